@@ -1,0 +1,207 @@
+# Scoring nominal columns from their counts, and choosing among the scored columns.
+#
+# Sums stay in bits times weight until a score is made. A split's benefit is its
+# gain times the node's weight.
+
+cimport cython
+from libc.math cimport INFINITY, ceil, fabs
+from libc.stdint cimport int32_t, uint8_t, uint32_t
+from libcpp.vector cimport vector
+
+
+cdef struct Score:
+    double gain        # -INFINITY if the column is no candidate
+    double split_info
+    int32_t cut        # of a numeric column: how many sorted items go below
+
+
+cdef struct Parent:
+    # What every column's score at one node starts from
+    const Run* runs
+    int32_t n_runs
+    double weight
+    double per_weight  # 1 / weight
+    double phi         # phi(weight)
+    double info        # weight times entropy
+
+
+@cython.final
+cdef class Rules:
+    """The settings that decide a split; see _settings.py."""
+
+    cdef bint j48, by_ratio
+    cdef double min_cases, min_gain
+    cdef double min_branch  # min_cases less its tolerance
+    cdef double min_node    # a lighter node can't split
+    cdef double negligible  # phi is zero up to here
+    cdef uint32_t min_rows  # min_branch for rows without weights
+    cdef int32_t n_classes
+    cdef vector[uint8_t] averaged  # whether a column's gain counts towards J48's average
+
+    def __init__(self, bint j48, bint by_ratio, double min_cases, double min_gain,
+                 int32_t n_classes, list averaged):
+        self.j48, self.by_ratio = j48, by_ratio
+        self.min_cases, self.min_gain = min_cases, min_gain
+        self.min_branch = min_cases - EPSILON if j48 else min_cases * (1 - CLASS_TIE)
+        self.min_node = 2 * min_cases - EPSILON if j48 else 2 * self.min_branch
+        self.negligible = EPSILON if j48 else 0
+        self.min_rows = <uint32_t>min(max(ceil(self.min_branch), 1.0), 2e9)
+        self.n_classes, self.averaged = n_classes, averaged
+
+
+cdef inline Score no_split() noexcept nogil:
+    return Score(-INFINITY, 0, 0)
+
+
+cdef inline Parent parent_of(Rules rules, Batch batch, const Node* node) noexcept nogil:
+    cdef double whole = phi(node.weight, rules.negligible)
+    cdef Parent parent = Parent(batch.runs.data() + node.first_run, node.n_runs, node.weight,
+                                1 / node.weight, whole, whole)
+    cdef int32_t r
+    for r in range(node.n_runs):
+        parent.info -= phi(parent.runs[r].weight, rules.negligible)
+    return parent
+
+
+cdef inline Score make_score(Rules rules, const Parent* parent, double benefit, double known,
+                             double phi_branches) noexcept nogil:
+    cdef double split = parent.phi - phi_branches
+    if rules.j48:
+        if fabs(benefit * known * parent.per_weight) < EPSILON:
+            benefit = 0
+        if fabs(split) < EPSILON:
+            split = 0
+    return Score(benefit * parent.per_weight, split * parent.per_weight, 0)
+
+
+cdef inline Score score_one_hot(Rules rules, const Parent* parent, const Column* column,
+                                const int32_t* counts, Py_ssize_t stride) noexcept nogil:
+    """`counts` has one row a run, `stride` apart, and leaves code 0 out."""
+    cdef uint32_t[MOST_ONE_HOT_VALUES] margins
+    cdef int32_t n_bits = column.n_values - 1, n_heavy = 0, r, k
+    cdef uint32_t rest
+    cdef double phi_cells = 0, phi_branches = 0
+    for k in range(MOST_ONE_HOT_VALUES):
+        margins[k] = 0
+    for r in range(parent.n_runs):
+        rest = parent.runs[r].size
+        for k in range(n_bits):
+            phi_cells += phi_of_count(counts[k])
+            margins[k + 1] += counts[k]
+            rest -= counts[k]
+        phi_cells += phi_of_count(rest)
+        margins[0] += rest
+        counts += stride
+    for k in range(n_bits + 1):
+        phi_branches += phi_of_count(margins[k])
+        n_heavy += margins[k] >= rules.min_rows
+    if n_heavy < 2:
+        return no_split()
+    return make_score(rules, parent, parent.info - phi_branches + phi_cells, parent.weight,
+                      phi_branches)
+
+
+cdef inline Score score_one_hot_pair(Rules rules, const Parent* parent, const Column* column,
+                                     const int32_t* counts, Py_ssize_t stride) noexcept nogil:
+    """The same for two classes and fewer than PHI_TABLE_SIZE entries: nearly every node."""
+    cdef uint32_t rest_a = parent.runs[0].size, rest_b = parent.runs[1].size, a, b
+    cdef uint32_t min_rows = rules.min_rows
+    cdef int32_t n_heavy = 0
+    cdef Py_ssize_t k
+    cdef double phi_cells = 0, phi_branches = 0
+    for k in range(column.n_values - 1):
+        a, b = counts[k], counts[k + stride]
+        phi_cells += PHI[a] + PHI[b]
+        phi_branches += PHI[a + b]
+        n_heavy += a + b >= min_rows
+        rest_a -= a
+        rest_b -= b
+    if n_heavy + (rest_a + rest_b >= min_rows) < 2:
+        return no_split()
+    phi_cells += PHI[rest_a] + PHI[rest_b]
+    phi_branches += PHI[rest_a + rest_b]
+    return make_score(rules, parent, parent.info - phi_branches + phi_cells, parent.weight,
+                      phi_branches)
+
+
+cdef Score score_binary(Rules rules, const Parent* parent, const Column* column, Field field,
+                        const double* weights, Counter counter, double* margins,
+                        int32_t* present) noexcept nogil:
+    """Count and score run by run. `margins` is all zero before and after."""
+    cdef double* histogram = counter.histogram.data()
+    cdef const int32_t* touched = counter.touched.data()
+    cdef double negligible = rules.negligible, known = 0, known_in_run, weight
+    cdef double phi_cells = 0, phi_branches = 0, phi_classes = 0, info = parent.info
+    cdef int32_t start = 0, n_present = 0, n_heavy = 0, r, k, code
+    for r in range(parent.n_runs):
+        known_in_run = 0
+        for k in range(counter.count_run(field, weights, start, start + parent.runs[r].size)):
+            code = touched[k]
+            weight, histogram[code] = histogram[code], 0
+            if code != column.shared:
+                phi_cells += phi(weight, negligible)
+                known_in_run += weight
+                present[n_present] = code
+                n_present += margins[code] == 0
+                margins[code] += weight
+        if column.shared >= 0:
+            phi_classes += phi(known_in_run, negligible)
+        known += known_in_run
+        start += parent.runs[r].size
+    for k in range(n_present):
+        weight, margins[present[k]] = margins[present[k]], 0
+        phi_branches += phi(weight, negligible)
+        n_heavy += weight >= rules.min_branch
+    if n_heavy < 2:
+        return no_split()
+    if column.shared < 0:
+        return make_score(rules, parent, info - phi_branches + phi_cells, known, phi_branches)
+    info = phi(known, negligible) - phi_classes
+    return make_score(rules, parent, info - phi_branches + phi_cells, known,
+                      phi_branches + phi(parent.weight - known, negligible))
+
+
+cdef inline double ratio_of(const Score* score) noexcept nogil:
+    return score.gain / score.split_info if score.split_info > TIE else 0
+
+
+cdef inline int32_t choose(Rules rules, const Score* scores, int32_t n) noexcept nogil:
+    """The column to split on, or -1."""
+    cdef double best = -INFINITY
+    cdef int32_t j
+    if rules.by_ratio:
+        return choose_by_ratio(rules, scores, n)
+    for j in range(n):
+        best = max(best, scores[j].gain)
+    if best < rules.min_gain - TIE:
+        return -1
+    j = 0
+    while scores[j].gain < best - TIE:
+        j += 1
+    return j
+
+
+cdef int32_t choose_by_ratio(Rules rules, const Score* scores, int32_t n) noexcept nogil:
+    cdef double total = 0, best = 0, least_gain
+    cdef int32_t n_averaged = 0, chosen = -1, j
+    for j in range(n):
+        if scores[j].gain > -INFINITY and rules.averaged[j]:
+            total += scores[j].gain
+            n_averaged += 1
+    if n_averaged == 0:
+        return -1
+    if rules.j48:
+        least_gain = total / n_averaged - 1e-3
+        for j in range(n):
+            if scores[j].gain >= least_gain and ratio_of(scores + j) - best > EPSILON:
+                best, chosen = ratio_of(scores + j), j
+        return chosen
+    least_gain = max(total / n_averaged, rules.min_gain) - TIE
+    best = -INFINITY
+    for j in range(n):
+        if scores[j].gain >= least_gain:
+            best = max(best, ratio_of(scores + j))
+    for j in range(n):
+        if scores[j].gain >= least_gain and ratio_of(scores + j) >= best - TIE:
+            return j
+    return -1

@@ -1,0 +1,246 @@
+// The loops that have an AVX2 form, each beside its portable twin.
+// Everything specific to a compiler or a processor is in this file.
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(_MSC_VER)
+#define HAVE_AVX2
+#define AVX2 __attribute__((target("avx2,popcnt")))
+#include <immintrin.h>
+#endif
+
+// Flags in the low bits of an item of a sorted list; see batch.pyx.
+enum { TIED = 1, MISSING = 2, FLAG_BITS = 2 };
+
+// Says how to make one word of one-hot bits from a row of bytes: bit b is set
+// if row[window[b / 16] + offset[b]] == value[b].
+struct ByteRecipe {
+    ptrdiff_t window[4];
+    uint8_t offset[64];
+    uint8_t value[64];
+};
+
+static bool use_avx2 = false;
+static uint64_t bits_as_bytes[256];   // bit k of the index, moved to byte k
+static uint64_t set_lanes_first[256]; // the positions of the index's set bits, one a byte
+
+static const uint64_t NIBBLE_ONES = 0x1111111111111111u;
+static const uint64_t LOW_NIBBLES = 0x0f0f0f0f0f0f0f0fu;
+
+// Fills the tables, and returns whether the vector forms are now in use.
+static bool choose_simd(bool wanted) {
+    for (int bits = 0; bits < 256; bits++) {
+        uint64_t spread = 0, lanes = 0;
+        for (int k = 7; k >= 0; k--) {
+            spread = spread << 8 | (bits >> k & 1);
+            if (bits >> k & 1) lanes = lanes << 8 | k;
+        }
+        bits_as_bytes[bits] = spread;
+        set_lanes_first[bits] = lanes;
+    }
+#ifdef HAVE_AVX2
+    use_avx2 = wanted && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("popcnt");
+#endif
+    return use_avx2;
+}
+
+// The code that one-hot bits stand for: 0 for none, k + 1 for bit k.
+static inline uint32_t one_hot_code(uint32_t bits) {
+#ifdef __GNUC__
+    return 31 ^ __builtin_clz(bits << 1 | 1);
+#else
+    uint32_t code = 0;
+    for (; bits; bits >>= 1) code++;
+    return code;
+#endif
+}
+
+// Positional popcount: add shifted, masked words into 4-bit counters, which hold
+// 15 words; spill those into bytes, which hold 255; spill those into integers.
+static void count_bits_portable(const uint64_t *words, ptrdiff_t n, int32_t *counts) {
+    if (n < 32) {
+        for (int byte = 0; byte < 8; byte++) {
+            uint64_t sums = 0;
+            for (ptrdiff_t i = 0; i < n; i++) sums += bits_as_bytes[words[i] >> 8 * byte & 255];
+            for (int k = 0; k < 8; k++) counts[8 * byte + k] = sums >> 8 * k & 255;
+        }
+        return;
+    }
+    memset(counts, 0, 64 * sizeof *counts);
+    for (ptrdiff_t i = 0; i < n;) {
+        uint64_t bytes[8] = {0};
+        for (int spills = 0; spills < 17 && i < n; spills++) {
+            uint64_t nibbles[4] = {0};
+            for (ptrdiff_t stop = n - i < 15 ? n : i + 15; i < stop; i++)
+                for (int k = 0; k < 4; k++) nibbles[k] += words[i] >> k & NIBBLE_ONES;
+            for (int k = 0; k < 4; k++) {
+                bytes[k] += nibbles[k] & LOW_NIBBLES;
+                bytes[k + 4] += nibbles[k] >> 4 & LOW_NIBBLES;
+            }
+        }
+        for (int bit = 0; bit < 64; bit++) counts[bit] += bytes[bit % 8] >> (bit & 56) & 255;
+    }
+}
+
+// Stable two-way split of a sorted list. moves[entry] is the entry's new number,
+// shifted past the flags, plus 1 if it goes right. `seen` has a bit for each side
+// that already holds an item of the current value, and so sets the new TIED flag.
+static void split_list_portable(const int32_t *items, ptrdiff_t n, const int32_t *moves,
+                                int32_t *left, int32_t *right, int32_t seen) {
+    for (ptrdiff_t i = 0; i < n; i++) {
+        int32_t item = items[i], move = moves[item >> FLAG_BITS], side = move & 1;
+        seen &= -(item & TIED);
+        *left = *right = (move - side) | (item & MISSING) | (seen >> side & 1);
+        seen |= side + 1;
+        left += 1 - side;
+        right += side;
+    }
+}
+
+#ifdef HAVE_AVX2
+#define LOAD(address) _mm256_loadu_si256((const __m256i *)(address))
+#define STORE(address, vector) _mm256_storeu_si256((__m256i *)(address), vector)
+
+// For fewer than 256 words: expand each bit to a byte, and add the bytes.
+AVX2 static inline void count_few_bits_avx2(const uint64_t *words, ptrdiff_t n, int32_t *counts) {
+    const int64_t ones = 0x0101010101010101;
+    const __m256i bit = _mm256_set1_epi64x((int64_t)0x8040201008040201u);
+    const __m256i low_bytes = _mm256_setr_epi64x(0, ones, 2 * ones, 3 * ones);
+    const __m256i high_bytes = _mm256_setr_epi64x(4 * ones, 5 * ones, 6 * ones, 7 * ones);
+    __m256i low = _mm256_setzero_si256(), high = low;
+    for (ptrdiff_t i = 0; i < n; i++) {
+        __m256i word = _mm256_set1_epi64x((int64_t)words[i]);
+        __m256i a = _mm256_and_si256(_mm256_shuffle_epi8(word, low_bytes), bit);
+        __m256i b = _mm256_and_si256(_mm256_shuffle_epi8(word, high_bytes), bit);
+        low = _mm256_sub_epi8(low, _mm256_cmpeq_epi8(a, bit));
+        high = _mm256_sub_epi8(high, _mm256_cmpeq_epi8(b, bit));
+    }
+    uint8_t sums[64];
+    STORE(sums, low);
+    STORE(sums + 32, high);
+    for (int k = 0; k < 64; k += 8)
+        STORE(counts + k, _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)(sums + k))));
+}
+
+AVX2 static void count_bits_avx2(const uint64_t *words, ptrdiff_t n, int32_t *counts) {
+    ptrdiff_t i = n < 96 ? n : n % 4;
+    count_few_bits_avx2(words, i, counts);
+    const __m256i ones = _mm256_set1_epi64x(NIBBLE_ONES), low = _mm256_set1_epi64x(LOW_NIBBLES);
+    while (i < n) {
+        __m256i bytes[8] = {};
+        for (int spills = 0; spills < 17 && i < n; spills++) {
+            __m256i nibbles[4] = {};
+            for (ptrdiff_t stop = n - i < 60 ? n : i + 60; i < stop; i += 4) {
+                __m256i four = LOAD(words + i);
+                for (int k = 0; k < 4; k++)
+                    nibbles[k] = _mm256_add_epi8(
+                        nibbles[k], _mm256_and_si256(_mm256_srli_epi64(four, k), ones));
+            }
+            for (int k = 0; k < 4; k++) {
+                __m256i upper = _mm256_srli_epi64(nibbles[k], 4);
+                bytes[k] = _mm256_add_epi8(bytes[k], _mm256_and_si256(nibbles[k], low));
+                bytes[k + 4] = _mm256_add_epi8(bytes[k + 4], _mm256_and_si256(upper, low));
+            }
+        }
+        for (int k = 0; k < 8; k++) {
+            __m256i halves = _mm256_add_epi16(
+                _mm256_cvtepu8_epi16(_mm256_castsi256_si128(bytes[k])),
+                _mm256_cvtepu8_epi16(_mm256_extracti128_si256(bytes[k], 1)));
+            uint16_t sums[16];
+            STORE(sums, halves);
+            for (int byte = 0; byte < 8; byte++) counts[8 * byte + k] += sums[byte] + sums[byte + 8];
+        }
+    }
+}
+
+AVX2 static void pack_bytes_avx2(const ByteRecipe *recipe, const uint8_t *row, ptrdiff_t stride,
+                                 ptrdiff_t n, uint64_t *words) {
+    const ByteRecipe r = *recipe;
+    for (ptrdiff_t i = 0; i < n; i++, row += stride) {
+        uint64_t word = 0;
+        for (int half = 0; half < 2; half++) {
+            __m256i cells = _mm256_inserti128_si256(
+                _mm256_castsi128_si256(_mm_loadu_si128((const __m128i *)(row + r.window[2 * half]))),
+                _mm_loadu_si128((const __m128i *)(row + r.window[2 * half + 1])), 1);
+            __m256i equal = _mm256_cmpeq_epi8(
+                _mm256_shuffle_epi8(cells, LOAD(r.offset + 32 * half)), LOAD(r.value + 32 * half));
+            word |= (uint64_t)(uint32_t)_mm256_movemask_epi8(equal) << 32 * half;
+        }
+        words[i] = word;
+    }
+}
+
+AVX2 static inline uint32_t lowest_bits(__m256i lanes) {
+    return _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_slli_epi32(lanes, 31)));
+}
+
+AVX2 static inline int32_t *append_lanes(int32_t *out, __m256i items, uint32_t lanes) {
+    __m128i order = _mm_loadl_epi64((const __m128i *)(set_lanes_first + lanes));
+    STORE(out, _mm256_permutevar8x32_epi32(items, _mm256_cvtepu8_epi32(order)));
+    return out + __builtin_popcount(lanes);
+}
+
+// Bit i says that an earlier item of item i's value went to this side. An
+// addition carries each such item along its stretch of TIED flags.
+static inline uint32_t follows_on_side(uint32_t side, uint32_t tied, uint32_t seen) {
+    uint32_t starts = (side << 1 | seen) & tied;
+    return (((tied + starts) ^ tied) & tied) | starts;
+}
+
+AVX2 static void split_list_avx2(const int32_t *items, ptrdiff_t n, const int32_t *moves,
+                                 int32_t *left, int32_t *right) {
+    const __m256i one = _mm256_set1_epi32(1), missing = _mm256_set1_epi32(MISSING);
+    const __m256i lane = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+    uint32_t seen_left = 0, seen_right = 0;
+    ptrdiff_t i = 0;
+    for (; i + 8 <= n; i += 8) {
+        __m256i old = LOAD(items + i);
+        __m256i moved = _mm256_i32gather_epi32(moves, _mm256_srli_epi32(old, FLAG_BITS), 4);
+        uint32_t tied = lowest_bits(old), rights = lowest_bits(moved), lefts = rights ^ 255;
+        uint32_t after_left = 0, after_right = 0;
+        moved = _mm256_or_si256(_mm256_andnot_si256(one, moved), _mm256_and_si256(old, missing));
+        if (tied) {
+            after_left = follows_on_side(lefts, tied, seen_left);
+            after_right = follows_on_side(rights, tied, seen_right);
+            __m256i flags = _mm256_set1_epi32((after_left & lefts) | (after_right & rights));
+            moved = _mm256_or_si256(moved, _mm256_and_si256(_mm256_srlv_epi32(flags, lane), one));
+        }
+        seen_left = (lefts | after_left) >> 7;
+        seen_right = (rights | after_right) >> 7;
+        left = append_lanes(left, moved, lefts);
+        right = append_lanes(right, moved, rights);
+    }
+    split_list_portable(items + i, n - i, moves, left, right, seen_left | seen_right << 1);
+}
+#undef LOAD
+#undef STORE
+#endif
+
+// Sets counts[b], for b below 64, to the number of words that have bit b.
+static inline void count_bits(const uint64_t *words, ptrdiff_t n, int32_t *counts) {
+#ifdef HAVE_AVX2
+    if (use_avx2) return count_bits_avx2(words, n, counts);
+#endif
+    count_bits_portable(words, n, counts);
+}
+
+// Packs n rows, reading 16 bytes at each window. Returns false where there is no
+// vector form: the portable twin is the general loop in pack.pyx.
+static inline bool pack_bytes(const ByteRecipe *recipe, const uint8_t *row, ptrdiff_t stride,
+                              ptrdiff_t n, uint64_t *words) {
+#ifdef HAVE_AVX2
+    if (use_avx2) pack_bytes_avx2(recipe, row, stride, n, words);
+#endif
+    return use_avx2;
+}
+
+// May write up to 8 items past the end of each side.
+static inline void split_list(const int32_t *items, ptrdiff_t n, const int32_t *moves,
+                              int32_t *left, int32_t *right) {
+#ifdef HAVE_AVX2
+    if (use_avx2) return split_list_avx2(items, n, moves, left, right);
+#endif
+    split_list_portable(items, n, moves, left, right, 0);
+}
