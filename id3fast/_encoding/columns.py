@@ -1,0 +1,73 @@
+"""The two forms in which a column's cells arrive."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from .._types import Array
+
+
+@dataclass
+class Plain:
+    """Cells in a one-dimensional array, which leaves out those that `missing` marks."""
+
+    cells: Array
+    missing: Array | None = None
+    utc: bool = False  # whether datetime64 cells are in UTC, not in no zone
+
+    def take(self, wanted: Array) -> "Plain":
+        """The rows that a mask marks."""
+        if self.missing is None:
+            return Plain(self.cells[wanted], None, self.utc)
+        return Plain(self.cells[wanted[~self.missing]], self.missing[wanted], self.utc)
+
+    def spread(self, results: Array, filler: float) -> Array:
+        """One result a row, from one a cell."""
+        if self.missing is None:
+            return results
+        full = np.full(len(self.missing), filler, results.dtype)
+        full[~self.missing] = results
+        return full
+
+    def row_of(self, cell: int) -> int:
+        return cell if self.missing is None else int(np.flatnonzero(~self.missing)[cell])
+
+
+@dataclass
+class Indexed:
+    """Cells as integers that stand for values: values[k] is meant by keys[k], or else by k.
+
+    Values may repeat, be missing, or have no rows. A cell of -1 that is no key is missing.
+    """
+
+    values: Sequence[Any]
+    index: Array
+    keys: Sequence[int] | None = None
+
+    def take(self, wanted: Array) -> "Indexed":
+        return Indexed(self.values, self.index[wanted], self.keys)
+
+
+Column: TypeAlias = Plain | Indexed
+
+
+def object_array(values: Sequence[Any]) -> Array:
+    """One item a value, even where the values are sequences."""
+    return np.fromiter(values, object, len(values))
+
+
+def readable(array: Array) -> Array:
+    """The array, or a copy if kernels couldn't read its byte order or alignment."""
+    if array.dtype.isnative and array.flags.aligned:
+        return array
+    return array.astype(array.dtype.newbyteorder("="))
+
+
+def column_of(array: Array) -> Plain:
+    if type(array) is not np.ndarray:
+        if isinstance(array, np.ma.MaskedArray):
+            return Plain(readable(np.asarray(array.compressed())), np.ma.getmaskarray(array))
+        array = np.asarray(array)
+    return Plain(readable(array))

@@ -1,0 +1,151 @@
+"""Finds a nominal column's values and gives its cells their codes.
+
+Each step has a kernel, and a NumPy form for installs without the extension.
+"""
+
+import datetime as dt
+from collections.abc import Hashable, Mapping, Sequence
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+
+from .._backend import HAVE_NATIVE, native
+from .._types import Array, code_dtype
+from .columns import Column, Indexed, Plain, readable
+from .values import is_missing, sorted_values
+
+
+def factorize(column: Column, what: str) -> Indexed:
+    """The column as an index into values that all have rows."""
+    if isinstance(column, Indexed):
+        return _without_unused(column)
+    cells = column.cells
+    if cells.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported: {what} holds complex numbers")
+    if cells.dtype.kind in "iub" and column.missing is None:
+        integers = cells.view(np.uint8) if cells.dtype.kind == "b" else cells
+        if (keys := _distinct_integers(integers)) is not None:
+            return Indexed(list(map(bool, keys)) if cells.dtype == bool else keys, integers, keys)
+    if cells.dtype.kind in "OTV":
+        values, index = _factorize_objects(column, what)
+    else:
+        distinct, index = _factorize_array(cells)
+        values = _python_values(distinct, column.utc, what)
+    if column.missing is None or not column.missing.any():
+        return Indexed(values, index)
+    return Indexed([*values, None], column.spread(index, len(values)))
+
+
+def _distinct_integers(cells: Array) -> tuple[int, ...] | None:
+    return native.distinct_integers(cells[:, None])[0] if HAVE_NATIVE else None
+
+
+def _without_unused(column: Indexed) -> Indexed:
+    index = readable(column.index)
+    used = _distinct_integers(index) or np.unique(index).tolist()
+    if used and not -1 <= used[0] <= used[-1] < len(column.values):
+        raise ValueError("a category code is out of range")
+    return Indexed([column.values[key] if key >= 0 else None for key in used], index, used)
+
+
+def factorize_strings(data: Array, offsets: Array) -> tuple[Array, Array] | None:
+    """The first row of each distinct string, and each row's index; None without kernels."""
+    if not HAVE_NATIVE:
+        return None
+    return native.factorize_strings(data, np.require(offsets, np.int64, "AC"))
+
+
+def _factorize_array(cells: Array) -> tuple[Array, Array]:
+    if HAVE_NATIVE and cells.itemsize and cells.dtype != np.longdouble:
+        # Cells that are equal but differ in their bytes, such as -0.0, are merged later.
+        data = np.ascontiguousarray(cells).view(np.uint8)
+        first_rows, index = native.factorize_strings(
+            data, np.arange(0, len(data) + 1, cells.itemsize, dtype=np.int64)
+        )
+        return cells[first_rows], index
+    return np.unique(cells, return_inverse=True)
+
+
+def _python_values(distinct: Array, utc: bool, what: str) -> list[Any]:
+    if distinct.dtype.kind in "mM" and np.datetime_data(distinct.dtype)[0][0] in "npfa":
+        rounded = distinct.astype(f"{distinct.dtype.kind}8[us]")
+        if len(np.unique(rounded)) < len(np.unique(distinct)):
+            raise ValueError(f"{what} has times less than a microsecond apart; round them")
+        distinct = rounded
+    values: list[Any] = distinct.tolist()
+    return [value and value.replace(tzinfo=dt.UTC) for value in values] if utc else values
+
+
+def _factorize_objects(column: Plain, what: str) -> tuple[list[Any], Array]:
+    cells = column.cells.astype(object, copy=False)
+    try:
+        if HAVE_NATIVE:
+            return native.factorize_objects(cells)
+        values = list(dict.fromkeys(cells))
+        numbers = dict(zip(values, range(len(values)), strict=True))
+        return values, np.fromiter(map(numbers.__getitem__, cells), np.int32, len(cells))
+    except TypeError as error:
+        for at, cell in enumerate(cells):
+            if not _hashable(cell):
+                raise TypeError(
+                    f"{what} has an unhashable {type(cell).__name__} in row {column.row_of(at)}; "
+                    "each argument must be a string, a number or another hashable value"
+                ) from None
+        raise TypeError(f"{what} has cells that can't be compared: {error}") from error
+
+
+def _hashable(cell: Hashable) -> bool:
+    try:
+        hash(cell)
+    except TypeError:
+        return False
+    return True
+
+
+def codes_of_values(values: Sequence[Any], codes: Mapping[Any, int]) -> list[int]:
+    """Each value's code: its category's, or the one for missing or for unseen."""
+    missing = len(codes)
+    found = list(map(codes.get, values, repeat(-1)))
+    if -1 in found:
+        for at, code in enumerate(found):
+            if code < 0:
+                found[at] = missing if is_missing(values[at]) else missing + 1
+    return found
+
+
+def recode(matrix: Array, keys: Sequence[Sequence[int]], codes: Sequence[Sequence[int]]) -> Array:
+    """Replace keys[j][k], which ascend in k, with codes[j][k] in column j."""
+    out = np.empty_like(matrix, code_dtype(max(max(one, default=0) for one in codes) + 1))
+    if len(matrix) == 0:
+        return out
+    if not HAVE_NATIVE:
+        for j in range(matrix.shape[1]):
+            out[:, j] = np.take(codes[j], np.searchsorted(keys[j], matrix[:, j]))
+        return out
+    tables = []
+    for column_keys, column_codes in zip(keys, codes, strict=True):
+        first = column_keys[0]
+        if column_keys[-1] - first + 1 == len(column_keys):
+            tables.append(np.array(column_codes, np.uint32))
+        else:
+            tables.append(np.zeros(column_keys[-1] - first + 1, np.uint32))
+            tables[-1][[key - first for key in column_keys]] = column_codes
+    native.recode(matrix, [one[0] for one in keys], tables, out)
+    return out
+
+
+def code_column(column: Indexed, codes: Sequence[int]) -> Array:
+    """The cells of a factorized column, given the code of each of its values."""
+    keys = range(len(codes)) if column.keys is None else column.keys
+    return recode(column.index[:, None], [keys], [codes])[:, 0]
+
+
+def encode_nominal(column: Column, what: str) -> tuple[tuple[Any, ...], Array, bool]:
+    """A column's sorted categories, its codes, and whether any cell is missing."""
+    column = factorize(column, what)
+    categories = tuple(sorted_values(column.values))
+    codes = codes_of_values(
+        column.values, dict(zip(categories, range(len(categories)), strict=True))
+    )
+    return categories, code_column(column, codes), len(categories) in codes

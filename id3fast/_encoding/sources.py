@@ -1,0 +1,179 @@
+"""Reads arrays, lists of rows, dicts and data frames as columns, and checks their shape."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, repeat
+from typing import Any
+
+import numpy as np
+
+from .._types import MAX_COLUMNS, MAX_ROWS, Array
+from .columns import Column, Indexed, Plain, column_of, object_array, readable
+from .frames import read_frame, read_series
+
+
+@dataclass
+class Source:
+    """A table whose columns are read on demand, so that only one need be held at a time."""
+
+    names: tuple[str, ...] | None
+    n_rows: int
+    n_columns: int
+    column: Callable[[int], Column]
+    matrix: Array | None = None  # the same cells, for an array or a list of rows
+
+    def take(self, wanted: Array) -> "Source":
+        """The rows that a mask marks."""
+        if self.matrix is not None:
+            return _from_matrix(self.matrix[wanted])
+        n_rows = int(np.count_nonzero(wanted))
+        return Source(self.names, n_rows, self.n_columns, lambda j: self.column(j).take(wanted))
+
+    def select(self, columns: Sequence[int]) -> "Source":
+        names = None if self.names is None else tuple(self.names[j] for j in columns)
+        return Source(names, self.n_rows, len(columns), lambda j: self.column(columns[j]))
+
+
+def read_table(table: Any) -> Source:
+    source = _read(table)
+    check_size(source.n_rows, source.n_columns)
+    if source.names is not None:
+        check_names(source.names)
+    return source
+
+
+def check_size(n_rows: int, n_columns: int) -> None:
+    if n_rows > MAX_ROWS:
+        raise ValueError(f"the table has {n_rows:,} rows; the limit is {MAX_ROWS:,}")
+    if n_columns > MAX_COLUMNS:
+        raise ValueError(f"the table has {n_columns:,} columns; the limit is {MAX_COLUMNS:,}")
+
+
+def check_names(names: Sequence[Any]) -> None:
+    if len(set(names)) < len(names):
+        [(name, count)] = Counter(names).most_common(1)
+        raise ValueError(f"duplicate column names: {count} columns are named {name!r}")
+
+
+def read_column(cells: Any, what: str) -> Column:
+    """Read a series, or a one-dimensional array or list."""
+    if isinstance(cells, Plain | Indexed):
+        return cells
+    if isinstance(cells, list | tuple | range):
+        return Plain(object_array(cells))
+    if not isinstance(cells, np.ndarray):
+        if (column := read_series(cells)) is not None:
+            return column
+        if not hasattr(cells, "__array__"):
+            raise TypeError(f"{what} must be a list, array or series, not {type(cells).__name__}")
+        cells = np.asarray(cells)
+    if cells.ndim != 1:
+        raise ValueError(f"{what} should be a 1d array, but its shape is {cells.shape}")
+    check_size(len(cells), 1)
+    return column_of(cells)
+
+
+def n_rows_of(column: Column) -> int:
+    if isinstance(column, Indexed):
+        return len(column.index)
+    return len(column.cells if column.missing is None else column.missing)
+
+
+def _read(table: Any) -> Source:
+    if isinstance(table, Source):
+        return table
+    if isinstance(table, np.ndarray):
+        return _from_array(table)
+    if isinstance(table, list | tuple):
+        return _from_rows(table)
+    if hasattr(table, "tocsr"):
+        raise TypeError("sparse input is not supported; pass X.toarray()")
+    if isinstance(table, Mapping):
+        return from_columns(list(table), list(table.values()))
+    if isinstance(labels := getattr(table, "columns", None), Iterable) and hasattr(table, "iloc"):
+        check_names(list(labels))
+    if (frame := read_frame(table)) is not None:
+        labels, n_rows, column = frame
+        unnamed = labels == list(range(len(labels)))
+        return Source(None if unnamed else tuple(map(str, labels)), n_rows, len(labels), column)
+    if hasattr(table, "__array__"):
+        return _from_array(np.asarray(table))
+    raise TypeError(
+        "X must be an array, a list of rows, a list of dicts or a data frame, "
+        f"not {type(table).__name__}"
+    )
+
+
+def from_columns(names: Sequence[Any], cells: Sequence[Any]) -> Source:
+    columns = [read_column(one, f"column {n!r}") for n, one in zip(names, cells, strict=True)]
+    n_rows = n_rows_of(columns[0]) if columns else 0
+    for name, column in zip(names, columns, strict=True):
+        if n_rows_of(column) != n_rows:
+            raise ValueError(
+                f"column {name!r} has {n_rows_of(column)} rows, but {names[0]!r} has {n_rows}"
+            )
+    return Source(tuple(map(str, names)), n_rows, len(columns), columns.__getitem__)
+
+
+def _not_a_table(found: str) -> ValueError:
+    return ValueError(
+        f"X must be a table of rows and columns, but {found}. Reshape your data: "
+        "[row] is a table of one row, and array.reshape(-1, 1) is a table of one column"
+    )
+
+
+def _from_array(array: Array) -> Source:
+    if array.dtype.names is not None and array.ndim == 1:
+        return from_columns(array.dtype.names, [array[name] for name in array.dtype.names])
+    if array.ndim != 2:
+        raise _not_a_table(f"its shape is {array.shape}")
+    check_size(*array.shape)
+    if type(array) is not np.ndarray and np.ma.is_masked(array):
+        return _from_matrix(np.where(np.ma.getmaskarray(array), None, array.astype(object)))
+    return _from_matrix(readable(np.asarray(array)))
+
+
+def _from_matrix(matrix: Array) -> Source:
+    return Source(None, len(matrix), matrix.shape[1], lambda j: Plain(matrix[:, j]), matrix)
+
+
+def _from_rows(rows: Sequence[Any]) -> Source:
+    types = set(map(type, rows))
+    if rows and all(issubclass(kind, Mapping) for kind in types):
+        keys = list(dict.fromkeys(chain.from_iterable(rows)))
+        dicts = rows if types == {dict} else list(map(dict, rows))
+
+        def column(j: int) -> Column:
+            return Plain(np.fromiter(map(dict.get, dicts, repeat(keys[j])), object, len(rows)))
+
+        return Source(tuple(map(str, keys)), len(rows), len(keys), column)
+    return _from_matrix(matrix_of_rows(rows))
+
+
+def matrix_of_rows(rows: Sequence[Any]) -> Array:
+    """An object matrix, in which every cell keeps its own type."""
+    for kind in set(map(type, rows)):
+        if issubclass(kind, str | bytes | Mapping | set) or not hasattr(kind, "__len__"):
+            row = next(i for i, row in enumerate(rows) if type(row) is kind)
+            raise _not_a_table(f"row {row} is of type {kind.__name__}")
+    width = len(rows[0]) if rows else 0
+    if len(set(map(len, rows))) > 1:
+        row = next(i for i, row in enumerate(rows) if len(row) != width)
+        raise ValueError(f"ragged rows: row {row} has {len(rows[row])} cells, but row 0 has {width}")
+    check_size(len(rows), width)
+    cells = np.fromiter(chain.from_iterable(rows), object, len(rows) * width)
+    return cells.reshape(len(rows), width)
+
+
+def table_of_row(row: Any) -> list[Any]:
+    """A table of the one row: a dict, a pandas row, a named tuple or a sequence."""
+    if hasattr(row, "_asdict"):
+        return [row._asdict()]
+    if hasattr(row, "iloc") and row.ndim == 1:
+        return [list(row) if list(row.index) == list(range(len(row))) else row.to_dict()]
+    if isinstance(row, str | bytes) or not hasattr(row, "__len__") or hasattr(row, "columns"):
+        raise TypeError(f"a row must be a list, tuple, array or dict, not {type(row).__name__}")
+    if getattr(row, "ndim", 1) != 1:
+        raise ValueError(f"a row must have one dimension, but its shape is {row.shape}")
+    return [row]

@@ -1,0 +1,150 @@
+"""Reads the classes and the weights, and makes a training set of them and a table."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._errors import warn
+from .._types import MAX_TOTAL_WEIGHT, Array, Floats
+from .columns import Column, Indexed, Plain, object_array
+from .factorize import encode_nominal
+from .sources import Source, n_rows_of, read_column, read_table
+from .tables import Table, check_not_empty, encode_table
+
+
+@dataclass(frozen=True)
+class Training:
+    """Rows of weight 0 are gone. `weights` is None where they would all be 1."""
+
+    table: Table
+    labels: Array  # unsigned positions in `classes`
+    classes: Array
+    weights: Floats | None
+
+
+def encode_training(
+    source: Source,
+    y: Any,
+    sample_weight: Any = None,
+    categorical: object = "auto",
+    n_threads: int = 1,
+    *,
+    any_floats: bool = False,
+) -> Training:
+    check_not_empty(source.n_rows, source.n_columns)
+    classes, labels = encode_labels(y, source.n_rows)
+    if not any_floats:
+        refuse_continuous(classes)
+    weights = read_weights(sample_weight, source.n_rows)
+    if weights is not None:
+        check_total_weight(float(weights.sum()))
+        if not weights.all():
+            kept = weights > 0
+            source, labels, weights = source.take(kept), labels[kept], weights[kept]
+        if (weights == 1).all():
+            weights = None
+    return Training(encode_table(source, categorical, n_threads), labels, classes, weights)
+
+
+def encode_labels(y: Any, n_rows: int) -> tuple[Array, Array]:
+    """The sorted classes, in the labels' own type, and each row's position among them."""
+    column = _read_labels(y)
+    if n_rows_of(column) != n_rows:
+        raise ValueError(f"X has {n_rows} rows, but y has {n_rows_of(column)}")
+    values, labels, any_missing = encode_nominal(column, "y")
+    if any_missing:
+        row = np.argmax(labels == len(values))
+        raise ValueError(f"the class is missing (None or NaN) in row {row} of y")
+    if isinstance(column, Plain) and column.cells.dtype.kind in "biufUSmM" and not column.utc:
+        return np.array(values, column.cells.dtype), labels
+    return array_of_classes(values), labels
+
+
+def labels_like(y: Any, n_rows: int, classes: Array) -> Array:
+    """Each row's position among a model's classes, or -1 for a class that it lacks."""
+    found, labels = encode_labels(y, n_rows)
+    places = {value: place for place, value in enumerate(_comparable(classes))}
+    result: Array = np.array([places.get(value, -1) for value in _comparable(found)], int)[labels]
+    return result
+
+
+def _comparable(classes: Array) -> list[Any]:
+    kind = classes.dtype.kind
+    return list((classes.astype(f"{kind}8[us]") if kind in "mM" else classes).tolist())
+
+
+def array_of_classes(values: tuple[Any, ...]) -> Array:
+    """Numbers or booleans of one type get a NumPy type, which scikit-learn's metrics need."""
+    types = set(map(type, values))
+    if len(types) == 1 and types <= {bool, int, float} or types == {int, float}:
+        array = np.array(values)
+        if tuple(array.tolist()) == values and (array.dtype.kind != "f" or float in types):
+            return array
+    return object_array(values)
+
+
+def _read_labels(y: Any) -> Column:
+    if y is None:
+        raise ValueError("this requires y to be passed, but the target y is None")
+    if isinstance(y, Indexed | Plain):
+        return y
+    shape = getattr(y, "shape", ())
+    nested = isinstance(y, list) and y and isinstance(y[0], list)
+    if not nested and (len(shape) != 2 or shape[1] != 1):
+        if hasattr(y, "__array__") and not hasattr(y, "__len__"):
+            return _read_labels(np.asarray(y))
+        return read_column(y, "y")
+    table = read_table(y)
+    if table.n_columns != 1:
+        raise ValueError(f"y should be a 1d array, but it has {table.n_columns} columns")
+    try:
+        from sklearn.exceptions import DataConversionWarning as category
+    except ImportError:
+        category = UserWarning
+    warn("A column-vector y was passed when a 1d array was expected; it is read as one", category)
+    return table.column(0)
+
+
+def refuse_continuous(classes: Array) -> None:
+    if classes.dtype.kind in "fO":
+        for value in classes.tolist():
+            if isinstance(value, float) and not value.is_integer():
+                raise ValueError(
+                    f"Unknown label type: continuous. y holds {value!r}, but a classifier needs "
+                    "classes; bin y, or convert it to text"
+                )
+
+
+def read_weights(sample_weight: Any, n_rows: int) -> Floats | None:
+    if sample_weight is None:
+        return None
+    try:
+        given = np.asarray(sample_weight)
+        if given.dtype.kind not in "biufO":
+            raise TypeError(f"its type is {given.dtype}")
+        weights = np.array(given, np.float64, order="C")
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"sample_weight must hold numbers: {error}") from None
+    if weights.ndim == 0:
+        weights = np.full(n_rows, weights)
+    if weights.shape != (n_rows,):
+        raise ValueError(f"X has {n_rows} rows, but sample_weight has shape {weights.shape}")
+    sound = (weights >= 0) & (weights <= MAX_TOTAL_WEIGHT)
+    if not sound.all():
+        row = np.argmin(sound)
+        raise ValueError(
+            f"sample_weight is {weights[row]} in row {row}; a weight must be finite, "
+            f"not negative, and at most {MAX_TOTAL_WEIGHT:g}"
+        )
+    return weights
+
+
+def check_total_weight(total: float) -> None:
+    if total == 0:
+        raise ValueError("sample_weight is zero in every row; some weight must be positive")
+    if not 1 / MAX_TOTAL_WEIGHT <= total <= MAX_TOTAL_WEIGHT:
+        raise ValueError(
+            f"sample_weight adds up to {total:g}; scale it to between "
+            f"{1 / MAX_TOTAL_WEIGHT:g} and {MAX_TOTAL_WEIGHT:g}"
+        )

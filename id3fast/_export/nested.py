@@ -1,0 +1,39 @@
+"""The classic form of a tree: {column: {value: subtree or class}}."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .._model import Model
+
+
+def to_dict(model: Model, names: Sequence[Any] | None = None) -> Any:
+    tree, schema = model.tree, model.schema
+    names = [schema.name(j) for j in range(len(schema))] if names is None else names
+    inner = np.flatnonzero(tree.feature >= 0)
+    columns = tree.feature[inner].tolist()
+    for column in sorted(set(columns)):
+        if schema.kinds[column] != "nominal":
+            raise ValueError(
+                f"the classic form can't hold the threshold on {names[column]!r}; use to_text(), "
+                "rules() or save(), or list the column in categorical="
+            )
+    values = [(*categories, None).__getitem__ for categories in schema.categories]
+    nodes = model.classes[tree.label].tolist()
+    starts, branches = tree.child_start.tolist(), tree.branch.tolist()
+    # Children come after their parent, so going backwards finds them finished.
+    for node, column in zip(reversed(inner.tolist()), reversed(columns), strict=True):
+        first, stop = starts[node], starts[node + 1]
+        keys = map(values[column], branches[first:stop])
+        nodes[node] = {names[column]: dict(zip(keys, nodes[first:stop], strict=True))}
+    return nodes[0]
+
+
+def split_node(node: dict[Any, Any]) -> tuple[Any, dict[Any, Any]]:
+    """The column and the branches of an inner node of the classic form."""
+    if len(node) == 1:
+        [(name, branches)] = node.items()
+        if isinstance(branches, dict):
+            return name, branches
+    raise ValueError("this is no tree: each node must be {column: {value: subtree or class}}")

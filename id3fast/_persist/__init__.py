@@ -1,0 +1,1 @@
+"""Stores models and classic trees, and checks all that it reads back."""

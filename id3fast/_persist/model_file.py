@@ -1,0 +1,132 @@
+"""Model files: an estimator's state as JSON, with a tag on each value that JSON lacks."""
+
+import datetime as dt
+import json
+import math
+import os
+from collections.abc import Callable, Collection
+from decimal import Decimal
+from typing import Any
+from uuid import UUID
+
+from .._encoding.values import plain
+from .atomic import replacing
+from .state import check_version, damaged
+
+MAX_FILE_BYTES = 2**30
+
+# tag: the type, how a value becomes JSON, and how it comes back. Subclasses come first.
+_TAGS: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
+    "$float": (float, repr, float),
+    "$bytes": (bytes, bytes.hex, bytes.fromhex),
+    "$datetime": (dt.datetime, dt.datetime.isoformat, dt.datetime.fromisoformat),
+    "$date": (dt.date, dt.date.isoformat, dt.date.fromisoformat),
+    "$time": (dt.time, dt.time.isoformat, dt.time.fromisoformat),
+    "$microseconds": (
+        dt.timedelta,
+        lambda value: int(value // dt.timedelta(microseconds=1)),
+        lambda count: dt.timedelta(microseconds=count),
+    ),
+    "$decimal": (Decimal, str, lambda text: Decimal(str(text))),
+    "$uuid": (UUID, str, lambda text: UUID(str(text))),
+    "$tuple": (tuple, list, tuple),
+}
+
+
+def _tagged(value: Any, what: str) -> Any:
+    value = plain(value)
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, float) and math.isfinite(value):
+        return value
+    if isinstance(value, tuple):
+        return {"$tuple": [_tagged(item, what) for item in value]}
+    for tag, (kind, write, read) in _TAGS.items():
+        if isinstance(value, kind) and read(write(value)) == value:
+            return {tag: write(value)}
+    raise TypeError(
+        f"{what} holds {value!r}, and a model file can't keep that {type(value).__name__}; "
+        "convert it to text, or pickle the model"
+    )
+
+
+def _untagged(record: dict[str, Any]) -> Any:
+    if len(record) != 1:
+        return record
+    [(tag, stored)] = record.items()
+    if tag not in _TAGS:
+        return record
+    try:
+        return _TAGS[tag][2](stored)
+    except (ArithmeticError, TypeError, ValueError):
+        raise damaged(f"a value tagged {tag} can't be read") from None
+
+
+def _param(value: Any, name: str) -> Any:
+    if isinstance(value, Collection) and not isinstance(value, str):
+        return [_tagged(item, name) for item in value]
+    return _tagged(value, name)
+
+
+def write_model_file(path: str | os.PathLike[str], state: dict[str, Any]) -> None:
+    model = state["model"]
+    names = model["names"] or range(len(model["kinds"]))
+    thresholds = [value and _tagged(value, "a threshold") for value in model["tree"]["threshold"]]
+    document = {
+        **state,
+        "params": {name: _param(value, name) for name, value in state["params"].items()},
+        "model": {
+            **model,
+            "categories": [
+                [_tagged(value, what) for value in values]
+                for what, values in zip(
+                    (f"column {name!r}" for name in names), model["categories"], strict=True
+                )
+            ],
+            "classes": [_tagged(value, "y") for value in model["classes"]],
+            "tree": {**model["tree"], "threshold": thresholds},
+        },
+    }
+    text = json.dumps(document, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    data = text.encode(errors="backslashreplace")  # A lone surrogate becomes JSON's own escape.
+    _check_size(len(data) + 1, path)
+    with replacing(path) as file:
+        file.write(data + b"\n")
+
+
+def read_model_file(path: str | os.PathLike[str]) -> dict[str, Any]:
+    data = read_limited(path)
+    try:
+        state: dict[str, Any] = json.loads(data, object_hook=_untagged)
+        check_version(state)
+    except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
+        hint = "; it looks like a pickle" if data.startswith(b"\x80") else ""
+        raise ValueError(
+            f"{os.fspath(path)} is not a whole id3fast model file ({error}){hint}"
+        ) from None
+    except ValueError as error:
+        raise ValueError(f"{os.fspath(path)}: {error}") from None
+    if state.get("model") is None:
+        raise ValueError(f"{os.fspath(path)}: {damaged('it has no tree')}")
+    state.pop("attributes", None)  # Only a pickle may set any attribute it likes.
+    return state
+
+
+def read_limited(path: str | os.PathLike[str]) -> bytes:
+    with open(os.fspath(path), "rb") as file:
+        _check_size(os.fstat(file.fileno()).st_size, path)
+        chunks: list[bytes] = []
+        size = 0
+        while chunk := file.read(1 << 20):  # A pipe tells its size only by being read.
+            chunks.append(chunk)
+            size += len(chunk)
+            _check_size(size, path)
+    return b"".join(chunks)
+
+
+def _check_size(size: int, path: str | os.PathLike[str]) -> None:
+    if size > MAX_FILE_BYTES:
+        raise ValueError(
+            f"{os.fspath(path)}: a stored tree is limited to {MAX_FILE_BYTES:,} bytes; "
+            "prune it, or use pickle directly"
+        )

@@ -1,0 +1,44 @@
+"""The textbook algorithms in plain Python: the oracle for the kernels, and their fallback.
+
+It uses lists, dicts and `math`, and shares no counting or scoring code with the kernels.
+"""
+
+import math
+
+from .._encoding.targets import Training
+from .._settings import Settings
+from .._tree import Tree
+from .c45 import C45
+from .classify import Classifier
+from .id3 import ID3
+from .nodes import Example, flatten, grow, rows_of
+from .prune import Pruner, collapse, drop_weightless
+
+__all__ = ["Classifier", "learn", "score_columns"]
+
+
+def examples_of(training: Training) -> list[Example]:
+    labels = training.labels.tolist()
+    weights = [1.0] * len(labels) if training.weights is None else training.weights.tolist()
+    return list(map(Example, rows_of(training.table), labels, weights))
+
+
+def learn(training: Training, settings: Settings) -> Tree:
+    examples, schema = examples_of(training), training.table.schema
+    learner = C45(schema, settings, examples) if settings.j48 else ID3(schema, settings)
+    root = grow(learner, examples, settings.max_depth)
+    if settings.j48:
+        collapse(root)
+    if settings.pruning is not None:
+        Pruner(settings).prune(root, examples)
+    if settings.j48:
+        drop_weightless(root)
+    return flatten(root, schema, len(training.classes))
+
+
+def score_columns(training: Training) -> list[tuple[float, float]]:
+    """Each column's gain and split information at the root, by ID3's rules."""
+    examples, schema = examples_of(training), training.table.schema
+    learner = ID3(schema, Settings())
+    found = [learner.candidate(examples, column) for column in range(len(schema))]
+    return [(one.gain, one.split_info) if one else (-math.inf, 0.0) for one in found]

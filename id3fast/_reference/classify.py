@@ -1,0 +1,73 @@
+"""Sending rows down a fitted tree, and pruning it on held-out rows."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from .._encoding.tables import Table
+from .._model import Model
+from .._tree import Tree
+from .nodes import Node, Row, flatten, rows_of, unflatten
+
+
+def majority(node: Node) -> int:
+    best = max(node.weights.values()) / node.weight
+    return min(c for c, weight in node.weights.items() if weight / node.weight >= best - 1e-9)
+
+
+class Classifier:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.nodes = unflatten(model.tree, model.schema)
+        self.numbers = {node: number for number, node in enumerate(self.nodes)}
+
+    def stops(self, table: Table) -> list[int]:
+        stops = []
+        for row in rows_of(table):
+            node = self.nodes[0]
+            while node.test is not None and node.test.branch(row) in node.children:
+                node = node.children[node.test.branch(row)]
+            stops.append(self.numbers[node])
+        return stops
+
+    def visits(self, root: Node, row: Row) -> Iterator[tuple[Node, float, bool]]:
+        """Each node that a row reaches, with how much of it does, and whether it stops there."""
+        pending = [(root, 1.0)]
+        while pending:
+            node, part = pending.pop()
+            onward = []
+            if node.test is not None:
+                branch, children = node.test.branch(row), node.children.values()
+                if branch is None and self.model.shares_missing:
+                    total = sum(child.weight for child in children)
+                    onward = [(child, part * child.weight / total) for child in children]
+                elif branch in node.children:
+                    onward = [(node.children[branch], part)]
+            yield node, part, not onward
+            pending.extend(onward)
+
+    def probabilities(self, table: Table, wanted: list[int]) -> list[list[float]]:
+        results = []
+        for row in rows_of(table, wanted):
+            result = [0.0] * self.model.tree.n_classes
+            for node, part, stops in self.visits(self.nodes[0], row):
+                for label, weight in node.weights.items() if stops else ():
+                    result[label] += part * weight / node.weight
+            results.append(result)
+        return results
+
+    def pruned_on(self, table: Table, labels: list[int]) -> Tree:
+        """Make a leaf of each subtree that gets no more of these rows right than one."""
+        nodes = unflatten(self.model.tree, self.model.schema)
+        right_as_leaf: dict[Node, float] = defaultdict(float)
+        right: dict[Node, float] = defaultdict(float)
+        for row, label in zip(rows_of(table), labels, strict=True):
+            for node, part, stops in self.visits(nodes[0], row):
+                if majority(node) == label:
+                    right_as_leaf[node] += part
+                    right[node] += part if stops else 0.0
+        for node in reversed(nodes):
+            right[node] += sum(right[child] for child in node.children.values())
+            if right[node] <= right_as_leaf[node] + 1e-6:
+                node.make_leaf()
+                right[node] = right_as_leaf[node]
+        return flatten(nodes[0], self.model.schema, self.model.tree.n_classes)

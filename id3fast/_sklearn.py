@@ -1,0 +1,59 @@
+"""scikit-learn's contract for a classifier, kept without importing it."""
+
+import functools
+import inspect
+from typing import Any, Self
+
+
+@functools.cache
+def _defaults(estimator_class: type[Any]) -> dict[str, Any]:
+    parameters = inspect.signature(estimator_class).parameters.values()
+    return {one.name: one.default for one in parameters if one.kind != one.VAR_KEYWORD}
+
+
+class SklearnClassifier:
+    """The parameters are those of `__init__`, which stores them unchecked."""
+
+    _estimator_type = "classifier"
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _defaults(type(self))}
+
+    def set_params(self, **params: Any) -> Self:
+        for name in params:
+            if name not in _defaults(type(self)):
+                raise ValueError(
+                    f"Invalid parameter {name!r} for {type(self).__name__}; "
+                    f"it has {', '.join(_defaults(type(self)))}"
+                )
+        for name, value in params.items():
+            setattr(self, name, value)
+        return self
+
+    def __repr__(self) -> str:
+        defaults = _defaults(type(self))
+        shown = [
+            f"{name}={value!r}"
+            for name, value in self.get_params().items()
+            if repr(value) != repr(defaults[name])
+        ]
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
+
+        return Tags(
+            estimator_type="classifier",
+            target_tags=TargetTags(required=True),
+            classifier_tags=ClassifierTags(),
+            input_tags=InputTags(allow_nan=True, string=True),
+        )
+
+    def get_metadata_routing(self) -> Any:
+        """Where metadata routing is on, `fit` and `score` take any `sample_weight` passed."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=type(self).__name__)
+        request.fit.add_request(param="sample_weight", alias=True)
+        request.score.add_request(param="sample_weight", alias=True)
+        return request

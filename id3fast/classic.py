@@ -1,0 +1,155 @@
+"""The classic functions, on a list of rows with the class last, and on nested dicts.
+
+Every column is nominal. A tree is {column: {value: subtree or class}}, or a bare class.
+No function changes its arguments.
+"""
+
+import math
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ._backend import choose_backend
+from ._encoding.sources import check_names, matrix_of_rows, read_table
+from ._encoding.targets import Training, encode_labels, encode_training
+from ._encoding.values import is_missing
+from ._export.nested import split_node, to_dict
+from ._learn import learn, score_columns
+from ._settings import Settings
+from ._types import Array
+
+__all__ = [
+    "calc_shannon_ent",
+    "choose_best_feature_to_split",
+    "classify",
+    "create_data_set",
+    "create_tree",
+    "grab_tree",
+    "majority_vote_sort",
+    "split_data_set",
+    "store_tree",
+]
+
+_TIE = 1e-10
+
+
+def create_data_set() -> tuple[list[list[Any]], list[str]]:
+    """Five sea animals, whether each is a fish, and the names of the two columns."""
+    rows = [[1, 1, "yes"], [1, 1, "yes"], [1, 0, "no"], [0, 1, "no"], [0, 1, "no"]]
+    return rows, ["no surfacing", "flippers"]
+
+
+def calc_shannon_ent(data_set: Sequence[Sequence[Any]]) -> float:
+    """The entropy of the class, in bits."""
+    matrix = _matrix(data_set)
+    counts = np.bincount(encode_labels(matrix[:, -1], len(matrix))[1])
+    return 0.0 - sum(share * math.log2(share) for share in (counts / len(matrix)).tolist())
+
+
+def split_data_set(data_set: Sequence[Sequence[Any]], axis: int, value: Any) -> list[list[Any]]:
+    """The rows that have `value` in column `axis`, without that column."""
+    if len(data_set) == 0:
+        return []
+    matrix = _matrix(data_set)
+    if not isinstance(axis, int | np.integer) or not -matrix.shape[1] <= axis < matrix.shape[1]:
+        raise ValueError(f"axis is {axis!r}, but the rows have {matrix.shape[1]} columns")
+    wanted = _key(value)
+    kept = [_key(cell) == wanted for cell in matrix[:, axis]]
+    return list(np.delete(matrix[kept], axis, axis=1).tolist())
+
+
+def choose_best_feature_to_split(data_set: Sequence[Sequence[Any]]) -> int:
+    """The column with the highest gain, the first among equals; -1 if none gains."""
+    matrix = _matrix(data_set)
+    if matrix.shape[1] == 1:
+        return -1
+    gains = score_columns(_encode(matrix), "gain", choose_backend("auto"))
+    return int(np.argmax(gains >= gains.max() - _TIE)) if gains.max() > _TIE else -1
+
+
+def majority_vote_sort(class_list: Sequence[Any]) -> Any:
+    """The most frequent class; among equals, the one that sorts first."""
+    if len(class_list) == 0:
+        raise ValueError("class_list is empty")
+    classes, labels = encode_labels(class_list, len(class_list))
+    return classes.tolist()[np.bincount(labels).argmax()]
+
+
+def create_tree(
+    data_set: Sequence[Sequence[Any]], labels: Sequence[Any], *, backend: str = "auto"
+) -> Any:
+    """The ID3 tree. `labels` names the columns before the class."""
+    matrix, names = _matrix(data_set), list(labels)
+    if len(names) != matrix.shape[1] - 1:
+        raise ValueError(
+            f"labels has {len(names)} names, but the rows have {matrix.shape[1] - 1} columns "
+            "before the class"
+        )
+    check_names(names)
+    if not names:
+        return majority_vote_sort(matrix[:, 0].tolist())
+    return to_dict(learn(_encode(matrix), Settings(), choose_backend(backend)), names)
+
+
+def classify(
+    input_tree: Any, feat_labels: Sequence[Any], test_vec: Sequence[Any], default: Any = -1
+) -> Any:
+    """The class of a row whose columns `feat_labels` names; `default` if no branch matches."""
+    names, node = list(feat_labels), input_tree
+    if len(test_vec) < len(names):
+        raise ValueError(f"test_vec has {len(test_vec)} cells, but there are {len(names)} names")
+    while isinstance(node, dict):
+        name, branches = split_node(node)
+        if name not in names:
+            raise ValueError(f"the tree tests {name!r}, which is not in feat_labels")
+        value = test_vec[names.index(name)]
+        try:
+            hash(value)
+        except TypeError:
+            raise TypeError(f"column {name!r} has an unhashable {type(value).__name__}") from None
+        if _key(value) not in branches:
+            return default
+        node = branches[_key(value)]
+    return node
+
+
+def store_tree(input_tree: Any, filename: str | os.PathLike[str]) -> None:
+    """Pickle a tree. The file is replaced atomically, so a failed write leaves the old one."""
+    from ._persist.pickles import write_pickle
+
+    write_pickle(input_tree, filename)
+
+
+def grab_tree(
+    filename: str | os.PathLike[str], encoding: str = "utf-8", trusted: bool = False
+) -> Any:
+    """Read a pickled tree. `encoding` is that of the text in a file from Python 2.
+
+    Unless `trusted`, a pickle that names anything but plain values is refused, since
+    loading it could run code.
+    """
+    from ._persist.pickles import read_pickle
+
+    return read_pickle(filename, encoding, trusted)
+
+
+def _key(value: Any) -> Any:
+    return None if is_missing(value) else value
+
+
+def _matrix(data_set: Any) -> Array:
+    if hasattr(data_set, "columns") or not isinstance(data_set, Sequence | np.ndarray):
+        raise TypeError(f"data_set must be a list of rows, not {type(data_set).__name__}")
+    is_matrix = isinstance(data_set, np.ndarray) and data_set.ndim == 2
+    matrix: Array = np.asarray(data_set) if is_matrix else matrix_of_rows(data_set)
+    if matrix.size == 0:
+        raise ValueError("data_set is empty")
+    return matrix
+
+
+def _encode(matrix: Array) -> Training:
+    return encode_training(
+        read_table(matrix[:, :-1]), matrix[:, -1], categorical="all", any_floats=True
+    )
