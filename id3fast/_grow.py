@@ -96,7 +96,10 @@ class _KernelSplitter:
         stop: threading.Event | None,
     ) -> None:
         pulse = native.Pulse(stop)
-        self.searcher, self.mover = native.Searcher(layout, rules, pulse), native.Mover(layout, pulse)
+        self.searcher, self.mover = (
+            native.Searcher(layout, rules, pulse),
+            native.Mover(layout, pulse),
+        )
         self.most_entries = max(BATCH_BYTES // layout.entry_bytes, 1)
         self.report = report
 
@@ -154,9 +157,10 @@ def midpoints(below: Array, above: Array) -> Floats:
     below, above = below.astype(np.float64), above.astype(np.float64)
     with np.errstate(invalid="ignore", under="ignore"):
         middle = below / 2 + above / 2
-    return np.where(
-        np.isnan(above), np.inf, np.where((below <= middle) & (middle < above), middle, below)
-    ) + 0.0  # Adding zero turns -0.0, which depends on the order of the rows, into 0.0.
+    between = np.where((below <= middle) & (middle < above), middle, below)
+    # Adding zero turns -0.0, which depends on the order of the rows, into 0.0.
+    thresholds: Floats = np.where(np.isnan(above), np.inf, between) + 0.0
+    return thresholds
 
 
 def _thresholds(

@@ -39,13 +39,17 @@ def score_columns(training: Training, criterion: str, backend: Backend) -> Float
     if backend == "native":
         root = root_batch(training, shares_missing=False)
         rules = id3_rules(settings, len(training.table.schema))
-        gains, split_infos = native.Searcher(root.layout, rules, native.Pulse()).score(root)[0].T[:2]
+        gains, split_infos = (
+            native.Searcher(root.layout, rules, native.Pulse()).score(root)[0].T[:2]
+        )
     else:
         gains, split_infos = np.array(_reference.score_columns(training)).T
     gains = np.where(gains > 1e-14, gains, 0.0)  # Less is rounding error.
     if criterion == "gain":
         return gains
-    return np.divide(gains, split_infos, out=np.zeros_like(gains), where=split_infos > 1e-10)
+    ratios = np.zeros(len(gains))
+    np.divide(gains, split_infos, out=ratios, where=split_infos > 1e-10)
+    return ratios
 
 
 def warn_of_identifiers(schema: Schema, tree: Tree, n_rows: int) -> None:

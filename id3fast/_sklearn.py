@@ -6,7 +6,7 @@ from typing import Any, Self
 
 
 @functools.cache
-def _defaults(estimator_class: type[Any]) -> dict[str, Any]:
+def _defaults_of(estimator_class: Any) -> dict[str, Any]:
     parameters = inspect.signature(estimator_class).parameters.values()
     return {one.name: one.default for one in parameters if one.kind != one.VAR_KEYWORD}
 
@@ -16,22 +16,26 @@ class SklearnClassifier:
 
     _estimator_type = "classifier"
 
+    @classmethod
+    def _defaults(cls: Any) -> dict[str, Any]:
+        return _defaults_of(cls)
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _defaults(type(self))}
+        return {name: getattr(self, name) for name in self._defaults()}
 
     def set_params(self, **params: Any) -> Self:
         for name in params:
-            if name not in _defaults(type(self)):
+            if name not in self._defaults():
                 raise ValueError(
                     f"Invalid parameter {name!r} for {type(self).__name__}; "
-                    f"it has {', '.join(_defaults(type(self)))}"
+                    f"it has {', '.join(self._defaults())}"
                 )
         for name, value in params.items():
             setattr(self, name, value)
         return self
 
     def __repr__(self) -> str:
-        defaults = _defaults(type(self))
+        defaults = self._defaults()
         shown = [
             f"{name}={value!r}"
             for name, value in self.get_params().items()

@@ -20,7 +20,8 @@ cdef class TreeWriter:
 
     def __init__(self, int64_t n_nodes, int64_t n_weights):
         if n_nodes >= INT32_MAX:
-            raise ValueError(f"the tree would have {n_nodes:,} nodes; the limit is {INT32_MAX - 1:,}")
+            raise ValueError(
+                f"the tree would have {n_nodes:,} nodes; the limit is {INT32_MAX - 1:,}")
         self.arrays = (
             np.empty(n_nodes, np.int32), np.empty(n_nodes), np.empty(n_nodes + 1, np.int32),
             np.empty(n_nodes, np.int32), np.empty(n_nodes + 1, np.int64),
@@ -44,7 +45,8 @@ cdef class TreeWriter:
             self.class_weight[self.n_weights + r] = runs[r].weight
         self.n_weights += n
 
-    cdef inline void split(self, Py_ssize_t node, int32_t column, int32_t n_children) noexcept nogil:
+    cdef inline void split(self, Py_ssize_t node, int32_t column,
+                           int32_t n_children) noexcept nogil:
         self.feature[node], self.child_start[node + 1] = column, n_children
 
     cdef void finish(self) noexcept nogil:

@@ -132,7 +132,7 @@ cdef class CellSorter:
     cdef vector[int32_t] cursors  # by value; all zero between uses
     cdef vector[int32_t] values
 
-    cdef int sort(self, const vector[Cell]& cells, size_t largest) except -1 nogil:
+    cdef int arrange(self, const vector[Cell]& cells, size_t largest) except -1 nogil:
         cdef int32_t* cursors = room(self.cursors, largest + 1)
         cdef int32_t* values = room(self.values, largest + 1)
         cdef int32_t start = 0, value

@@ -154,11 +154,12 @@ cdef class Mover:
         cdef const uint64_t* branches = self.branches.data()
         cdef uint64_t right_branch = children[1].branch
         cdef int32_t left_start = self.starts[children[0].branch]
-        cdef int32_t right_start = self.starts[right_branch], entry, source
+        cdef int32_t right_start = self.starts[right_branch], start, entry, source
         cdef bint side
         for entry in range(node.size):
             side = branches[entry] == right_branch
-            moves[entry] = (places[entry] - (right_start if side else left_start)) << FLAG_BITS | side
+            start = right_start if side else left_start
+            moves[entry] = (places[entry] - start) << FLAG_BITS | side
         for source in range(self.layout.n_lists):
             # The left side may overrun into later nodes, which are written after it.
             split_list(batch.sorted_list(source, node.start), node.size, moves,

@@ -215,7 +215,8 @@ cdef class Pruner:
         self.arena.groups.resize(frame.first_group)
         self.arena.truncate(frame.arena_size)
         if self.settle(frame.node, as_raised):
-            twig.column, twig.threshold = self.twigs[heaviest].column, self.twigs[heaviest].threshold
+            twig.column = self.twigs[heaviest].column
+            twig.threshold = self.twigs[heaviest].threshold
             twig.first_child = self.twigs[heaviest].first_child
             self.enter(frame.node, frame.span, True)
         return 0

@@ -65,7 +65,7 @@ cdef class Searcher:
                 room(self.branches, node.size)
             self.counter.list_cells(batch, node,
                                     branch_field(batch, node, split, self.branches.data()))
-            self.sorter.sort(self.counter.cells, max(column.mask, <uint32_t>ABSENT))
+            self.sorter.arrange(self.counter.cells, max(column.mask, <uint32_t>ABSENT))
             found.add_children(&parent, self.sorter.cells, column.shared, self.layout.weighted,
                                min_node)
         split.n_children = found.children.size() - first_child
@@ -95,7 +95,8 @@ cdef class Searcher:
         cdef bint pair = node.n_runs == 2 and node.size < PHI_TABLE_SIZE
         cdef double best = -INFINITY
         # The margin is for rounding: far below TIE, so that no later column could win.
-        cdef double perfect = parent.info * parent.per_weight - 1e-13 if best_gain_only else INFINITY
+        cdef double entropy = parent.info * parent.per_weight
+        cdef double perfect = entropy - 1e-13 if best_gain_only else INFINITY
         cdef const Column* column
         cdef int32_t n_columns = self.layout.columns.size(), j
         self.counter.count_one_hot(batch, node)

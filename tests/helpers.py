@@ -89,5 +89,7 @@ def assert_same_tree(found, expected):
     assert found.categories_ == expected.categories_
     assert found.classes_.tolist() == expected.classes_.tolist()
     for name in ("feature", "threshold", "child_start", "branch", "class_start", "class_index"):
-        np.testing.assert_array_equal(getattr(found.tree_, name), getattr(expected.tree_, name), name)
+        np.testing.assert_array_equal(
+            getattr(found.tree_, name), getattr(expected.tree_, name), name
+        )
     np.testing.assert_allclose(found.tree_.class_weight, expected.tree_.class_weight, rtol=1e-9)

@@ -68,6 +68,7 @@ def readable(array: Array) -> Array:
 def column_of(array: Array) -> Plain:
     if type(array) is not np.ndarray:
         if isinstance(array, np.ma.MaskedArray):
-            return Plain(readable(np.asarray(array.compressed())), np.ma.getmaskarray(array))
+            missing = np.broadcast_to(array.mask, array.shape)
+            return Plain(readable(np.asarray(array)[~missing]), missing)
         array = np.asarray(array)
     return Plain(readable(array))

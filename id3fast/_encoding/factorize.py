@@ -53,7 +53,7 @@ def factorize_strings(data: Array, offsets: Array) -> tuple[Array, Array] | None
     """The first row of each distinct string, and each row's index; None without kernels."""
     if not HAVE_NATIVE:
         return None
-    return native.factorize_strings(data, np.require(offsets, np.int64, "AC"))
+    return native.factorize_strings(data, np.require(offsets, np.int64, ["A", "C"]))
 
 
 def _factorize_array(cells: Array) -> tuple[Array, Array]:

@@ -59,7 +59,9 @@ def numbers_like(column: Column, kind: Kind, what: str) -> Array:
             return typed.spread(_to_floats(typed.cells, found, what), np.nan)
     # Categories, booleans and empty columns are read value by value, which also finds a culprit.
     indexed = factorize(column, what)
-    values = [int(value) if isinstance(value, bool | np.bool_) else value for value in indexed.values]
+    values = [
+        int(value) if isinstance(value, bool | np.bool_) else value for value in indexed.values
+    ]
     _refuse_other_kinds(indexed, values, kind, what)
     numbers = numbers_like(Plain(object_array(values)), kind, what)
     return numbers[code_column(indexed, range(len(values)))]

@@ -129,8 +129,8 @@ def _from_array(array: Array) -> Source:
     if array.ndim != 2:
         raise _not_a_table(f"its shape is {array.shape}")
     check_size(*array.shape)
-    if type(array) is not np.ndarray and np.ma.is_masked(array):
-        return _from_matrix(np.where(np.ma.getmaskarray(array), None, array.astype(object)))
+    if type(array) is not np.ndarray and isinstance(array, np.ma.MaskedArray):
+        return _from_matrix(np.where(array.mask, np.array(None), np.asarray(array)))
     return _from_matrix(readable(np.asarray(array)))
 
 
@@ -151,16 +151,18 @@ def _from_rows(rows: Sequence[Any]) -> Source:
     return _from_matrix(matrix_of_rows(rows))
 
 
-def matrix_of_rows(rows: Sequence[Any]) -> Array:
+def matrix_of_rows(rows: Sequence[Any] | Array) -> Array:
     """An object matrix, in which every cell keeps its own type."""
     for kind in set(map(type, rows)):
         if issubclass(kind, str | bytes | Mapping | set) or not hasattr(kind, "__len__"):
             row = next(i for i, row in enumerate(rows) if type(row) is kind)
             raise _not_a_table(f"row {row} is of type {kind.__name__}")
-    width = len(rows[0]) if rows else 0
+    width = len(rows[0]) if len(rows) else 0
     if len(set(map(len, rows))) > 1:
         row = next(i for i, row in enumerate(rows) if len(row) != width)
-        raise ValueError(f"ragged rows: row {row} has {len(rows[row])} cells, but row 0 has {width}")
+        raise ValueError(
+            f"ragged rows: row {row} has {len(rows[row])} cells, but row 0 has {width}"
+        )
     check_size(len(rows), width)
     cells = np.fromiter(chain.from_iterable(rows), object, len(rows) * width)
     return cells.reshape(len(rows), width)

@@ -37,7 +37,7 @@ class Table:
 
     def has_missing(self) -> list[bool]:
         """For each column, whether any cell is missing."""
-        numeric = iter(np.isnan(self.numbers).any(axis=0).tolist() if self.numbers.size else ())
+        numeric = map(bool, np.isnan(self.numbers.min(axis=0, initial=0)))
         pairs = zip(self.schema.kinds, self.codes_missing, strict=True)
         return [missing if kind == "nominal" else next(numeric) for kind, missing in pairs]
 
@@ -57,10 +57,10 @@ def encode_table(source: Source, categorical: object, n_threads: int = 1) -> Tab
     if matrix is not None and isinstance(categorical, str) and _holds_only_integers(source):
         listed = range(width)
     if len(listed) == width and (values := _distinct_integers(matrix, n_threads)):
-        schema = Schema(source.names, ("nominal",) * width, tuple(values))
+        schema = _schema_of_kind(source, "nominal", values)
         return _recode_matrix(schema, matrix, values, [range(len(one)) for one in values])
     if not listed and _is_float_matrix(matrix):
-        return _wrap_numbers(Schema(source.names, ("number",) * width, ((),) * width), matrix)
+        return _wrap_numbers(_schema_of_kind(source, "number", [()] * width), matrix)
 
     def encode(j: int) -> _Encoded:
         what, column = f"column {column_name(source.names, j)!r}", source.column(j)
@@ -75,7 +75,9 @@ def encode_table(source: Source, categorical: object, n_threads: int = 1) -> Tab
     return _join(Schema(source.names, kinds, categories), columns, source.n_rows)
 
 
-def encode_like(source: Source, schema: Schema, n_threads: int = 1, *, quiet: bool = False) -> Table:
+def encode_like(
+    source: Source, schema: Schema, n_threads: int = 1, *, quiet: bool = False
+) -> Table:
     """Encode a table whose columns `align` has put in the schema's order."""
     matrix, kinds = source.matrix, set(schema.kinds)
     check = (lambda *_: None) if quiet else _warn_if_all_unknown
@@ -128,7 +130,8 @@ def check_not_empty(n_rows: int, n_columns: int) -> None:
         raise ValueError("X is empty: it has 0 rows, and at least 1 is needed")
     if n_columns == 0:
         raise ValueError(
-            f"X has no columns: 0 feature(s) (shape=({n_rows}, 0)) while a minimum of 1 is required."
+            f"X has no columns: 0 feature(s) (shape=({n_rows}, 0)) "
+            "while a minimum of 1 is required."
         )
 
 
@@ -145,7 +148,11 @@ def listed_columns(categorical: Any, names: Sequence[str] | None, width: int) ->
     for item in categorical:
         if isinstance(item, str) and item in places:
             listed.add(places[item])
-        elif isinstance(item, Integral) and not isinstance(item, bool) and -width <= int(item) < width:
+        elif (
+            isinstance(item, Integral)
+            and not isinstance(item, bool)
+            and -width <= int(item) < width
+        ):
             listed.add(int(item) % width)
         else:
             raise ValueError(
@@ -153,6 +160,10 @@ def listed_columns(categorical: Any, names: Sequence[str] | None, width: int) ->
                 f"below {width}"
             )
     return listed
+
+
+def _schema_of_kind(source: Source, kind: Kind, categories: Sequence[tuple[Any, ...]]) -> Schema:
+    return Schema(source.names, (kind,) * source.n_columns, tuple(categories))
 
 
 def _holds_only_integers(source: Source) -> bool:
@@ -206,7 +217,8 @@ def _warn_if_all_unknown(schema: Schema, j: int, values: Sequence[Any], codes: l
         return
     values = [value for value in values if not is_missing(value)]
     if len(values) > 1 or (
-        values and all(isinstance(one, str) != isinstance(values[0], str) for one in (known[0], known[-1]))
+        values
+        and all(isinstance(one, str) != isinstance(values[0], str) for one in (known[0], known[-1]))
     ):
         warn(
             f"none of the values in column {schema.name(j)!r} is known from training: "

@@ -77,7 +77,7 @@ def _comparable(classes: Array) -> list[Any]:
 def array_of_classes(values: tuple[Any, ...]) -> Array:
     """Numbers or booleans of one type get a NumPy type, which scikit-learn's metrics need."""
     types = set(map(type, values))
-    if len(types) == 1 and types <= {bool, int, float} or types == {int, float}:
+    if (len(types) == 1 and types <= {bool, int, float}) or types == {int, float}:
         array = np.array(values)
         if tuple(array.tolist()) == values and (array.dtype.kind != "f" or float in types):
             return array
@@ -89,7 +89,7 @@ def _read_labels(y: Any) -> Column:
         raise ValueError("this requires y to be passed, but the target y is None")
     if isinstance(y, Indexed | Plain):
         return y
-    shape = getattr(y, "shape", ())
+    shape: tuple[int, ...] = getattr(y, "shape", ())
     nested = isinstance(y, list) and y and isinstance(y[0], list)
     if not nested and (len(shape) != 2 or shape[1] != 1):
         if hasattr(y, "__array__") and not hasattr(y, "__len__"):

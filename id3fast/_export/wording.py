@@ -61,13 +61,17 @@ def threshold_value(threshold: float, kind: Kind) -> Any:
 
 def check_max_depth(max_depth: object) -> None:
     if max_depth is not None and not (isinstance(max_depth, Integral) and int(max_depth) >= 0):
-        raise ValueError(f"max_depth must be None or a whole number of at least 0, not {max_depth!r}")
+        raise ValueError(
+            f"max_depth must be None or a whole number of at least 0, not {max_depth!r}"
+        )
 
 
 class Wording:
     def __init__(self, model: Model) -> None:
         self.tree, self.schema = model.tree, model.schema
-        classes = list(model.classes) if model.classes.dtype.kind in "mM" else model.classes.tolist()
+        classes = (
+            list(model.classes) if model.classes.dtype.kind in "mM" else model.classes.tolist()
+        )
         mixed = _mixes_text(classes)
         self.classes = [value_text(value, mixed) for value in classes]
         self._mixed: dict[int, bool] = {}

@@ -36,7 +36,8 @@ def write_pickle(tree: Any, path: str | os.PathLike[str]) -> None:
 
 def _levels(tree: Any) -> list[list[dict[Any, Any]]]:
     """The dicts of a tree, by depth."""
-    levels, level, seen = [], [tree] if isinstance(tree, dict) else [], set()
+    levels, level = [], [tree] if isinstance(tree, dict) else []
+    seen: set[int] = set()
     while level:
         levels.append(level)
         seen.update(map(id, level))
@@ -76,7 +77,9 @@ def read_pickle(path: str | os.PathLike[str], encoding: str, trusted: bool) -> A
     except (MemoryError, ImportError):
         raise
     except Exception as error:  # Damage can make pickle raise nearly anything.
-        raise _UnreadablePickle(f"{name} is truncated, damaged or not a pickle: {error!r}") from None
+        raise _UnreadablePickle(
+            f"{name} is truncated, damaged or not a pickle: {error!r}"
+        ) from None
     return tree
 
 

@@ -110,7 +110,9 @@ def _load_schema(stored: dict[str, Any]) -> Schema:
     kinds, categories = _field(stored, "kinds", list), _field(stored, "categories", list)
     _require(0 < len(kinds) == len(categories) <= MAX_COLUMNS, "the columns don't add up")
     _require(all(type(k) is str and k in get_args(Kind) for k in kinds), "a kind is unknown")
-    categories = [_distinct(one, f"the categories of column {j}") for j, one in enumerate(categories)]
+    categories = [
+        _distinct(one, f"the categories of column {j}") for j, one in enumerate(categories)
+    ]
     pairs = zip(kinds, categories, strict=True)
     _require(all(k == "nominal" or not c for k, c in pairs), "a numeric column has categories")
     names = None
@@ -122,7 +124,10 @@ def _load_schema(stored: dict[str, Any]) -> Schema:
 
 
 def _load_classes(stored: dict[str, Any]) -> Array:
-    values, dtype = _distinct(stored.get("classes"), "the classes"), _field(stored, "class_type", str)
+    values, dtype = (
+        _distinct(stored.get("classes"), "the classes"),
+        _field(stored, "class_type", str),
+    )
     _require(values, "there are no classes")
     _require(_CLASS_TYPES.fullmatch(dtype), "the type of the classes is unknown")
     if dtype == "object":
@@ -182,7 +187,8 @@ def _check_shape(tree: Tree, schema: Schema) -> None:
     last = np.array([schema.missing_branch(j) for j in range(len(schema))])
     parents, branches = tree.parent[1:], tree.branch[1:]
     _require(
-        tree.branch[0] == -1 and ((branches >= 0) & (branches <= last[tree.feature[parents]])).all(),
+        tree.branch[0] == -1
+        and ((branches >= 0) & (branches <= last[tree.feature[parents]])).all(),
         "a branch is out of range",
     )
     _require(((np.diff(parents) > 0) | (np.diff(branches) > 0)).all(), "branches are out of order")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Generator, Iterable
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -112,7 +112,7 @@ def cuts(known: list[Example], column: int) -> Iterable[tuple[float, float, Weig
     """Each pair of neighbouring values, with the class weights below and above it."""
     known = sorted(known, key=lambda example: example.row[column])
     below, above = dict.fromkeys(class_weights(known), 0.0), class_weights(known)
-    for example, following in zip(known, known[1:], strict=False):
+    for example, following in pairwise(known):
         below[example.label] += example.weight
         above[example.label] -= example.weight
         if example.row[column] < following.row[column]:

@@ -10,7 +10,8 @@ from .nodes import Call, Example, Node, class_weights, run
 
 def collapse(root: Node) -> None:
     """Make a leaf of each subtree that has no fewer training errors than one."""
-    nodes, leaf_errors = root.breadth_first(), {}
+    nodes = root.breadth_first()
+    leaf_errors: dict[Node, float] = {}
     for node in reversed(nodes):
         below = [leaf_errors[child] for child in node.children.values()]
         leaf_errors[node] = sum(below) if below else node.errors
