@@ -1,6 +1,7 @@
 """Exact ID3 and C4.5 decision trees, compiled: one branch per value, straight from tables."""
 
 from ._errors import NotFittedError
+from ._export.plot import plot_tree
 from ._scores import gain_ratio, information_gain
 from .classic import (
     calc_shannon_ent,
@@ -31,6 +32,7 @@ __all__ = [
     "information_gain",
     "load",
     "majority_vote_sort",
+    "plot_tree",
     "split_data_set",
     "store_tree",
 ]

@@ -1,0 +1,179 @@
+"""Draws a tree with matplotlib, trimmed to what the figure or the axes can show."""
+
+import functools
+import io
+import math
+from collections.abc import Callable
+from typing import Any, cast
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
+from matplotlib.collections import LineCollection, PatchCollection
+from matplotlib.figure import Figure
+from matplotlib.patches import BoxStyle, FancyBboxPatch
+from matplotlib.text import Text
+from matplotlib.transforms import Bbox
+
+from ..._errors import warn
+from .colours import LINE, PAPER
+from .diagram import make_diagram
+from .fonts import Typeface
+from .readers import Reader
+from .scene import LINE_WIDTH, Label, Point, Rectangle, Scene, make_scene
+
+_INCH = 72.0
+_PAGE = (10 * _INCH, 10 * _INCH)  # A new figure turns sideways to come closer to this.
+# The most boxes, and the most square points of a new figure: unasked, and with a max_depth
+_LIMITS, _ASKED_LIMITS = (200, 6e6), (1000, 25e6)
+_LONGEST_SIDE = 200 * _INCH  # the most that a PDF page may have
+_LEAST_SCALE, _MOST_SCALE = 0.5, 1.4  # of the lettering, on a user's axes
+_PNG_DPI, _MOST_PNG_PIXELS = 150.0, 30e6
+
+
+def draw(reader: Reader, max_depth: int | None, ax: Axes | None) -> Figure:
+    if ax is None:
+        from matplotlib import pyplot
+
+        figure = _draw_new(reader, max_depth, pyplot.figure)
+    elif isinstance(ax, Axes):
+        figure = _draw_on(reader, max_depth, ax)
+    else:
+        raise TypeError(f"ax must be one matplotlib Axes, not {type(ax).__name__}")
+    if figure.canvas.manager and "inline" in matplotlib.get_backend():
+        vars(figure)["_repr_mimebundle_"] = functools.partial(_shown_by_notebook, figure)
+    return figure
+
+
+def render(reader: Reader, max_depth: int | None, format: str) -> bytes:
+    figure = _draw_new(reader, max_depth, Figure)
+    dpi = min(_PNG_DPI, math.sqrt(_MOST_PNG_PIXELS / figure.get_size_inches().prod()))
+    # Without dates and random names, the same tree gives the same bytes.
+    metadata = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}[format]
+    file = io.BytesIO()
+    with matplotlib.rc_context({"svg.hashsalt": "id3fast"}):
+        figure.savefig(file, format=format, dpi=dpi, metadata=metadata)
+    return file.getvalue()
+
+
+def _shown_by_notebook(figure: Figure, **_: Any) -> None:
+    """A notebook shows a cell's value and then every open figure, which would make it twice."""
+    from matplotlib import pyplot
+
+    pyplot.close(figure)
+
+
+def _draw_new(reader: Reader, max_depth: int | None, new_figure: Callable[..., Figure]) -> Figure:
+    most_boxes, most_area = _LIMITS if max_depth is None else _ASKED_LIMITS
+
+    def fits(scene: Scene) -> bool:
+        longest = max(scene.width, scene.height)
+        return longest <= _LONGEST_SIDE and scene.width * scene.height <= most_area
+
+    advice = "choose a depth with max_depth, or use to_text() or to_dot()"
+    scene, typeface = _fitted_scene(reader, max_depth, most_boxes, _PAGE, fits, advice)
+    size = scene.width / _INCH, scene.height / _INCH
+    figure = new_figure(figsize=size, facecolor=PAPER, layout="none")
+    _paint(scene, typeface, figure.add_axes((0, 0, 1, 1)), (scene.width, scene.height), 1.0)
+    return figure
+
+
+def _draw_on(reader: Reader, max_depth: int | None, ax: Axes) -> Figure:
+    figure = ax.figure.figure  # ax.figure may be a subfigure
+    pixels = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
+    room = pixels.width * _INCH / figure.dpi, pixels.height * _INCH / figure.dpi
+
+    def fits(scene: Scene) -> bool:
+        return scene.scale_in(room) >= _LEAST_SCALE
+
+    advice = "choose a depth with max_depth, or enlarge ax or leave it out"
+    scene, typeface = _fitted_scene(reader, max_depth, _ASKED_LIMITS[0], room, fits, advice)
+    _paint(scene, typeface, ax, room, min(scene.scale_in(room), _MOST_SCALE))
+    return figure
+
+
+def _fitted_scene(
+    reader: Reader,
+    max_depth: int | None,
+    most_boxes: int,
+    room: Point,
+    fits: Callable[[Scene], bool],
+    advice: str,
+) -> tuple[Scene, Typeface]:
+    diagram = make_diagram(reader, max_depth, most_boxes)
+    typeface = Typeface(diagram.text)
+    while not fits(scene := make_scene(diagram, typeface.measure, room)) and diagram.boxes[1:]:
+        diagram = make_diagram(reader, max_depth, len(diagram.boxes) * 0.95 // 1)
+    if diagram.overflowed:
+        warn(
+            f"the tree is too large to draw readably, so it is {diagram.caption.lower()}; {advice}"
+        )
+    if lacking := sorted(typeface.lacking.intersection(diagram.text)):
+        warn(
+            f"no installed font has {''.join(lacking[:8])!r}, so the plot shows escapes instead; "
+            "install one that does (for Chinese: Noto Sans CJK or WenQuanYi Micro Hei)"
+        )
+    return scene, typeface
+
+
+def _paint(scene: Scene, typeface: Typeface, ax: Axes, room: Point, scale: float) -> None:
+    """Centres the scene in the axes, whose data units become its points."""
+    spare_x, spare_y = (room[0] / scale - scene.width) / 2, (room[1] / scale - scene.height) / 2
+    ax.set_axis_off()
+    ax.set_aspect("equal")
+    ax.set_xlim(-spare_x, scene.width + spare_x)
+    ax.set_ylim(scene.height + spare_y, -spare_y)
+    line_width = LINE_WIDTH * scale
+    sheet = Rectangle(0, 0, scene.width, scene.height, PAPER)  # for dark styles
+    patches = [_patch(rectangle, line_width) for rectangle in (sheet, *scene.rectangles)]
+    ax.add_collection(PatchCollection(patches, match_original=True), autolim=False)
+    lines = LineCollection(scene.lines, colors=LINE, linewidths=line_width, linestyles="solid")
+    ax.add_collection(lines, autolim=False)
+    for label in scene.labels:
+        ax.add_artist(_ScaledText(label, typeface))
+
+
+def _patch(rectangle: Rectangle, line_width: float) -> FancyBboxPatch:
+    return FancyBboxPatch(
+        (rectangle.x, rectangle.y),
+        rectangle.width,
+        rectangle.height,
+        boxstyle=BoxStyle.Round(pad=0, rounding_size=rectangle.radius),
+        facecolor=rectangle.fill,
+        edgecolor=rectangle.border,
+        linewidth=line_width,
+        linestyle="dashed" if rectangle.dashed else "solid",
+    )
+
+
+class _ScaledText(Text):
+    """Text sized in data units, so it stays in its box when the axes are resized or zoomed."""
+
+    def __init__(self, label: Label, typeface: Typeface) -> None:
+        super().__init__(
+            label.x,
+            label.y,
+            typeface.spell(label.text),
+            color=label.colour,
+            fontproperties=typeface.font(label.size),
+            horizontalalignment="center",
+            verticalalignment="baseline",
+            usetex=False,
+            parse_math=False,
+            in_layout=False,
+        )
+        self._data_size = label.size
+
+    def draw(self, renderer: RendererBase) -> None:
+        self._resize()
+        super().draw(renderer)
+
+    def get_window_extent(self, *arguments: Any, **options: Any) -> Bbox:
+        self._resize()
+        return super().get_window_extent(*arguments, **options)
+
+    def _resize(self) -> None:
+        ax = cast(Axes, self.axes)
+        pixels = abs(ax.bbox.width / ax.viewLim.width) * self._data_size
+        # Through the font, since set_fontsize would ask for another redraw.
+        self.get_fontproperties().set_size(round(pixels * _INCH / ax.figure.dpi, 2))

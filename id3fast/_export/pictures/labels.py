@@ -1,0 +1,51 @@
+"""Breaks text into short lines, and guesses its width where no font can be asked."""
+
+import unicodedata
+
+_LINE_EMS = 13.0
+_MOST_LINES = 4
+_BREAK_AFTER = " -_/,;，、"  # noqa: RUF001
+
+
+def _ems(char: str) -> float:
+    """A little over the character's width in Helvetica, in multiples of the font's size."""
+    if char in " !'(),-./:;I[\\]fijlrt|":
+        return 0.33
+    if char in "%@MWmw…" or unicodedata.east_asian_width(char) in "WF":
+        return 1.02
+    if unicodedata.combining(char):
+        return 0.0
+    return 0.76 if char.isupper() or not char.isascii() else 0.58
+
+
+def guess_width(text: str, size: float) -> float:
+    return size * sum(map(_ems, text))
+
+
+def wrap(text: str) -> tuple[str, ...]:
+    """Text too long for a few lines loses its middle, since values often differ at the end."""
+    lines: list[str] = []
+    while text and len(lines) < _MOST_LINES - 1:
+        end = _fitting(text)
+        if end < len(text):
+            last_break = max(text.rfind(char, end // 3, end) for char in _BREAK_AFTER)
+            end = last_break + 1 or end
+        lines.append(text[:end].rstrip(" "))
+        text = text[end:]
+    if _fitting(text) < len(text):
+        text = "…" + text[-_fitting("…" + text[::-1]) + 1 :]
+    return (*lines, text) if text else tuple(lines)
+
+
+def _fitting(text: str) -> int:
+    """How many of the first characters fit on a line."""
+    width = 0.0
+    for count, char in enumerate(text):
+        width += max(_ems(char), 0.1)  # so that a line of accents alone ends too
+        if width > _LINE_EMS:
+            return count
+    return len(text)
+
+
+def counted(number: str, one: str, several: str) -> str:
+    return f"{number} {one if number == '1' else several}"
