@@ -74,6 +74,8 @@ def awkward_table(seed, kinds=KINDS):
         pool = _POOLS[kind](rng)
         seen = _some(rng, pool, rng.integers(2, 9))
         codes = rng.integers(0, len(seen), n_rows)
+        if kind == "mixed":  # With no text in it, the column would be numeric.
+            seen[codes[0]] = "a"
         signal += codes * rng.integers(0, 3) // 2
         X[name] = _column(rng, kind, seen, codes, rng.choice([0, 0, 0.1, 0.3]))
         values = seen * (1 + len(pool) // len(seen)) * 2 + pool
