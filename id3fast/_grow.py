@@ -169,10 +169,17 @@ def _thresholds(
     numbers = training.table.numbers
     sources = np.cumsum([kind != "nominal" for kind in training.table.schema.kinds])[columns] - 1
     above = np.where(rows_above < 0, np.nan, numbers[rows_above, sources])
-    thresholds = midpoints(numbers[rows_below, sources], above)
-    if settings.j48:  # It lowers each threshold to a value of the whole column.
-        for source in np.unique(sources):
-            values = np.sort(numbers[:, source]).astype(np.float64, copy=False)
-            cuts = sources == source
-            thresholds[cuts] = values[np.searchsorted(values, thresholds[cuts], "right") - 1] + 0.0
+    below = numbers[rows_below, sources].astype(np.float64)
+    thresholds = midpoints(below, above)
+    if not settings.j48:
+        return thresholds
+    # J48 lowers each threshold to a value of the whole column. One that only rounding puts
+    # above the midpoint counts too, as 0.561 does between 0.557 and 0.565.
+    with np.errstate(all="ignore"):
+        generous = thresholds + (np.abs(below) + np.abs(above)) * 1e-15
+    reach = np.where(generous < above, generous, thresholds)
+    for source in np.unique(sources):
+        values = np.sort(numbers[:, source]).astype(np.float64, copy=False)
+        cuts = sources == source
+        thresholds[cuts] = values[np.searchsorted(values, reach[cuts], "right") - 1] + 0.0
     return thresholds

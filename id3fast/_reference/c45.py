@@ -21,6 +21,12 @@ from .nodes import (
 EPSILON = 1e-6
 
 
+def reach(low: float, high: float) -> float:
+    """The midpoint, allowing for its rounding: 0.561 is not above that of 0.557 and 0.565."""
+    generous = midpoint(low, high) + (abs(low) + abs(high)) * 1e-15
+    return generous if generous < high else midpoint(low, high)
+
+
 def above(a: float, b: float) -> bool:
     """J48 compares nearly everything with this tolerance."""
     return a - b > EPSILON
@@ -134,7 +140,7 @@ class C45:
         for low, high, lower, upper in cuts(known, column):
             if at_least(sum(lower.values()), side) and at_least(sum(upper.values()), side):
                 n_tried += 1
-                candidate = score(Test(column, midpoint(low, high)), [lower, upper], weight)
+                candidate = score(Test(column, reach(low, high)), [lower, upper], weight)
                 if above(candidate.gain, best.gain):
                     best = candidate
         if best.test.threshold is None:
