@@ -25,7 +25,7 @@ from .scene import LINE_WIDTH, Label, Point, Rectangle, Scene, make_scene
 _INCH = 72.0
 _PAGE = (10 * _INCH, 10 * _INCH)  # A new figure turns sideways to come closer to this.
 # The most boxes, and the most square points of a new figure: unasked, and with a max_depth
-_LIMITS, _ASKED_LIMITS = (200, 6e6), (1000, 25e6)
+_LIMITS, _ASKED_LIMITS = (120, 6e6), (1000, 25e6)
 _LONGEST_SIDE = 200 * _INCH  # the most that a PDF page may have
 _LEAST_SCALE, _MOST_SCALE = 0.5, 1.4  # of the lettering, on a user's axes
 _PNG_DPI, _MOST_PNG_PIXELS = 150.0, 30e6
@@ -70,7 +70,7 @@ def _draw_new(reader: Reader, max_depth: int | None, new_figure: Callable[..., F
         longest = max(scene.width, scene.height)
         return longest <= _LONGEST_SIDE and scene.width * scene.height <= most_area
 
-    advice = "choose a depth with max_depth, or use to_text() or to_dot()"
+    advice = f"max_depth chooses the depth, up to about {_ASKED_LIMITS[0]} boxes"
     scene, typeface = _fitted_scene(reader, max_depth, most_boxes, _PAGE, fits, advice)
     size = scene.width / _INCH, scene.height / _INCH
     figure = new_figure(figsize=size, facecolor=PAPER, layout="none")
@@ -86,7 +86,7 @@ def _draw_on(reader: Reader, max_depth: int | None, ax: Axes) -> Figure:
     def fits(scene: Scene) -> bool:
         return scene.scale_in(room) >= _LEAST_SCALE
 
-    advice = "choose a depth with max_depth, or enlarge ax or leave it out"
+    advice = "lower max_depth, or enlarge ax or leave it out"
     scene, typeface = _fitted_scene(reader, max_depth, _ASKED_LIMITS[0], room, fits, advice)
     _paint(scene, typeface, ax, room, min(scene.scale_in(room), _MOST_SCALE))
     return figure
@@ -103,7 +103,7 @@ def _fitted_scene(
     diagram = make_diagram(reader, max_depth, most_boxes)
     typeface = Typeface(diagram.text)
     while not fits(scene := make_scene(diagram, typeface.measure, room)) and diagram.boxes[1:]:
-        diagram = make_diagram(reader, max_depth, len(diagram.boxes) * 0.95 // 1)
+        diagram = make_diagram(reader, max_depth, int(len(diagram.boxes) * 0.95))
     if diagram.overflowed:
         warn(
             f"the tree is too large to draw readably, so it is {diagram.caption.lower()}; {advice}"

@@ -1,6 +1,7 @@
 """Finds matplotlib the fonts that a text needs, and measures it in them."""
 
 import contextlib
+import itertools
 from collections.abc import Iterator
 
 from matplotlib import font_manager, rcParams
@@ -19,15 +20,15 @@ class Typeface:
     """The user's matplotlib font, followed by installed fonts for the characters it lacks."""
 
     def __init__(self, text: str) -> None:
-        self._families: list[str] = list(rcParams["font.family"])
-        lacking = set(text)
-        for family in self._families:
-            lacking -= _characters_in(family, lacking)
-        candidates = _installed_families()
-        while lacking and (family := next(candidates, "")):
-            if found := _characters_in(family, lacking):
-                self._families.append(family)
+        self._families: list[str] = []
+        lacking = set(text + "\\0123456789abcdefuxU")  # with what escapes are spelled in
+        for family in itertools.chain(rcParams["font.family"], _installed_families()):
+            name, found = _look_up(family, lacking)
+            if found:
+                self._families.append(name)
                 lacking -= found
+            if not lacking:
+                break
         self.lacking = lacking
         # An escape still tells values apart, which an empty box doesn't.
         self._escapes = {ord(char): ascii(char)[1:-1] for char in lacking}
@@ -47,13 +48,14 @@ class Typeface:
         return self._widths[text] * size * _HINTING_ALLOWANCE
 
 
-def _characters_in(family: str, characters: set[str]) -> set[str]:
+def _look_up(family: str, characters: set[str]) -> tuple[str, set[str]]:
+    """The font that a name such as "serif" stands for now, and which of the characters it has."""
     try:
         path = font_manager.findfont(FontProperties(family=[family]), fallback_to_default=False)
         font = font_manager.get_font(path)
     except (ValueError, OSError, RuntimeError):  # not installed, or not readable
-        return set()
-    return {char for char in characters if font.get_char_index(ord(char))}
+        return family, set()
+    return font.family_name, {char for char in characters if font.get_char_index(ord(char))}
 
 
 def _installed_families() -> Iterator[str]:

@@ -1,10 +1,11 @@
 """One view of a fitted model and of a classic nested dict, a node at a time."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from ..._model import Model
+from ..._tree import Tree
 from ..nested import split_node
 from ..wording import Wording, value_text, weight_text
 from .labels import counted
@@ -96,7 +97,8 @@ def _count_leaves(tree: Any) -> Counter[Any]:
     while pending:
         node = pending.pop()
         if not isinstance(node, dict):
-            if type(node).__hash__ is None or hasattr(node, "fit"):
+            is_class = node is not None and isinstance(node, Hashable)
+            if not is_class or isinstance(node, Tree) or hasattr(node, "fit"):
                 raise TypeError(
                     "tree must be a nested dict with classes as its leaves, a bare class or a "
                     f"fitted id3fast model; found a {type(node).__name__}"

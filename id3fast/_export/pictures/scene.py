@@ -15,8 +15,8 @@ TITLE_SIZE, BRANCH_SIZE, DETAIL_SIZE = 10.5, 9.5, 8.0
 LINE_WIDTH = 0.9
 _LEADING = 1.3  # a line's height, in font sizes
 _PADDING, _BAR, _LEAST_WIDTH = 6.0, 4.0, 44.0  # of a box
-_GAP = 7.0  # between neighbours in a level
-_STEM, _STUB = 10.0, 7.0  # of an edge: from the parent to the fork; on either side of its label
+_GAP = 8.0  # between neighbours in a level
+_STEM, _STUB = 10.0, 8.0  # of an edge: from the parent to the fork; on either side of its label
 _MARGIN, _SWATCH, _LEAST_LEGEND_WIDTH = 10.0, 9.0, 320.0
 
 
@@ -90,8 +90,9 @@ def _scene(diagram: Diagram, measure: Measure, sideways: bool) -> Scene:
         _add_box(scene, box, *at(centre - size[0] / 2, start), *turn(*size))
         if box.parent < 0:
             continue
-        # The edge is broken where its label stands.
-        middle, half = (fork + start) / 2, label_size[1] / 2 + (1.5 if box.branch else 0.0)
+        # The edge is broken for its label; widely beside it, or "> 3" would look like an arrow.
+        clearance = 3.5 if sideways else 1.5
+        middle, half = (fork + start) / 2, label_size[1] / 2 + (clearance if box.branch else 0.0)
         source = centres[box.parent]
         stem = [at(source, starts[box.depth - 1] + sizes[box.parent][1]), at(source, fork)]
         scene.lines.append([*stem, at(centre, fork), at(centre, middle - half)])
