@@ -277,6 +277,13 @@ def test_wide_narrow_and_long_letters():
     assert_nothing_overlaps(model_of(values, values, column="@" * 99).plot().axes[0])
 
 
+def test_narrow_letters_a_few_pixels_high():
+    values = ["i" * 99, "l" * 99, "lilt" * 9]
+    ax = Figure(dpi=72).add_subplot()
+    model_of(values, values).plot(ax=ax)
+    assert_nothing_overlaps(ax)
+
+
 def test_on_axes_that_change_afterwards():
     figure = Figure(figsize=(12, 6), layout="constrained")
     ax, other = figure.subfigures(1, 2)[0].subplots(2)

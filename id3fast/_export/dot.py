@@ -18,10 +18,10 @@ _FONT = f'fontname="Helvetica", fontcolor="{INK}"'
 def to_dot(model: Model, max_depth: int | None = None) -> str:
     diagram = make_diagram(ModelReader(model), max_depth)
     widest = max(Counter(box.depth for box in diagram.boxes).values())
-    direction = "LR" if widest > _WIDEST_UPRIGHT_LEVEL else "TB"
+    direction, gap = ("LR", 0.7) if widest > _WIDEST_UPRIGHT_LEVEL else ("TB", 0.3)
     lines = [
         "digraph tree {",
-        f"  graph [rankdir={direction}, nodesep=0.12, ranksep=0.25, pad=0.15, {_FONT},",
+        f"  graph [rankdir={direction}, nodesep=0.12, ranksep={gap}, pad=0.15, {_FONT},",
         f"    fontsize=10, labelloc=t, labeljust=l, label=<{_legend(diagram)}>]",
         f'  node [shape=box, width=0, height=0, margin="0.08,0.04", {_FONT}, fontsize=11]',
         f'  edge [arrowhead=none, color="{LINE}", {_FONT}, fontsize=10]',

@@ -13,7 +13,8 @@ _CHINESE_FAMILIES = (
     "Noto Sans CJK SC", "Noto Sans SC", "Source Han Sans SC", "PingFang SC", "Hiragino Sans GB",
     "Microsoft YaHei", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei", "SimHei", "Noto Sans CJK JP",
 )  # fmt: skip
-_HINTING_ALLOWANCE = 1.05  # Letters fitted to pixels can be wider than their outlines.
+# Letters fitted to pixels can be wider than their outlines, narrow letters most of all.
+_HINTING_ALLOWANCE, _LEAST_LETTER_WIDTH = 1.05, 0.4
 
 
 class Typeface:
@@ -45,7 +46,7 @@ class Typeface:
             self._widths[text], _, _ = text_to_path.get_text_width_height_descent(
                 self.spell(text), self.font(1.0), ismath=False
             )
-        return self._widths[text] * size * _HINTING_ALLOWANCE
+        return size * max(self._widths[text] * _HINTING_ALLOWANCE, len(text) * _LEAST_LETTER_WIDTH)
 
 
 def _look_up(family: str, characters: set[str]) -> tuple[str, set[str]]:
