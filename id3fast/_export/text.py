@@ -1,9 +1,7 @@
 """The tree as indented text, laid out as Weka prints it."""
 
 from .._model import Model
-from .wording import Wording, check_max_depth
-
-_MOST_INDENTS = 50  # Deeper lines give their depth instead, so the text stays linear in size.
+from .wording import Wording, check_max_depth, indent
 
 
 def to_text(model: Model, max_depth: int | None = None) -> str:
@@ -21,11 +19,5 @@ def to_text(model: Model, max_depth: int | None = None) -> str:
         else:
             pending.extend(reversed(children))
         if parts:
-            lines.append(_indent(depth) + ": ".join(parts))
+            lines.append(indent(depth - 1) + ": ".join(parts))
     return "\n".join(lines)
-
-
-def _indent(depth: int) -> str:
-    if depth - 1 > _MOST_INDENTS:
-        return "|   " * _MOST_INDENTS + f"[{depth}] "
-    return "|   " * (depth - 1)

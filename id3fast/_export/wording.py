@@ -3,15 +3,19 @@
 import datetime as dt
 import math
 import unicodedata
+from bisect import bisect_right
 from numbers import Integral
 from typing import Any
 
 from .._model import Model
 from .._schema import ABSENT, BELOW, EPOCH, Kind
+from .._tree import CLASS_TIE
 
 # Controls, lone surrogates and line breaks, and the marks that reorder the text around them
 _UNSAFE_CATEGORIES = {"Cc", "Cs", "Cn", "Zl", "Zp"}
 _UNSAFE_DIRECTIONS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
+
+_MOST_INDENTS = 50  # Deeper lines give their depth instead, so the text stays linear in size.
 
 
 def printable(text: str) -> str:
@@ -44,11 +48,11 @@ def weight_text(weight: float) -> str:
 
 
 def threshold_value(threshold: float, kind: Kind) -> Any:
-    """A threshold in its column's own type. Rounding a time down moves no value across it."""
+    """A threshold in its column's own type; for a time, the last microsecond that goes left."""
     if kind == "number" or math.isinf(threshold):
         return float(threshold)
     try:
-        elapsed = dt.timedelta(microseconds=math.floor(threshold))
+        elapsed = dt.timedelta(microseconds=last_nanosecond(threshold) // 1000)
         if kind == "duration":
             return elapsed
         moment = EPOCH + elapsed
@@ -57,6 +61,31 @@ def threshold_value(threshold: float, kind: Kind) -> Any:
     if kind == "date":
         return moment.date()
     return moment.replace(tzinfo=dt.UTC) if kind == "utc_datetime" else moment
+
+
+def last_nanosecond(threshold: float) -> int:
+    """The latest time that is at most the threshold once it is read as float microseconds."""
+    whole = math.floor(threshold)
+    times = range(whole * 1000, (whole + math.ceil(math.ulp(threshold)) + 1) * 1000)
+    return times[bisect_right(times, threshold, key=lambda ns: ns // 1000 + ns % 1000 / 1000) - 1]
+
+
+def class_values(model: Model) -> list[Any]:
+    """The classes as `predict_one` returns them."""
+    return list(model.classes if model.classes.dtype.kind in "mM" else model.classes.tolist())
+
+
+def indent(levels: int) -> str:
+    if levels > _MOST_INDENTS:
+        return "|   " * _MOST_INDENTS + f"[{levels + 1}] "
+    return "|   " * levels
+
+
+def percent_text(share: float) -> str:
+    """To a tenth of a percent, but never 0% or 100% for something short of it."""
+    if 0 < share < 0.001:
+        return "<0.1%"
+    return ">99.9%" if 0.999 < share < 1 - CLASS_TIE else f"{number_text(round(share * 100, 1))}%"
 
 
 def check_max_depth(max_depth: object) -> None:
@@ -69,9 +98,7 @@ def check_max_depth(max_depth: object) -> None:
 class Wording:
     def __init__(self, model: Model) -> None:
         self.tree, self.schema = model.tree, model.schema
-        classes = (
-            list(model.classes) if model.classes.dtype.kind in "mM" else model.classes.tolist()
-        )
+        classes = class_values(model)
         mixed = _mixes_text(classes)
         self.classes = [value_text(value, mixed) for value in classes]
         self._mixed: dict[int, bool] = {}
