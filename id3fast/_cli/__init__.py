@@ -1,0 +1,1 @@
+"""The command line: its options, file readers, reports and commands."""

@@ -1,0 +1,125 @@
+"""Reads a whole file for training, less the rows that have no class."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .._encoding.columns import Column, Indexed, Plain
+from .._encoding.factorize import encode_nominal
+from .._encoding.sources import Source, from_columns
+from .._encoding.targets import array_of_classes, refuse_continuous
+from .._errors import warn
+from .cell_kinds import Verdict
+from .chunks import progress_text
+from .console import Console, quoted
+from .delimited import DelimitedReader
+from .inputs import open_table
+from .notations import family_of
+from .roles import Roles, assign_roles
+from .text_column import TextColumn
+
+if TYPE_CHECKING:
+    from .parquet import ParquetReader
+
+
+@dataclass
+class Dataset:
+    label: str
+    roles: Roles
+    source: Source
+    classes: Indexed  # its values are sorted, and all have rows
+    n_without_class: int
+    remarks: list[list[str]]  # for each column of `source`
+
+
+def read_dataset(options: Namespace, console: Console) -> Dataset:
+    with open_table(options) as reader, console.working():
+        roles = assign_roles(reader.names, options, reader.label)
+        if isinstance(reader, DelimitedReader):
+            dataset = _read_text(reader, roles, console)
+        else:
+            dataset = _read_parquet(reader, roles, console)
+    try:
+        refuse_continuous(array_of_classes(tuple(dataset.classes.values)))
+    except ValueError:
+        raise ValueError(
+            f"the class column, {quoted(roles.target_name)}, holds fractions. Choose another with "
+            "--target, or list it in --categorical if each number is a class"
+        ) from None
+    for j, remarks in enumerate(dataset.remarks):
+        if n_missing := _count_missing(dataset.source.column(j)):
+            remarks.insert(0, f"{n_missing:,} missing")
+    return dataset
+
+
+def _read_text(reader: DelimitedReader, roles: Roles, console: Console) -> Dataset:
+    def gatherer(j: int) -> TextColumn:
+        verdict = None
+        if j in roles.categorical or j == roles.target:
+            verdict = Verdict(None)
+        elif j in roles.numeric:
+            verdict = Verdict(family_of("number", reader.spelling))
+        return TextColumn(reader.names[j], reader.label, reader.spelling, verdict)
+
+    if reader.has_row_labels:
+        warn(f"the first column of {reader.label} has no name, so it is left out as row labels")
+    gatherers = {j: gatherer(j) for j in [roles.target, *roles.features]}
+    n_rows = n_kept = 0
+    for chunk in reader.chunks(list(gatherers)):
+        n_rows += chunk.source.n_rows
+        classes = chunk.texts(roles.target)
+        absent = np.array(list(map(reader.spelling.missing.__contains__, classes.values)))
+        chunk = chunk.take(~absent[classes.index])
+        n_kept += chunk.source.n_rows
+        for j, column in gatherers.items():
+            column.add(chunk.texts(j), chunk.lines)
+        console.progress(progress_text("read", n_rows, reader))
+    _check_rows(reader.label, roles, n_rows, n_kept)
+    target, _ = gatherers[roles.target].finish(fractions=roles.target not in roles.categorical)
+    columns, remarks = zip(*(gatherers.pop(j).finish() for j in roles.features), strict=True)
+    source = from_columns(roles.feature_names, columns)
+    classes = _coded(target, roles.target_name)
+    return Dataset(reader.label, roles, source, classes, n_rows - n_kept, list(remarks))
+
+
+def _read_parquet(reader: ParquetReader, roles: Roles, console: Console) -> Dataset:
+    classes = _coded(reader.column(roles.target), roles.target_name)
+    known = [value for value in classes.values if value is not None]
+    kept = classes.index < len(known)
+    n_rows, n_kept = len(kept), int(np.count_nonzero(kept))
+    _check_rows(reader.label, roles, n_rows, n_kept)
+    if roles.target in roles.categorical and any(isinstance(one, float) for one in known):
+        known = list(map(repr, known))
+    columns = []
+    for j in roles.features:
+        column = reader.column(j) if n_kept == n_rows else reader.column(j).take(kept)
+        columns.append(_coded(column, reader.names[j]) if isinstance(column, Indexed) else column)
+        console.progress(f"read {len(columns)} of {len(roles.features)} columns")
+    source = from_columns(roles.feature_names, columns)
+    classes = _coded(Indexed(known, classes.index[kept]), roles.target_name)
+    return Dataset(reader.label, roles, source, classes, n_rows - n_kept, [[] for _ in columns])
+
+
+def _check_rows(label: str, roles: Roles, n_rows: int, n_with_class: int) -> None:
+    if n_rows == 0:
+        raise ValueError(f"{label} has names of columns, but no rows")
+    if n_with_class == 0:
+        raise roles.no_class(label)
+
+
+def _coded(column: Column, name: str) -> Indexed:
+    """In the narrowest codes, with sorted values and then None if any cell is missing."""
+    values, codes, any_missing = encode_nominal(column, f"column {quoted(name)}")
+    return Indexed([*values, None] if any_missing else values, codes)
+
+
+def _count_missing(column: Column) -> int:
+    if isinstance(column, Plain):
+        n_masked = 0 if column.missing is None else np.count_nonzero(column.missing)
+        return int(n_masked + np.count_nonzero(column.cells != column.cells))
+    absent = np.equal(np.fromiter(column.values, object), np.array(None))
+    return int(np.count_nonzero(absent[column.index]))

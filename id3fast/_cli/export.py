@@ -1,0 +1,51 @@
+"""`id3fast export`"""
+
+import sys
+from argparse import Namespace
+
+from .._classifier import TreeClassifier
+from ..estimators import load
+from .console import Console
+from .failures import UsageError
+from .options import PICTURE_FORMATS, refuse_options
+from .outputs import check_output, require, suffix_of, text_output, write_bytes
+
+
+def run(options: Namespace, console: Console) -> None:
+    path, depth = options.output, options.show_depth
+    form = options.format or _format_of(path)
+    check_output(path, options.model)
+    if form in ("rules", "sql"):
+        refuse_options(options, ["show_depth"], f"--format {form}")
+    if form in PICTURE_FORMATS:
+        if form != "svg" and path == "-" and sys.stdout.isatty():
+            raise UsageError(f"a {form} picture needs a file: use -o tree.{form}")
+        check_can_draw()
+        write_picture(load(options.model), path, form, depth)
+        return
+    text = _as_text(load(options.model), form, depth)
+    with text_output(path) as write:
+        write(text.removesuffix("\n") + "\n")
+
+
+def check_can_draw() -> None:
+    require("matplotlib", "plot", "drawing a tree")
+
+
+def write_picture(model: TreeClassifier, path: str, form: str, depth: int | None) -> None:
+    from .._export.plot import picture_bytes
+
+    write_bytes(path, picture_bytes(model._model, form, depth))
+
+
+def _format_of(path: str) -> str:
+    suffix = suffix_of(path)
+    return suffix if suffix in ("rules", "dot", "sql", *PICTURE_FORMATS) else "text"
+
+
+def _as_text(model: TreeClassifier, form: str, depth: int | None) -> str:
+    if form == "rules":
+        return "\n".join(map(str, model.rules()))
+    if form == "sql":
+        return model.to_sql()
+    return model.to_dot(max_depth=depth) if form == "dot" else model.to_text(max_depth=depth)

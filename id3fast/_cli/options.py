@@ -1,0 +1,167 @@
+"""The commands and their flags."""
+
+import argparse
+import io
+from collections.abc import Callable, Iterable, Sequence
+from typing import NoReturn
+
+from .. import __version__
+from .failures import UsageError
+
+PICTURE_FORMATS = ("svg", "png", "pdf")
+TEXT_OPTIONS = ("encoding", "delimiter", "skip_rows", "header", "missing", "decimal", "date_format")
+TREE_OPTIONS = (
+    "criterion", "max_depth", "min_cases", "min_gain", "pruning", "confidence",
+    "subtree_raising", "n_jobs", "backend",
+)  # fmt: skip
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see {self.prog} --help)")
+
+
+def parse_options(argv: Sequence[str] | None) -> argparse.Namespace:
+    """An option that wasn't given is None, unless it has a default here."""
+    parser = _Parser(
+        prog="id3fast", description="Exact ID3 and C4.5 decision trees.", allow_abbrev=False
+    )
+    parser.add_argument("--version", action="version", version=f"id3fast {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="{fit,predict,export}")
+    for name, summary, add_options in (
+        ("fit", "learn a tree from a table, and print it", _add_fit),
+        ("predict", "write the class of each row of a table, as CSV", _add_predict),
+        ("export", "write a model as text, rules, SQL or a picture", _add_export),
+    ):
+        add_options(
+            commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        )
+    return parser.parse_args(argv)
+
+
+def flag(option: str, value: object = None) -> str:
+    return f"--{'no-' if value is False else ''}{option.replace('_', '-')}"
+
+
+def refuse_options(options: argparse.Namespace, names: Iterable[str], subject: str) -> None:
+    for name in names:
+        if (value := getattr(options, name, None)) is not None:
+            raise UsageError(f"{flag(name, value)} doesn't apply to {subject}")
+
+
+def _add_fit(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    _add_file(parser, "a CSV, TSV or Parquet file, or a folder of Parquet files")
+    add("-o", "--output", metavar="MODEL", help="save the model to this file")
+    add("--plot", metavar="FILE", help="draw the tree to a .png, .svg or .pdf file")
+    _add_show_depth(parser)
+    add("--cv", type=_whole_number(2), metavar="K", help="cross-validate in K stratified folds")
+    add("--seed", type=_whole_number(0), metavar="N", help="picks the folds (default: 0)")
+    add("--scheduler", metavar="ADDRESS", help="for a folder: train on this Dask cluster")
+    add("-q", "--quiet", action="store_true", help="no report of the columns, and no progress")
+
+    group = parser.add_argument_group("columns", "COLUMNS is a name, or names and commas.")
+    add = group.add_argument
+    add("--target", metavar="NAME", help="the class column (default: the last)")
+    add("--drop", action="append", metavar="COLUMNS", help="leave these out")
+    add("--categorical", action="append", metavar="COLUMNS", help="read as categories; or: all")
+    add("--numeric", action="append", metavar="COLUMNS", help="read as numbers, even 007")
+
+    add = parser.add_argument_group("the tree").add_argument
+    add("--algorithm", type=str.lower, choices=("id3", "c45"), default="id3", help="default: id3")
+    add("--criterion", choices=("gain", "gain_ratio"), help="id3 only (default: gain)")
+    add("--max-depth", type=_whole_number(0), metavar="N", help="the most tests on a path")
+    add("--min-cases", type=float, metavar="N", help="rows that two branches need (id3: 0, c45: 2)")
+    add("--min-gain", type=float, metavar="BITS", help="id3 only: the gain that a split needs")
+    add("--pruning", choices=("none", "pessimistic"), help="id3: none, c45: pessimistic")
+    add("--confidence", type=float, metavar="P", help="less prunes more (default: 0.25)")
+    add("--subtree-raising", action=argparse.BooleanOptionalAction, help="c45 only (default: on)")
+    add("--n-jobs", type=int, metavar="N", help="threads; -1 for one a processor (default: 1)")
+    add("--backend", choices=("auto", "native", "python"), help="default: auto")
+    _add_text_options(parser)
+
+
+def _add_predict(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    _add_model(parser)
+    _add_file(parser, "a CSV, TSV or Parquet file")
+    add("--probabilities", action="store_true", help="add each class's probability")
+    add("--keep", action="append", metavar="COLUMNS", help="copy these to the output; or: all")
+    add("--drop", action="append", metavar="COLUMNS", help="skip these in matching by position")
+    add("--raw", action="store_true", help="don't make text safe for spreadsheets and terminals")
+    add("-q", "--quiet", action="store_true", help="no progress")
+    _add_text_options(parser)
+
+
+def _add_export(parser: argparse.ArgumentParser) -> None:
+    _add_model(parser)
+    parser.add_argument(
+        "--format",
+        type=str.lower,
+        choices=("text", "rules", "dot", "sql", *PICTURE_FORMATS),
+        help="default: what the output's name ends in, or else text",
+    )
+    _add_show_depth(parser)
+
+
+def _add_file(parser: argparse.ArgumentParser, kinds: str) -> None:
+    parser.add_argument("file", metavar="FILE", help=f"{kinds}; - for standard input")
+
+
+def _add_model(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a file that fit -o or save() wrote")
+    add("-o", "--output", default="-", metavar="FILE", help="default: standard output")
+
+
+def _add_show_depth(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--show-depth", type=_whole_number(0), metavar="N", help="show only the top N levels"
+    )
+
+
+def _add_text_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("CSV and TSV files").add_argument
+    add("--encoding", type=_encoding, metavar="NAME", help="default: utf-8")
+    add("--delimiter", type=_delimiter, metavar="CHAR", help="default: comma, tab, ; or |")
+    add("--skip-rows", type=_whole_number(0), metavar="N", help="lines above the header")
+    add(
+        "--header",
+        action=argparse.BooleanOptionalAction,
+        help="whether the first row names the columns; without, they are x0, x1, ...",
+    )
+    add("--missing", action="append", metavar="TEXT", help="a cell that means missing; repeatable")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
+    add("--date-format", type=_date_format, metavar="FORMAT", help="such as %%d/%%m/%%Y")
+
+
+def _whole_number(least: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.isdecimal() and least <= int(text) < 2**32):
+            raise argparse.ArgumentTypeError(
+                f"needs a whole number from {least} to {2**32 - 1}, not {text!r}"
+            )
+        return int(text)
+
+    return parse
+
+
+def _encoding(name: str) -> str:
+    try:
+        io.TextIOWrapper(io.BytesIO(), name)
+    except LookupError:
+        raise argparse.ArgumentTypeError(f"{name!r} is no text encoding") from None
+    return name
+
+
+def _delimiter(text: str) -> str:
+    delimiter = {"tab": "\t", "\\t": "\t", "space": " "}.get(text.lower(), text)
+    if len(delimiter) != 1 or delimiter in '"\r\n':
+        raise argparse.ArgumentTypeError(f"needs one character, tab or space, not {text!r}")
+    return delimiter
+
+
+def _date_format(text: str) -> str:
+    if "%" not in text:
+        raise argparse.ArgumentTypeError(f"needs a format such as %d/%m/%Y, not {text!r}")
+    return text

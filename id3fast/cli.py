@@ -1,0 +1,24 @@
+"""The `id3fast` command."""
+
+from collections.abc import Sequence
+
+from ._cli import export, fit, predict
+from ._cli.console import Console
+from ._cli.failures import run_guarded
+from ._cli.options import parse_options
+
+__all__ = ["main"]
+
+_COMMANDS = {"fit": fit.run, "predict": predict.run, "export": export.run}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command, given its arguments, and return the exit status."""
+    console = Console()
+
+    def command() -> None:
+        options = parse_options(argv)
+        console.quiet = getattr(options, "quiet", False)
+        _COMMANDS[options.command](options, console)
+
+    return run_guarded(command, console)
