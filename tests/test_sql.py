@@ -142,6 +142,24 @@ def test_missing_value_blends_the_branches(run):
     assert run(model.to_sql(), X) == ["p", "q", "p", "q"]
 
 
+@pytest.mark.parametrize("connect", [sqlite3.connect, duckdb.connect], ids=["sqlite", "duckdb"])
+def test_blending_works_wherever_a_query_takes_an_expression(connect):
+    sql = C45Classifier().fit({"x": [1.0, 2.0]}, ["p", "q"], [10, 20]).to_sql()
+    with closing(connect(":memory:")) as database:
+        database.execute("CREATE TABLE t (x DOUBLE, guess TEXT)")
+        database.execute("INSERT INTO t (x) VALUES (1), (2), (NULL)")
+        database.execute(f"UPDATE t SET guess = {sql}")
+        database.execute(f"CREATE VIEW v AS SELECT guess, {sql} AS again FROM t WHERE {sql} = 'q'")
+        query = "SELECT guess, again, COUNT(*) FROM v GROUP BY guess, again"
+        assert database.execute(query).fetchall() == [("q", "q", 2)]
+
+
+@pytest.mark.parametrize("run", [on_sqlite, on_duckdb])
+def test_dates_as_classes_come_back_as_text(run):
+    X, days = {"x": ["a", "b"]}, ["2024-02-28", "2024-02-29"]
+    assert run(ID3Classifier().fit(X, np.array(days, "M8[D]")).to_sql(), X) == days
+
+
 @pytest.mark.parametrize(("lead", "winner"), [(0, "p"), (1e-9, "p"), (1e-7, "q")])
 def test_blended_classes_tie_within_a_tolerance(lead, winner):
     model = C45Classifier().fit({"x": ["a", "b"]}, ["p", "q"], [10, 10 + lead])
