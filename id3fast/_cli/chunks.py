@@ -14,8 +14,9 @@ from .._encoding.sources import Source
 from .._types import Array
 from .console import counted, quoted
 
-CELLS_IN_A_CHUNK = 1 << 16
+_CELLS_IN_A_CHUNK = 1 << 16
 _FEWEST_ROWS_IN_A_CHUNK = 256
+_PADDING = "\0\u200b\ufeff"  # invisible, but not spaces to `str.strip`
 
 
 @dataclass
@@ -45,7 +46,7 @@ class Reader(Protocol):
 
 
 def rows_in_a_chunk(n_columns: int) -> int:
-    return max(CELLS_IN_A_CHUNK // max(n_columns, 1), _FEWEST_ROWS_IN_A_CHUNK)
+    return max(_CELLS_IN_A_CHUNK // max(n_columns, 1), _FEWEST_ROWS_IN_A_CHUNK)
 
 
 def progress_text(verb: str, n_rows: int, reader: Reader) -> str:
@@ -55,7 +56,11 @@ def progress_text(verb: str, n_rows: int, reader: Reader) -> str:
 
 def tidy(texts: Iterable[str]) -> list[str]:
     """Without the differences that nobody can see: outer spaces, and how accents are stored."""
-    return list(map(partial(unicodedata.normalize, "NFC"), map(str.strip, texts)))
+    trimmed = list(map(str.strip, texts))
+    whole = "".join(trimmed)
+    if any(char in whole for char in _PADDING):
+        trimmed = [text.strip(_PADDING).strip() for text in trimmed]
+    return trimmed if whole.isascii() else list(map(partial(unicodedata.normalize, "NFC"), trimmed))
 
 
 class CellError(ValueError):

@@ -15,7 +15,7 @@ from .._encoding.targets import array_of_classes, refuse_continuous
 from .._errors import warn
 from .cell_kinds import Verdict
 from .chunks import progress_text
-from .console import Console, quoted
+from .console import Console, counted, quoted
 from .delimited import DelimitedReader
 from .inputs import open_table
 from .notations import family_of
@@ -24,6 +24,8 @@ from .text_column import TextColumn
 
 if TYPE_CHECKING:
     from .parquet import ParquetReader
+
+_FEW_CLASSES = 10
 
 
 @dataclass
@@ -43,13 +45,7 @@ def read_dataset(options: Namespace, console: Console) -> Dataset:
             dataset = _read_text(reader, roles, console)
         else:
             dataset = _read_parquet(reader, roles, console)
-    try:
-        refuse_continuous(array_of_classes(tuple(dataset.classes.values)))
-    except ValueError:
-        raise ValueError(
-            f"the class column, {quoted(roles.target_name)}, holds fractions. Choose another with "
-            "--target, or list it in --categorical if each number is a class"
-        ) from None
+    _check_classes(dataset.classes, roles.target_name)
     for j, remarks in enumerate(dataset.remarks):
         if n_missing := _count_missing(dataset.source.column(j)):
             remarks.insert(0, f"{n_missing:,} missing")
@@ -109,6 +105,24 @@ def _check_rows(label: str, roles: Roles, n_rows: int, n_with_class: int) -> Non
         raise ValueError(f"{label} has names of columns, but no rows")
     if n_with_class == 0:
         raise roles.no_class(label)
+
+
+def _check_classes(classes: Indexed, name: str) -> None:
+    """The last column is the class by default, and may well be the wrong one."""
+    subject = f"the class column, {quoted(name)},"
+    try:
+        refuse_continuous(array_of_classes(tuple(classes.values)))
+    except ValueError:
+        raise ValueError(
+            f"{subject} holds fractions. Choose another with --target, "
+            "or list it in --categorical if each number is a class"
+        ) from None
+    n_classes = len(classes.values)
+    if n_classes == 1 or n_classes > max(len(classes.index) / 2, _FEW_CLASSES):
+        warn(
+            f"{subject} has {counted(n_classes, 'value')} in {counted(len(classes.index), 'row')}; "
+            "if it isn't the class, use --target"
+        )
 
 
 def _coded(column: Column, name: str) -> Indexed:

@@ -25,6 +25,7 @@ from .layout import (
     choose_delimiter,
     filled_width,
     split_rows,
+    warn_of_second_header,
 )
 from .notations import Spelling, has_comma_numbers
 
@@ -75,9 +76,12 @@ class DelimitedReader:
         )
 
     def _read_header(self, rows: list[Row], lines: list[int]) -> Row:
-        if self._options.header is None:
+        guessed = self._options.header is None
+        if guessed:
             check_header_is_no_data(rows, lines[0], self.label)
         check_header(rows, lines, self.label)
+        if guessed:
+            warn_of_second_header(rows, lines, self.label)
         return rows[0][: filled_width(rows[0])]
 
     def chunks(self, columns: Sequence[int]) -> Iterator[Chunk]:

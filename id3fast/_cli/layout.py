@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from .._errors import warn
 from .console import counted, quoted
 from .notations import resembles_number
 
@@ -29,14 +30,18 @@ def filled_width(row: Row) -> int:
 
 
 def choose_delimiter(lines: Sequence[str], label: str) -> str:
-    """The one that splits the first line, and then the most lines into the same cells."""
+    """The one that splits most lines alike, and if several do, the first line too."""
     scores = {}
     for delimiter in _DELIMITERS:
-        rows = [row for row in split_rows(lines, delimiter, strict=False) if filled_width(row)]
+        try:
+            rows = list(filter(filled_width, split_rows(lines, delimiter, strict=False)))
+        except csv.Error:  # It leaves a cell of absurd length.
+            continue
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if widths and (len(rows[0]) > 1 or widths.total() * 2 >= len(rows)):
             [(width, n_alike)] = widths.most_common(1)
-            scores[delimiter] = (filled_width(rows[0]) > 1 and len(rows[0]) >= width, n_alike)
+            splits_header = filled_width(rows[0]) > 1 and len(rows[0]) >= width
+            scores[delimiter] = (n_alike * 2 >= len(rows), splits_header, n_alike)
     best = [delimiter for delimiter, score in scores.items() if score == max(scores.values())]
     if len(best) > 1:
         raise ValueError(
@@ -88,4 +93,16 @@ def check_header_is_no_data(rows: Sequence[Row], line: int, label: str) -> None:
         raise ValueError(
             f"{label}, line {line}: this looks like data, not names of columns. "
             "Use --no-header, or --header if these are names"
+        )
+
+
+def warn_of_second_header(rows: Sequence[Row], lines: Sequence[int], label: str) -> None:
+    """A title as wide as the table passes for its header, and the header for a row."""
+    columns = [cells for cells in zip(*rows[1:], strict=False) if any(cells)]
+    if len(columns) > 1 and all(
+        cells.count(cells[0]) == 1 and len(set(cells)) * 2 <= len(cells) for cells in columns
+    ):
+        warn(
+            f"{label}, line {lines[1]}: no other row near it has any of its values. "
+            f"If it is the header, use --skip-rows {lines[1] - 1}"
         )

@@ -16,7 +16,7 @@ class Names:
             self._loose.setdefault(_folded(name), []).append(place)
 
     def find(self, name: str) -> int | None:
-        """The column of that name, or else the only one that differs just in case or spacing."""
+        """The column of that name, or the only one that differs just in case or word breaks."""
         similar = self._loose.get(_folded(name), [])
         return self._exact.get(name, similar[0] if len(similar) == 1 else None)
 
@@ -49,4 +49,4 @@ def listing(names: Sequence[str]) -> str:
 
 
 def _folded(name: str) -> str:
-    return tidy([name])[0].casefold()
+    return tidy([name])[0].casefold().replace("-", " ").replace("_", " ")

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import repeat
@@ -155,13 +156,14 @@ def _in_utc(moments: list[dt.datetime]) -> Array:
 
 def _formatted(*formats: str) -> Notation:
     """Cells may differ in which of the formats they use."""
+    turns = deque(formats)  # The last one that worked comes first.
 
     def parse_one(text: str) -> dt.datetime:
-        for one in formats:
+        for _ in formats:
             try:
-                return dt.datetime.strptime(text, one)
+                return dt.datetime.strptime(text, turns[0])
             except (ValueError, re.error):
-                continue
+                turns.rotate(-1)
         raise ValueError
 
     def parse(texts: Sequence[str]) -> Array:
