@@ -172,6 +172,12 @@ def test_parquet_index_and_rows_without_a_class():
     assert tree("table.parquet", "--drop", "id") == out
 
 
+def test_a_nested_parquet_column_is_named():
+    pd.DataFrame({"tags": [[1], [2]], "soil": [*"ab"], "crop": [*"pq"]}).to_parquet("table.parquet")
+    assert "column 'tags'" in fail("fit", "table.parquet")
+    assert tree("table.parquet", "--drop", "tags").startswith("soil = a")
+
+
 def test_a_folder_gives_the_tree_of_one_file():
     frame = pd.read_csv(write(WEATHER + "sunny,1,2,TRUE,\n"))
     frame.to_parquet("whole.parquet")

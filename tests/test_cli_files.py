@@ -65,6 +65,7 @@ REFUSED = {
     "two separators": ("a;b,c\nu;v,p\nw;x,q\n", "--delimiter"),
     "unknown separator": (WEATHER.replace(",", ":"), "--delimiter"),
     "empty": ("", "is empty"),
+    "only NULs": ("\0" * 9, "is empty"),
     "only a header": (HEADER, "no rows"),
     "no classes": ("soil,crop\nclay,\n", "no row .* has a class in column 'crop'"),
 }

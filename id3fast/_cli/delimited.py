@@ -52,11 +52,11 @@ class DelimitedReader:
         self._rows = split_rows(chain(sample, file), self._delimiter)
 
         rows, lines = self._read_rows(_SAMPLED_LINES)
-        if not rows:
+        trimmed = list(map(tidy, rows))
+        if not any(map(any, trimmed)):
             raise ValueError(
                 f"{label} is empty" + " below the skipped rows" * bool(self._n_skipped)
             )
-        trimmed = list(map(tidy, rows))
         if self.has_header:
             header = self._read_header(trimmed, list(lines))
             self._header, self._first = rows[0], (rows[1:], lines[1:])
@@ -67,7 +67,7 @@ class DelimitedReader:
         self._width = len(header)
         self._named = [j for j, name in enumerate(header) if name]
         self.names = tuple(filter(None, header))
-        self.has_row_labels = not header[0]
+        self.has_row_labels = not any(header[:1])
         self.spelling = Spelling(
             missing=frozenset(["", *tidy(options.missing or ())]),
             decimal=options.decimal,
@@ -134,10 +134,10 @@ class DelimitedReader:
         try:
             with self._decoding():
                 rows.extend(islice(self._rows, count))
-        except csv.Error:
+        except csv.Error as error:
             raise ValueError(
                 f"{self.label}, line {start + sum(map(_height, rows))}: a quote is not closed, "
-                'or text follows the closing quote. Inside quotes, write a quote as ""'
+                f'or text follows the closing quote ({error}). Inside quotes, write a quote as ""'
             ) from None
         if self._n_skipped + self._rows.line_num + 1 == start + len(rows):
             return rows, range(start, start + len(rows))

@@ -45,7 +45,7 @@ class Names:
 
 def listing(names: Sequence[str]) -> str:
     more = f" and {len(names) - 8:,} more" if len(names) > 8 else ""
-    return ", ".join(map(quoted, names[:8])) + more
+    return ", ".join(map(quoted, names[:8])) + more or "none"
 
 
 def _folded(name: str) -> str:

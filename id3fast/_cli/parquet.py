@@ -20,7 +20,8 @@ class ParquetReader:
         with self._reading():
             schema = pq.read_schema(file)
             # Text then arrives as codes, and is never spelled out row by row.
-            self._file = pq.ParquetFile(file, read_dictionary=schema.names, pre_buffer=False)
+            flat = [field.name for field in schema if not pa.types.is_nested(field.type)]
+            self._file = pq.ParquetFile(file, read_dictionary=flat, pre_buffer=False)
         check_names(schema.names)
         # pandas stores its index last, where it would pass for the class.
         index = (schema.pandas_metadata or {}).get("index_columns", [])

@@ -41,7 +41,7 @@ class Roles:
 def assign_roles(names: Sequence[str], options: Namespace, label: str) -> Roles:
     if len(names) < 2:
         raise ValueError(
-            f"{label} needs a class column and another, but has only {Names(names)}; "
+            f"{label} needs a class column and another, but has {Names(names)}; "
             "see --delimiter and --skip-rows"
         )
     finder = Names(names)
