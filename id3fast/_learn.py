@@ -1,5 +1,6 @@
 """From a training set to a model, on either backend: the engine behind every public face."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +14,7 @@ from ._model import Model
 from ._schema import Schema
 from ._settings import Settings
 from ._tree import Tree
-from ._types import Floats
+from ._types import Array, Floats
 
 _FEWEST_IDENTIFIERS = 8
 
@@ -52,7 +53,24 @@ def score_columns(training: Training, criterion: str, backend: Backend) -> Float
     return ratios
 
 
-def warn_of_identifiers(schema: Schema, tree: Tree, n_rows: int) -> None:
+def count_cells(training: Training, backend: Backend) -> tuple[Array, Floats]:
+    """The non-empty cells of a nominal table: rows of (column, code, label), and weights."""
+    if backend == "python":
+        cells = _reference.count_cells(training)
+        return np.array(list(cells)), np.array(list(cells.values()))
+    keys, weights = native.count_cells(root_batch(training, shares_missing=False))
+    return keys[:, 1:4], weights
+
+
+def warn_of_pitfalls(
+    model: Model, settings: Settings, n_rows: int, relearn: Callable[[Settings], Model]
+) -> None:
+    _warn_of_identifiers(model.schema, model.tree, n_rows)
+    if model.tree.n_nodes == 1:
+        _warn_of_small_weights(settings, model.tree.weight[0], n_rows, relearn)
+
+
+def _warn_of_identifiers(schema: Schema, tree: Tree, n_rows: int) -> None:
     if max(map(len, schema.categories)) < max(0.9 * n_rows, _FEWEST_IDENTIFIERS):
         return
     for column in np.unique(tree.feature[tree.feature >= 0]):
@@ -64,21 +82,15 @@ def warn_of_identifiers(schema: Schema, tree: Tree, n_rows: int) -> None:
             )
 
 
-def warn_of_small_weights(training: Training, settings: Settings, backend: Backend) -> None:
+def _warn_of_small_weights(
+    settings: Settings, total_weight: float, n_rows: int, relearn: Callable[[Settings], Model]
+) -> None:
     """For a tree that is one leaf: warn if `min_cases` alone made it so."""
-    weights = training.weights
-    if weights is None or weights.mean() >= 1 or not settings.min_cases or settings.max_depth == 0:
+    if total_weight >= n_rows or not settings.min_cases or settings.max_depth == 0:
         return
     stump = replace(settings, max_depth=1, pruning=None)
-    if (
-        learn(training, stump, backend).tree.n_nodes == 1
-        and learn(training, replace(stump, min_cases=0), backend).tree.n_nodes > 1
-    ):
-        warn_of_min_cases(settings, float(weights.sum()))
-
-
-def warn_of_min_cases(settings: Settings, total_weight: float) -> None:
-    warn(
-        f"min_cases={settings.min_cases} is a weight, and sample_weight adds up to only "
-        f"{total_weight:.3g}, so the tree is one leaf. Scale the weights up, or lower min_cases"
-    )
+    if relearn(stump).tree.n_nodes == 1 < relearn(replace(stump, min_cases=0)).tree.n_nodes:
+        warn(
+            f"min_cases={settings.min_cases} is a weight, and sample_weight adds up to only "
+            f"{total_weight:.3g}, so the tree is one leaf. Scale the weights up, or lower min_cases"
+        )

@@ -4,6 +4,8 @@ It uses lists, dicts and `math`, and shares no counting or scoring code with the
 """
 
 import math
+from collections import defaultdict
+from typing import Any
 
 from .._encoding.targets import Training
 from .._settings import Settings
@@ -14,7 +16,7 @@ from .id3 import ID3
 from .nodes import Example, flatten, grow, rows_of
 from .prune import Pruner, collapse, drop_weightless
 
-__all__ = ["Classifier", "learn", "score_columns"]
+__all__ = ["Classifier", "count_cells", "learn", "score_columns"]
 
 
 def examples_of(training: Training) -> list[Example]:
@@ -34,6 +36,15 @@ def learn(training: Training, settings: Settings) -> Tree:
     if settings.j48:
         drop_weightless(root)
     return flatten(root, schema, len(training.classes))
+
+
+def count_cells(training: Training) -> dict[tuple[int, int, int], float]:
+    """The weight of each (column, code, label) that a complete nominal table has."""
+    cells: dict[tuple[int, Any, int], float] = defaultdict(float)
+    for example in examples_of(training):
+        for column, code in enumerate(example.row):
+            cells[column, code, example.label] += example.weight
+    return cells
 
 
 def score_columns(training: Training) -> list[tuple[float, float]]:
