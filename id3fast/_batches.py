@@ -3,33 +3,66 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ._backend import native
+from ._encoding.columns import Plain
+from ._encoding.factorize import encode_nominal
 from ._encoding.targets import Training
 from ._settings import Settings
 from ._threads import map_stoppable, map_tasks
 from ._types import Array, Floats
 
 
-def make_batch(
+def root_batch(training: Training, shares_missing: bool, n_threads: int = 1) -> native.Batch:
+    table, n_classes = training.table, len(training.classes)
+    shared = table.has_missing() if shares_missing else [False] * len(table.schema)
+    layout = native.Layout(table.n_values, shared, training.weights is not None or any(shared))
+    runs = _Runs(training.labels, np.arange(n_classes, dtype=np.int32), (0, n_classes))
+    return _pack(layout, table.codes, table.numbers, runs, training.weights, n_threads)
+
+
+def batch_of_nodes(
+    n_values: list[int],
+    codes: Array,
+    numbers: Array,
+    nodes: Array,
+    labels: Array,
+    weights: Floats | None,
+) -> tuple[Array, native.Batch]:
+    """ID3's batch of the rows at several nodes: the distinct `nodes`, ascending, and the batch."""
+    n_classes = int(labels.max()) + 1
+    keys = nodes.astype(np.int64) * n_classes + labels.astype(np.int64, copy=False)
+    distinct, run_of_row, _ = encode_nominal(Plain(keys), "the runs")
+    run_nodes, run_labels = np.divmod(distinct, n_classes)
+    present, starts = np.unique(run_nodes, return_index=True)
+    runs = _Runs(run_of_row, run_labels.astype(np.int32), [*starts.tolist(), len(distinct)])
+    layout = native.Layout(n_values, [False] * len(n_values), weights is not None)
+    return present, _pack(layout, codes, numbers, runs, weights, 1)
+
+
+class _Runs(NamedTuple):
+    of_row: Array
+    labels: Array
+    node_start: Sequence[int]  # node k has the runs from node_start[k] up to the next
+
+
+def _pack(
     layout: native.Layout,
     codes: Array,
     numbers: Array,
-    runs: Array,
-    run_labels: Array,
-    node_start: Sequence[int],
+    runs: _Runs,
     weights: Floats | None,
-    n_threads: int = 1,
+    n_threads: int,
 ) -> native.Batch:
-    """Row i joins run runs[i]; node k has the runs from node_start[k] up to the next."""
-    packer = native.Packer(layout, codes, runs, run_labels, weights, n_threads)
+    packer = native.Packer(layout, codes, runs.of_row, runs.labels, weights, n_threads)
     map_tasks(packer.count, range(n_threads), n_threads)
     map_stoppable(
         lambda part, stop: packer.pack(part, native.Pulse(stop)), range(n_threads), n_threads
     )
-    batch = packer.finish(node_start)
+    batch = packer.finish(runs.node_start)
     if n_numeric := numbers.shape[1]:
         map_stoppable(
             lambda part, stop: native.sort_columns(
@@ -39,19 +72,6 @@ def make_batch(
             n_threads,
         )
     return batch
-
-
-def root_batch(training: Training, shares_missing: bool, n_threads: int = 1) -> native.Batch:
-    table, n_classes = training.table, len(training.classes)
-    pairs = zip(table.schema.n_categories, table.codes_missing, strict=True)
-    n_values = [n + missing for n, missing in pairs]
-    shared = table.has_missing() if shares_missing else [False] * len(n_values)
-    layout = native.Layout(n_values, shared, training.weights is not None or any(shared))
-    classes = np.arange(n_classes, dtype=np.int32)
-    return make_batch(
-        layout, table.codes, table.numbers, training.labels, classes, (0, n_classes),
-        training.weights, n_threads,
-    )  # fmt: skip
 
 
 def id3_rules(settings: Settings, n_columns: int) -> native.Rules:

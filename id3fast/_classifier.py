@@ -1,7 +1,10 @@
 """What both estimators do: fit, predict, show and store a tree."""
 
+from __future__ import annotations
+
 import os
-from typing import Any, ClassVar, Self
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -13,7 +16,7 @@ from ._errors import not_fitted
 from ._export.nested import to_dict
 from ._export.text import to_text
 from ._grow import Progress
-from ._learn import learn, warn_of_identifiers, warn_of_small_weights
+from ._learn import learn, warn_of_pitfalls
 from ._model import Model
 from ._persist.state import dump_state, load_state
 from ._predict import Predictor
@@ -22,6 +25,17 @@ from ._sklearn import SklearnClassifier
 from ._threads import count_threads
 from ._tree import Tree, importances
 from ._types import Array, Floats
+
+if TYPE_CHECKING:  # Exports are imported on use, to keep `import id3fast` quick.
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from ._export.explain import Explanation
+    from ._export.rules import Rule
+
+
+def _is_dask(table: Any) -> bool:
+    return hasattr(type(table), "__dask_graph__")
 
 
 class TreeClassifier(SklearnClassifier):
@@ -46,13 +60,19 @@ class TreeClassifier(SklearnClassifier):
         self, X: Any, y: Any, sample_weight: Any = None, progress: Progress | None = None
     ) -> Self:
         settings, backend = self._settings(), choose_backend(self.backend)
-        source = read_table(X)
-        n_threads = self._count_threads(source)
-        training = encode_training(source, y, sample_weight, self.categorical, n_threads)
-        model = learn(training, settings, backend, n_threads, progress)
-        warn_of_identifiers(model.schema, model.tree, len(training.table))
-        if model.tree.n_nodes == 1:
-            warn_of_small_weights(training, settings, backend)
+        if _is_dask(X):
+            from ._distributed import fit_partitions
+
+            model = fit_partitions(
+                X, y, sample_weight, self.categorical, settings, backend, progress
+            )
+        else:
+            source = read_table(X)
+            n_threads = self._count_threads(source)
+            training = encode_training(source, y, sample_weight, self.categorical, n_threads)
+            relearn = partial(learn, training, backend=backend, n_threads=n_threads)
+            model = relearn(settings, progress=progress)
+            warn_of_pitfalls(model, settings, len(training.table), relearn)
         self._predictor = Predictor(model, backend)
         return self
 
@@ -65,12 +85,19 @@ class TreeClassifier(SklearnClassifier):
 
     # Predicting
 
-    def predict(self, X: Any) -> Array:
-        """Each row's class: the first maximum of `predict_proba`."""
+    def predict(self, X: Any) -> Any:
+        """Each row's class: the first maximum of `predict_proba`.
+
+        The result is an array, or for a Dask table a lazy series with the same index.
+        """
+        if _is_dask(X):
+            return self._lazily("predict", X)
         return self.classes_.take(self._fitted.labels(*self._encode(X)))
 
-    def predict_proba(self, X: Any) -> Floats:
-        """Each row's probability of each of `classes_`."""
+    def predict_proba(self, X: Any) -> Any:
+        """Each row's probability of each of `classes_`; for a Dask table, a lazy frame."""
+        if _is_dask(X):
+            return self._lazily("predict_proba", X)
         return self._fitted.probabilities(*self._encode(X))
 
     def predict_one(self, row: Any) -> Any:
@@ -78,24 +105,50 @@ class TreeClassifier(SklearnClassifier):
         predictor = self._predictor or self._fitted
         answer = predictor.walk(row)
         if answer is None:
-            return predictor.class_values[predictor.labels(*self._encode(table_of_row(row)))[0]]
+            return predictor.model.class_values[
+                predictor.labels(*self._encode(table_of_row(row)))[0]
+            ]
         return answer
 
-    def apply(self, X: Any) -> Array:
+    def apply(self, X: Any) -> Any:
         """The node of `tree_` where each row's path ends.
 
         That is a leaf, or a test at which the row's value has no branch of its own.
         """
+        if _is_dask(X):
+            return self._lazily("apply", X)
         return self._fitted.stops(*self._encode(X))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows, by weight, that `predict` gets right."""
+        if _is_dask(X):
+            from ._distributed import sum_partitions
+
+            right, total, n_rows = sum_partitions(self._snapshot()._tally, X, y, sample_weight)
+        else:
+            right, total, n_rows = self._tally(X, y, sample_weight)
+        check_not_empty(int(n_rows), self.n_features_in_)
+        check_total_weight(total)
+        return float(right / total)
+
+    def _tally(self, X: Any, y: Any, sample_weight: Any) -> Floats:
+        """The weight of the rows that are right, that of all rows, and their number."""
         table, n_threads = self._encode(X)
-        check_not_empty(len(table), len(table.schema))
         right = self._fitted.labels(table, n_threads) == labels_like(y, len(table), self.classes_)
-        if (weights := read_weights(sample_weight, len(table))) is not None:
-            check_total_weight(float(weights.sum()))
-        return float(np.average(right, weights=weights))
+        if (weights := read_weights(sample_weight, len(table))) is None:
+            return np.array([np.count_nonzero(right), len(table), len(table)], np.float64)
+        return np.array([weights[right].sum(), weights.sum(), len(table)])
+
+    def _lazily(self, method: str, X: Any) -> Any:
+        from ._distributed import answer_lazily
+
+        return answer_lazily(self._snapshot(), method, X)
+
+    def _snapshot(self) -> Self:
+        """A copy that a later `fit` or `prune` leaves alone."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _predictor=self._fitted)
+        return twin
 
     def _encode(self, X: Any) -> tuple[Table, int]:
         schema = self._model.schema
@@ -175,6 +228,45 @@ class TreeClassifier(SklearnClassifier):
         """One line a branch. A leaf shows its class and (rows) or (rows/errors)."""
         return to_text(self._model, max_depth)
 
+    def rules(self) -> list[Rule]:
+        """One rule a leaf, and an "otherwise" rule where a test lacks a branch for some value."""
+        from ._export.rules import rules
+
+        return rules(self._model)
+
+    def explain(self, row: Any) -> Explanation:
+        """The path that one row takes, given as for `predict_one`."""
+        from ._export.explain import explain
+
+        rows = table_of_row(row)
+        source = align(read_table(rows), self._model.schema, type(self).__name__)
+        table = encode_like(source, self._model.schema)
+        return explain(self._model, source, table, self._fitted.probabilities(table)[0])
+
+    def to_sql(self) -> str:
+        """One SQL expression that gives `predict`'s class for each row of a table."""
+        from ._export.sql import to_sql
+
+        return to_sql(self._model)
+
+    def to_dot(self, *, max_depth: int | None = None) -> str:
+        """The tree in Graphviz's language."""
+        from ._export.dot import to_dot
+
+        return to_dot(self._model, max_depth)
+
+    def plot(self, *, max_depth: int | None = None, ax: Axes | None = None) -> Figure:
+        """Draw the tree with matplotlib, on a new figure of the size it needs or on `ax`."""
+        from ._export.plot import plot_model
+
+        return plot_model(self._model, max_depth, ax)
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        """What a notebook shows."""
+        from ._export.notebook import mime_bundle
+
+        return mime_bundle(repr(self), self._model if self._predictor else None)
+
     # Storing
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -185,7 +277,7 @@ class TreeClassifier(SklearnClassifier):
 
     def __getstate__(self) -> dict[str, Any]:
         params = self.get_params()
-        state = dump_state(self._algorithm, params, self._predictor and self._predictor.model)
+        state = dump_state(self._algorithm, params, self._model if self._predictor else None)
         # Subclasses and meta-estimators may have added attributes.
         others = {k: v for k, v in vars(self).items() if k not in params and k != "_predictor"}
         return {**state, "attributes": others} if others else state
@@ -196,5 +288,7 @@ class TreeClassifier(SklearnClassifier):
         self.set_params(**params)
         if model is not None:
             # A stored model opens wherever it is taken, with or without the kernels.
-            backend = "python" if isinstance(self.backend, str) and self.backend == "python" else "auto"
+            backend = (
+                "python" if isinstance(self.backend, str) and self.backend == "python" else "auto"
+            )
             self._predictor = Predictor(model, choose_backend(backend))

@@ -16,6 +16,7 @@ import numpy as np
 
 from ._backend import native
 from ._batches import make_rules, root_batch
+from ._encoding.tables import Table
 from ._encoding.targets import Training
 from ._settings import Settings
 from ._threads import run_tasks
@@ -122,21 +123,34 @@ class _KernelSplitter:
 def grow(
     training: Training, settings: Settings, n_threads: int = 1, progress: Progress | None = None
 ) -> Tree:
-    root = [root_batch(training, settings.j48, n_threads)]  # in a list, to be given away
-    above_root = native.root_of(root[0])
-    make_splitter = partial(
-        _KernelSplitter,
-        root[0].layout,
-        make_rules(settings, training, root[0]),
-        progress and _reporter(training, progress),
-    )
-    splits = recurse(root.pop(), make_splitter, settings.max_depth, n_threads)
-    arrays, cuts = native.assemble([above_root, *splits])
+    root = [root_batch(training, settings.j48, n_threads)]
+    rules = make_rules(settings, training, root[0])
+    report = progress and _reporter(training, progress)
+    arrays = grow_forest(root, rules, training.table, settings, n_threads, report)
+    return Tree(len(training.classes), *arrays)
+
+
+def grow_forest(
+    first: list[native.Batch],
+    rules: native.Rules,
+    table: Table,
+    settings: Settings,
+    n_threads: int = 1,
+    report: Callable[[float], None] | None = None,
+) -> tuple[Array, ...]:
+    """The arrays of a `Tree`, with a root for each node of the first batch.
+
+    That batch comes in a list, which is emptied so that its memory can be freed early.
+    """
+    roots = native.roots_of(first[0])
+    make_splitter = partial(_KernelSplitter, first[0].layout, rules, report)
+    splits = recurse(first.pop(), make_splitter, settings.max_depth, n_threads)
+    arrays, cuts = native.assemble([roots, *splits])
     if len(cuts):
         feature, threshold = arrays[:2]
         nodes, rows_below, rows_above = cuts.T
-        threshold[nodes] = _thresholds(training, settings, feature[nodes], rows_below, rows_above)
-    return Tree(len(training.classes), *arrays)
+        threshold[nodes] = _thresholds(table, settings, feature[nodes], rows_below, rows_above)
+    return arrays
 
 
 def _reporter(training: Training, progress: Progress) -> Callable[[float], None]:
@@ -164,10 +178,10 @@ def midpoints(below: Array, above: Array) -> Floats:
 
 
 def _thresholds(
-    training: Training, settings: Settings, columns: Array, rows_below: Array, rows_above: Array
+    table: Table, settings: Settings, columns: Array, rows_below: Array, rows_above: Array
 ) -> Floats:
-    numbers = training.table.numbers
-    sources = np.cumsum([kind != "nominal" for kind in training.table.schema.kinds])[columns] - 1
+    numbers = table.numbers
+    sources = np.cumsum([kind != "nominal" for kind in table.schema.kinds])[columns] - 1
     above = np.where(rows_above < 0, np.nan, numbers[rows_above, sources])
     below = numbers[rows_below, sources].astype(np.float64)
     thresholds = midpoints(below, above)

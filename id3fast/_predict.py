@@ -45,12 +45,7 @@ class Predictor:
             codes if kind == "nominal" else kind == "number" or None
             for kind, codes in zip(schema.kinds, schema.codes, strict=True)
         ]
-        return native.Walker(self._router, codes, schema.names, self.class_values).predict
-
-    @cached_property
-    def class_values(self) -> list[Any]:
-        classes = self.model.classes
-        return list(classes) if classes.dtype.kind in "mM" else list(classes.tolist())
+        return native.Walker(self._router, codes, schema.names, self.model.class_values).predict
 
     def stops(self, table: Table, n_threads: int = 1) -> Array:
         """The last node on each row's path: a leaf, or a test that has no one branch for it."""

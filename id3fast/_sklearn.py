@@ -50,7 +50,7 @@ class SklearnClassifier:
             estimator_type="classifier",
             target_tags=TargetTags(required=True),
             classifier_tags=ClassifierTags(),
-            input_tags=InputTags(allow_nan=True, string=True),
+            input_tags=InputTags(allow_nan=True, categorical=True, string=True),
         )
 
     def get_metadata_routing(self) -> Any:

@@ -1,13 +1,16 @@
 """Runs tasks on threads that live for one call, so that nothing is left to break after a fork."""
 
+import contextlib
 import os
 import threading
+from _thread import start_new_thread
 from collections.abc import Callable, Iterable, Sequence
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+_WorkerMaker: TypeAlias = Callable[[threading.Event | None], Callable[[Task], Iterable[Task]]]
 
 FEWEST_CELLS_FOR_THREADS = 500_000
 
@@ -27,7 +30,7 @@ def count_threads(n_jobs: object, n_cells: int) -> int:
 
 def run_tasks(
     tasks: list[Task],
-    make_worker: Callable[[threading.Event | None], Callable[[Task], Iterable[Task]]],
+    make_worker: _WorkerMaker[Task],
     n_threads: int,
 ) -> None:
     """Empty a stack of tasks, each of which may return more.
@@ -40,50 +43,68 @@ def run_tasks(
         while tasks:
             tasks.extend(work(tasks.pop()))
         return
-    stop, changed = threading.Event(), threading.Condition(threading.Lock())
-    failures: list[BaseException] = []
-    n_busy = 0
-
-    def fail(error: BaseException) -> None:
-        failures.append(error)
-        stop.set()
-        with changed:
-            changed.notify_all()
-
-    def serve() -> None:
-        nonlocal n_busy
-        try:
-            work = make_worker(stop)
-            while True:
-                with changed:
-                    while not tasks and n_busy and not failures:
-                        changed.wait()
-                    if failures or not tasks:
-                        return
-                    n_busy += 1
-                    task = tasks.pop()
-                more = work(task)
-                with changed:
-                    n_busy -= 1
-                    tasks.extend(more)
-                    changed.notify_all()
-                del task, more  # They may hold the last reference to a large batch.
-        except BaseException as error:
-            fail(error)
-
-    started = []
+    pool = _Pool(tasks, make_worker)
     try:
-        for _ in range(n_threads - 1):
-            thread = threading.Thread(target=serve, name="id3fast")
-            thread.start()
-            started.append(thread)
-        serve()
+        # Thread.start would wait for ever on a thread that has no memory to start with.
+        # Here the tasks just go to the threads that did.
+        with contextlib.suppress(RuntimeError):
+            for _ in range(n_threads - 1):
+                start_new_thread(pool.help, ())
+        pool.serve()
     except BaseException as error:
-        fail(error)
-    for thread in started:
-        thread.join()
-    if failures:
-        raise failures[0]
+        pool.fail(error)
+    pool.wait()
+
+
+class _Pool(Generic[Task]):
+    def __init__(self, tasks: list[Task], make_worker: _WorkerMaker[Task]) -> None:
+        self.tasks, self.make_worker = tasks, make_worker
+        self.stop, self.changed = threading.Event(), threading.Condition(threading.Lock())
+        self.failure: BaseException | None = None
+        self.n_busy = self.n_helping = 0
+
+    def serve(self) -> None:
+        work = None
+        while True:
+            with self.changed:
+                while not self.tasks and self.n_busy and self.failure is None:
+                    self.changed.wait()
+                if self.failure is not None or not self.tasks:
+                    return
+                self.n_busy += 1
+                task = self.tasks.pop()
+            work = work or self.make_worker(self.stop)
+            more = work(task)
+            with self.changed:
+                self.n_busy -= 1
+                self.tasks.extend(more)
+                self.changed.notify_all()
+            del task, more  # They may hold the last reference to a large batch.
+
+    def help(self) -> None:
+        with self.changed:
+            self.n_helping += 1
+        try:
+            self.serve()
+        except BaseException as error:
+            self.fail(error)
+        finally:
+            with self.changed:
+                self.n_helping -= 1
+                self.changed.notify_all()
+
+    def fail(self, error: BaseException) -> None:
+        with self.changed:
+            self.failure = self.failure or error
+            self.changed.notify_all()
+        self.stop.set()
+
+    def wait(self) -> None:
+        with self.changed:
+            while self.n_helping:
+                self.changed.wait()
+        if self.failure is not None:
+            raise self.failure
 
 
 def map_stoppable(

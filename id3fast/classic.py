@@ -7,6 +7,7 @@ No function changes its arguments.
 import math
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -90,7 +91,9 @@ def create_tree(
     check_names(names)
     if not names:
         return majority_vote_sort(matrix[:, 0].tolist())
-    return to_dict(learn(_encode(matrix), Settings(), choose_backend(backend)), names)
+    return to_dict(
+        learn(_encode(matrix, tuple(map(str, names))), Settings(), choose_backend(backend)), names
+    )
 
 
 def classify(
@@ -149,7 +152,6 @@ def _matrix(data_set: Any) -> Array:
     return matrix
 
 
-def _encode(matrix: Array) -> Training:
-    return encode_training(
-        read_table(matrix[:, :-1]), matrix[:, -1], categorical="all", any_floats=True
-    )
+def _encode(matrix: Array, names: tuple[str, ...] | None = None) -> Training:
+    source = replace(read_table(matrix[:, :-1]), names=names)
+    return encode_training(source, matrix[:, -1], categorical="all", any_floats=True)

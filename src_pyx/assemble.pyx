@@ -49,25 +49,27 @@ cdef class TreeWriter:
                            int32_t n_children) noexcept nogil:
         self.feature[node], self.child_start[node + 1] = column, n_children
 
-    cdef void finish(self) noexcept nogil:
+    cdef void finish(self, int32_t n_roots) noexcept nogil:
         cdef Py_ssize_t node
-        self.child_start[0] = 1
+        self.child_start[0] = n_roots
         for node in range(self.n_nodes):
             self.child_start[node + 1] += self.child_start[node]
 
 
-def root_of(Batch batch not None):
-    """The single node of a first batch, as the only child of nothing."""
+def roots_of(Batch batch not None):
+    """The nodes of a first batch, as the children of nothing."""
     cdef Splits above = Splits()
+    cdef Node node
     above.runs = batch.runs
-    above.children.push_back(Child(-1, batch.runs.size(), batch.n_entries, True))
+    for node in batch.nodes:
+        above.children.push_back(Child(-1, node.n_runs, node.size, True))
     return above
 
 
 def assemble(list pieces):
     """Return the tree's arrays, and rows of (node, row below, row above) for its cuts.
 
-    The pieces are `root_of`, then every search's result by depth and from left to
+    The pieces are `roots_of`, then every search's result by depth and from left to
     right. Their splits are thus those of their open children, in the same order.
     """
     cdef Splits piece
@@ -94,5 +96,5 @@ def assemble(list pieces):
             n_open += child.open
             writer.add(child.branch, child.n_runs)
         writer.add_weights(piece.runs.data(), piece.runs.size())
-    writer.finish()
+    writer.finish((<Splits>pieces[0]).children.size())
     return writer.arrays, to_array(cuts.data(), cuts.size(), np.int32).reshape(-1, 3)

@@ -140,7 +140,7 @@ cdef inline Field field_of(Batch batch, const Node* node, const Column* column) 
 
 
 def count_cells(Batch batch):
-    """Every non-empty cell of a nominal batch: node, column, value, class, and weights."""
+    """Every non-empty cell of a nominal batch: (node, column, value, class, rows), and weights."""
     cdef Counter counter = Counter(batch.layout)
     cdef Pulse pulse = Pulse()
     cdef vector[int32_t] keys
@@ -168,7 +168,8 @@ def count_cells(Batch batch):
                     keys.push_back(j)
                     keys.push_back(cell.value)
                     keys.push_back(batch.runs[node.first_run + cell.run].label)
+                    keys.push_back(cell.size)
                     weights.push_back(cell.weight)
                 pulse.beat(node.size)
-    return (to_array(keys.data(), keys.size(), np.int32).reshape(-1, 4),
+    return (to_array(keys.data(), keys.size(), np.int32).reshape(-1, 5),
             to_array(weights.data(), weights.size(), np.float64))

@@ -155,8 +155,10 @@ cdef class Pruner:
     cdef int push_frame(self, vector[Frame]& frames, int32_t node, Span span,
                         bint recount) except -1 nogil:
         cdef size_t top = self.arena.groups.size()
-        cdef Frame frame = Frame(node, self.twigs[node].first_child, -1, recount, span, span,
-                                 top, top, self.arena.rows.size())
+        cdef Frame frame
+        frame.node, frame.child, frame.previous = node, self.twigs[node].first_child, -1
+        frame.recount, frame.span, frame.arena_size = recount, span, self.arena.rows.size()
+        frame.first_group = frame.group = top
         self.arena.regroup(span, self.twigs[node].column, self.twigs[node].threshold,
                            &frame.missing)
         frames.push_back(frame)
@@ -286,7 +288,7 @@ cdef class Pruner:
             if n_children[i]:
                 writer.split(i, twig.column, n_children[i])
                 writer.threshold[i] = twig.threshold
-        writer.finish()
+        writer.finish(1)
         return writer.arrays
 
 

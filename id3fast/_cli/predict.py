@@ -50,13 +50,13 @@ class _Answers:
             (CategoryColumn if kind == "nominal" else QuantityColumn)(reader, place, schema, j)
             for j, (kind, place) in enumerate(zip(schema.kinds, matched, strict=True))
         ]
-        self._classes = object_array(csv_cells(self._predictor.class_values, options.raw))
+        self._classes = object_array(csv_cells(self._predictor.model.class_values, options.raw))
 
     def header(self) -> str:
         kept = [self._reader.names[place] for place in self._kept]
         added = ["prediction"]
         if self._options.probabilities:
-            added += [f"probability_{value}" for value in self._predictor.class_values]
+            added += [f"probability_{value}" for value in self._predictor.model.class_values]
         while not set(kept).isdisjoint(added):  # as when the input is an earlier output
             added = [f"new_{name}" for name in added]
         return csv_lines([[cell] for cell in csv_cells(kept + added, self._options.raw)])

@@ -1,7 +1,7 @@
 """Reads arrays, lists of rows, dicts and data frames as columns, and checks their shape."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, repeat
 from typing import Any
@@ -61,6 +61,7 @@ def read_column(cells: Any, what: str) -> Column:
     if isinstance(cells, Plain | Indexed):
         return cells
     if isinstance(cells, list | tuple | range):
+        check_size(len(cells), 1)
         return Plain(object_array(cells))
     if not isinstance(cells, np.ndarray):
         if (column := read_series(cells)) is not None:
@@ -91,8 +92,10 @@ def _read(table: Any) -> Source:
         raise TypeError("sparse input is not supported; pass X.toarray()")
     if isinstance(table, Mapping):
         return from_columns(list(table), list(table.values()))
-    if isinstance(labels := getattr(table, "columns", None), Iterable) and hasattr(table, "iloc"):
-        check_names(list(labels))
+    # pandas and Arrow allow repeated names, which narwhals refuses in words of its own.
+    check_names(
+        list(table.columns if hasattr(table, "itertuples") else getattr(table, "column_names", ()))
+    )
     if (frame := read_frame(table)) is not None:
         labels, n_rows, column = frame
         unnamed = labels == list(range(len(labels)))

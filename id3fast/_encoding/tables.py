@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,6 +35,11 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.codes)
+
+    @property
+    def n_values(self) -> list[int]:
+        """The codes that each column uses, or -1 for a numeric one."""
+        return list(map(add, self.schema.n_categories, self.codes_missing))
 
     def has_missing(self) -> list[bool]:
         """For each column, whether any cell is missing."""

@@ -39,12 +39,18 @@ def encode_training(
     weights = read_weights(sample_weight, source.n_rows)
     if weights is not None:
         check_total_weight(float(weights.sum()))
-        if not weights.all():
-            kept = weights > 0
-            source, labels, weights = source.take(kept), labels[kept], weights[kept]
-        if (weights == 1).all():
-            weights = None
+    source, labels, weights = without_weightless(source, labels, weights)
     return Training(encode_table(source, categorical, n_threads), labels, classes, weights)
+
+
+def without_weightless(
+    source: Source, labels: Array, weights: Floats | None
+) -> tuple[Source, Array, Floats | None]:
+    """Drop the rows of weight 0, and the weights themselves if the rest are all 1."""
+    if weights is not None and not weights.all():
+        kept = weights > 0
+        source, labels, weights = source.take(kept), labels[kept], weights[kept]
+    return source, labels, None if weights is None or (weights == 1).all() else weights
 
 
 def encode_labels(y: Any, n_rows: int) -> tuple[Array, Array]:

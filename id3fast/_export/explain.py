@@ -11,7 +11,7 @@ from .._encoding.values import is_missing, plain
 from .._model import Model
 from .._schema import ABOVE, ABSENT, BELOW
 from .._types import Floats
-from .wording import Wording, class_values, indent, percent_text, value_text
+from .wording import Wording, indent, percent_text, value_text
 
 Action: TypeAlias = Literal["branch", "shared", "no branch", "leaf"]
 
@@ -66,7 +66,7 @@ def explain(model: Model, source: Source, table: Table, probabilities: Floats) -
         shared, weights = action == "shared", tree.weight[onward]
         parts = zip(onward, (weights / weights.sum()).tolist(), strict=True)
         pending += reversed([(to, share * part, level + shared, shared) for to, part in parts])
-    classes, best = class_values(model), int(probabilities.argmax())
+    classes, best = model.class_values, int(probabilities.argmax())
     lines.append(
         f"class {row.wording.classes[best]}, probability {percent_text(probabilities[best])}"
     )

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from .._model import Model
 from .._schema import BELOW
-from .wording import Wording, class_values, percent_text, threshold_value, weight_text
+from .wording import Wording, percent_text, threshold_value, weight_text
 
 
 class Condition(NamedTuple):
@@ -65,7 +65,7 @@ _Path: TypeAlias = dict[int, tuple[_Clause, ...]]  # by column, in the order of 
 
 
 def rules(model: Model) -> list[Rule]:
-    tree, wording, classes = model.tree, Wording(model), class_values(model)
+    tree, wording, classes = model.tree, Wording(model), model.class_values
     features, labels, weights = tree.feature.tolist(), tree.label.tolist(), tree.weight.tolist()
     precisions = (1 - tree.errors / tree.weight).tolist()
 

@@ -9,7 +9,6 @@ from .._schema import ABOVE, ABSENT, BELOW
 from .sql_blend import blend
 from .sql_columns import SqlColumn, tested_columns
 from .sql_literals import family, literal, python_time
-from .wording import class_values
 
 # Before 3.46, SQLite's parser overflows at 16 levels of CASE. The query around needs room too.
 _MOST_NESTED = 8
@@ -23,7 +22,7 @@ class _Arm(NamedTuple):
 
 
 def to_sql(model: Model) -> str:
-    classes = list(map(python_time, class_values(model)))
+    classes = list(map(python_time, model.class_values))
     of_family = family(classes, "the classes")
     labels = [literal(value, of_family, "the classes") for value in classes]
     columns = tested_columns(model)

@@ -70,11 +70,6 @@ def last_nanosecond(threshold: float) -> int:
     return times[bisect_right(times, threshold, key=lambda ns: ns // 1000 + ns % 1000 / 1000) - 1]
 
 
-def class_values(model: Model) -> list[Any]:
-    """The classes as `predict_one` returns them."""
-    return list(model.classes if model.classes.dtype.kind in "mM" else model.classes.tolist())
-
-
 def indent(levels: int) -> str:
     if levels > _MOST_INDENTS:
         return "|   " * _MOST_INDENTS + f"[{levels + 1}] "
@@ -98,7 +93,7 @@ def check_max_depth(max_depth: object) -> None:
 class Wording:
     def __init__(self, model: Model) -> None:
         self.tree, self.schema = model.tree, model.schema
-        classes = class_values(model)
+        classes = model.class_values
         mixed = _mixes_text(classes)
         self.classes = [value_text(value, mixed) for value in classes]
         self._mixed: dict[int, bool] = {}
