@@ -1,5 +1,7 @@
 import os
 
+os.environ["SCIPY_ARRAY_API"] = "1"  # Without it, scikit-learn skips one of its checks.
+
 import pytest
 
 # A plain import, so that the suite fails without the kernels and never passes on the fallback.
