@@ -88,4 +88,4 @@ def make_rules(settings: Settings, training: Training, root: native.Batch) -> na
     averaged = [n < 0 or 0.3 * total - n > 1e-6 for n in training.table.schema.n_categories]
     if not any(averaged):
         averaged = [True] * len(averaged)
-    return native.Rules(True, True, settings.min_cases, 0, root.n_runs, averaged)
+    return native.Rules(True, True, settings.min_cases, 0, root.n_root_classes, averaged)

@@ -92,7 +92,7 @@ class TreeClassifier(SklearnClassifier):
         """
         if _is_dask(X):
             return self._lazily("predict", X)
-        return self.classes_.take(self._fitted.labels(*self._encode(X)))
+        return self._fitted.classes(*self._encode(X))
 
     def predict_proba(self, X: Any) -> Any:
         """Each row's probability of each of `classes_`; for a Dask table, a lazy frame."""

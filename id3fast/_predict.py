@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -13,10 +14,11 @@ from . import _prune, _reference
 from ._backend import Backend, native
 from ._encoding.tables import Table
 from ._model import Model
-from ._threads import even_slices, map_stoppable
+from ._threads import map_stoppable
 from ._tree import CLASS_TIE
 from ._types import Array, Floats
 
+_STRETCH = 1 << 16  # rows
 _MOST_BLENDED_CELLS = 1 << 20  # rows times classes, at a time
 
 
@@ -47,46 +49,72 @@ class Predictor:
         ]
         return native.Walker(self._router, codes, schema.names, self.model.class_values).predict
 
+    @cached_property
+    def _class_of_node(self) -> Array:
+        return self.model.classes.take(self.model.tree.label)
+
     def stops(self, table: Table, n_threads: int = 1) -> Array:
         """The last node on each row's path: a leaf, or a test that has no one branch for it."""
-        if self.backend == "python":
-            return np.array(self._oracle.stops(table), np.int64)
-        stops, router, rows = np.empty(len(table), np.int64), self._router, _rows(table)
-        map_stoppable(
-            lambda part, stop: router.route(rows, part.start, stops[part], native.Pulse(stop)),
-            even_slices(len(table), n_threads),
-            n_threads,
-        )
-        return stops
+        result = np.empty(len(table), np.int64)
+        self._route(table, result.__setitem__, n_threads)
+        return result
 
     def labels(self, table: Table, n_threads: int = 1) -> Array:
         """Each row's class, as a position in the model's classes."""
-        stops = self.stops(table, n_threads)
-        labels: Array = self.model.tree.label.take(stops)
-        for rows, probabilities in self._blends(table, stops):
-            labels[rows] = probabilities.argmax(axis=1)
-        return labels
+        return self._winners(table, self.model.tree.label, np.asarray, n_threads)
+
+    def classes(self, table: Table, n_threads: int = 1) -> Array:
+        return self._winners(table, self._class_of_node, self.model.classes.take, n_threads)
+
+    def _winners(
+        self, table: Table, of_node: Array, of_label: Callable[[Array], Array], n_threads: int
+    ) -> Array:
+        result = np.empty(len(table), of_node.dtype)
+
+        def fill(rows: slice, stops: Array) -> None:
+            of_node.take(stops, out=result[rows], mode="clip")  # "raise" would copy.
+            for shared, probabilities in self._blends(table, rows, stops):
+                result[shared] = of_label(probabilities.argmax(axis=1))
+
+        self._route(table, fill, n_threads)
+        return result
 
     def probabilities(self, table: Table, n_threads: int = 1) -> Floats:
-        tree, stops = self.model.tree, self.stops(table, n_threads)
-        if len(stops) > tree.n_nodes:
-            result = self._distributions(np.arange(tree.n_nodes)).take(stops, axis=0)
-        else:
-            result = self._distributions(stops)
-        for rows, probabilities in self._blends(table, stops):
-            result[rows] = probabilities
+        tree = self.model.tree
+        result = np.empty((len(table), tree.n_classes))
+        of_node = self._distributions(np.arange(tree.n_nodes)) if len(table) > tree.n_nodes else None
+
+        def fill(rows: slice, stops: Array) -> None:
+            result[rows] = self._distributions(stops) if of_node is None else of_node.take(stops, 0)
+            for shared, probabilities in self._blends(table, rows, stops):
+                result[shared] = probabilities
+
+        self._route(table, fill, n_threads)
         return result
+
+    def _route(self, table: Table, use: Callable[[slice, Array], None], n_threads: int) -> None:
+        """Call `use` with each stretch of the rows and their stops, while those are in the cache."""
+        if self.backend == "python":
+            return use(slice(0, len(table)), np.array(self._oracle.stops(table), np.int64))
+        router, rows = self._router, _rows(table)
+
+        def route(start: int, stop: threading.Event | None) -> None:
+            stops = np.empty(min(_STRETCH, len(table) - start), np.int64)
+            router.route(rows, start, stops, native.Pulse(stop))
+            use(slice(start, start + len(stops)), stops)
+
+        map_stoppable(route, range(0, len(table), _STRETCH), n_threads)
 
     def _distributions(self, nodes: Array) -> Floats:
         tree = self.model.tree
         return _level_ties(tree.class_weights(nodes) / tree.weight[nodes, None])
 
-    def _blends(self, table: Table, stops: Array) -> Iterator[tuple[Array, Floats]]:
+    def _blends(self, table: Table, stretch: slice, stops: Array) -> Iterator[tuple[Array, Floats]]:
         """The rows that may go down several branches, with their probabilities."""
         if not self.model.shares_missing:
             return
         tree = self.model.tree
-        waiting = np.flatnonzero(tree.feature.take(stops) >= 0).astype(np.int64, copy=False)
+        waiting = np.flatnonzero(tree.feature.take(stops) >= 0).astype(np.int64) + stretch.start
         step = max(_MOST_BLENDED_CELLS // tree.n_classes, 1)
         for start in range(0, len(waiting), step):
             rows = waiting[start : start + step]

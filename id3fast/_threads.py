@@ -132,7 +132,3 @@ def map_tasks(
     function: Callable[[Task], Result], items: Sequence[Task], n_threads: int
 ) -> list[Result]:
     return map_stoppable(lambda item, _: function(item), items, n_threads)
-
-
-def even_slices(n: int, n_parts: int) -> list[slice]:
-    return [slice(n * part // n_parts, n * (part + 1) // n_parts) for part in range(n_parts)]

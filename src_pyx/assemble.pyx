@@ -60,9 +60,9 @@ def roots_of(Batch batch not None):
     """The nodes of a first batch, as the children of nothing."""
     cdef Splits above = Splits()
     cdef Node node
-    above.runs = batch.runs
+    above.run_list = batch.run_list
     for node in batch.nodes:
-        above.children.push_back(Child(-1, node.n_runs, node.size, True))
+        above.children.push_back(Child(-1, node.n_runs, node.size, True, node.weight))
     return above
 
 
@@ -80,7 +80,7 @@ def assemble(list pieces):
     cdef Child child
     for piece in pieces:
         n_nodes += piece.children.size()
-        n_weights += piece.runs.size()
+        n_weights += piece.run_list.items.size()
     cdef TreeWriter writer = TreeWriter(n_nodes, n_weights)
     for piece in pieces:
         for split in piece.splits:
@@ -95,6 +95,6 @@ def assemble(list pieces):
             open_nodes[n_open] = writer.n_nodes
             n_open += child.open
             writer.add(child.branch, child.n_runs)
-        writer.add_weights(piece.runs.data(), piece.runs.size())
+        writer.add_weights(piece.run_list.items.data(), piece.run_list.items.size())
     writer.finish((<Splits>pieces[0]).children.size())
     return writer.arrays, to_array(cuts.data(), cuts.size(), np.int32).reshape(-1, 3)

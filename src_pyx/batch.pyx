@@ -64,7 +64,9 @@ cdef class Layout:
     cdef vector[Column] columns
     cdef Column row_number  # kept only beside sorted lists, to look thresholds up
     cdef int32_t n_planes, n_one_hot_planes, n_lists, free_bits
-    cdef uint32_t largest_code
+    cdef uint32_t largest_code  # of a binary field
+    cdef uint32_t largest_field  # of any
+    cdef bint only_one_hot
     cdef readonly bint weighted
 
     def __init__(self, list n_values, list shared, bint weighted):
@@ -95,8 +97,12 @@ cdef class Layout:
         for j in range(self.columns.size()):
             column = &self.columns[j]
             if column.storage == BINARY:
-                self.place(column, one_hot_code(max(column.n_values - 1, 0)))
+                self.place(column, int(max(column.n_values - 1, 0)).bit_length())
                 self.largest_code = max(self.largest_code, column.mask)
+        self.only_one_hot = self.n_planes == self.n_one_hot_planes and not self.n_lists
+        self.largest_field = self.largest_code
+        for j in range(self.columns.size()):
+            self.largest_field = max(self.largest_field, self.columns[j].mask)
         if self.n_lists:
             self.place(&self.row_number, 31 - FLAG_BITS)
 
@@ -115,13 +121,18 @@ cdef class Layout:
 
 
 @cython.final
+cdef class RunList:
+    cdef vector[Run] items
+
+
+@cython.final
 cdef class Batch:
     """Nodes of one depth that may still split, with their entries."""
 
     cdef readonly Layout layout
     cdef readonly Py_ssize_t n_entries
     cdef vector[Node] nodes
-    cdef vector[Run] runs
+    cdef RunList run_list  # shared with the search that found these nodes
     cdef object memory  # owns the three below; the slices of a batch share it
     cdef uint64_t* words
     cdef double* weights
@@ -138,16 +149,8 @@ cdef class Batch:
         self.lists = <int32_t*>(rest + self.layout.weighted * self.stride)
         return 0
 
-    cdef int add_node(self, Py_ssize_t start, const Run* runs, int32_t n_runs) except -1 nogil:
-        cdef Node node = Node(start, 0, self.runs.size(), n_runs, 0)
-        cdef int32_t r
-        for r in range(n_runs):
-            node.size += runs[r].size
-            node.weight += runs[r].weight
-            self.runs.push_back(runs[r])
-        self.nodes.push_back(node)
-        self.n_entries += node.size
-        return 0
+    cdef inline const Run* runs_of(self, const Node* node) noexcept nogil:
+        return self.run_list.items.data() + node.first_run
 
     cdef inline uint64_t* plane(self, Py_ssize_t plane, Py_ssize_t start) noexcept nogil:
         return self.words + plane * self.stride + start
@@ -163,12 +166,8 @@ cdef class Batch:
         return self.plane(number.plane, entry)[0] >> number.shift & number.mask
 
     @property
-    def n_nodes(self):
-        return self.nodes.size()
-
-    @property
-    def n_runs(self):
-        return self.runs.size()
+    def n_root_classes(self):
+        return self.nodes[0].n_runs
 
     def slices(self, int64_t most_entries):
         """Cut between nodes, without copying; return (first node, batch) pairs."""
@@ -179,15 +178,16 @@ cdef class Batch:
         for i in range(self.nodes.size()):
             node = &self.nodes[i]
             if piece is None or piece.n_entries + node.size > most_entries:
-                piece = empty_batch(self.layout)
+                piece = empty_batch(self.layout, self.run_list)
                 piece.memory, piece.stride = self.memory, self.stride
                 piece.words, piece.weights, piece.lists = self.words, self.weights, self.lists
                 pieces.append((i, piece))
-            piece.add_node(node.start, &self.runs[node.first_run], node.n_runs)
+            piece.nodes.push_back(node[0])
+            piece.n_entries += node.size
         return pieces
 
 
-cdef Batch empty_batch(Layout layout):
+cdef Batch empty_batch(Layout layout, RunList run_list):
     cdef Batch batch = Batch.__new__(Batch)
-    batch.layout = layout
+    batch.layout, batch.run_list = layout, run_list
     return batch

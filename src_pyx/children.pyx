@@ -20,6 +20,7 @@ cdef struct Child:
     int32_t n_runs
     int32_t size
     bint open     # whether it may split, and so needs its entries
+    double weight
 
 
 @cython.final
@@ -28,66 +29,92 @@ cdef class Splits:
 
     cdef vector[Split] splits
     cdef vector[Child] children
-    cdef vector[Run] runs
+    cdef RunList run_list
     cdef vector[double] shares  # by child, in a weighted layout: its part of a shared entry
+    cdef int64_t n_open_entries
     cdef readonly double settled  # the weight that has reached a leaf
+
+    def __cinit__(self):
+        self.run_list = RunList()
 
     def groups(self, int64_t most_entries):
         """Ranges of children, each with open ones of at most that many entries in all."""
         cdef int64_t entries = 0
         cdef size_t first = 0, i
         ranges = []
-        for i in range(self.children.size()):
+        for i in range(self.children.size() if self.n_open_entries > most_entries else 0):
             if self.children[i].open:
                 if entries and entries + self.children[i].size > most_entries:
                     ranges.append((first, i))
                     first, entries = i, 0
                 entries += self.children[i].size
-        if entries:
+        if self.n_open_entries:
             ranges.append((first, self.children.size()))
         return ranges
 
-    cdef inline int close_child(self, int32_t branch, size_t first_run,
-                                double min_node) except -1 nogil:
-        """Make a child of the runs from `first_run` on."""
-        cdef Child child = Child(branch, self.runs.size() - first_run, 0, False)
-        cdef double weight = 0
-        cdef size_t r
-        for r in range(first_run, self.runs.size()):
-            child.size += self.runs[r].size
-            weight += self.runs[r].weight
-        child.open = (child.n_runs > 1) & (weight >= min_node)
-        self.settled += weight * (not child.open)
-        self.children.push_back(child)
+
+@cython.final
+cdef class Brood:
+    """One thread's scratch for the children of a batch, which end up in its Splits.
+
+    Items are written whether or not they are kept, which spares the loops a branch.
+    """
+
+    cdef vector[Child] children
+    cdef vector[Run] runs
+    cdef vector[double] shares
+    cdef vector[int32_t] rest
+    cdef size_t n_children, n_runs
+    cdef double min_node  # a lighter child is closed
+
+    cdef int hand_over(self, Splits found) except -1 nogil:
+        cdef const Child* child
+        cdef size_t i
+        found.children.assign(self.children.begin(), self.children.begin() + self.n_children)
+        found.run_list.items.assign(self.runs.begin(), self.runs.begin() + self.n_runs)
+        found.shares.swap(self.shares)
+        for i in range(self.n_children):
+            child = &self.children[i]
+            found.n_open_entries += child.size * child.open
+            found.settled += child.weight * (1 - child.open)
+        self.n_children = self.n_runs = 0
         return 0
 
     cdef inline int add_one_hot_children(self, const Parent* parent, const Column* column,
-                                         const int32_t* counts, Py_ssize_t stride,
-                                         int32_t* rest, double min_node) except -1 nogil:
-        """`counts` is as in score_one_hot; `rest` is scratch for one count a run."""
-        cdef int32_t code, r, size
-        cdef size_t first_run
-        for r in range(parent.n_runs):
-            rest[r] = parent.runs[r].size
-            for code in range(1, column.n_values):
-                rest[r] -= counts[r * stride + code - 1]
-        for code in range(column.n_values):
-            first_run = self.runs.size()
-            for r in range(parent.n_runs):
+                                         const int32_t* counts,
+                                         Py_ssize_t stride) except -1 nogil:
+        """`counts` is as in score_one_hot."""
+        cdef int32_t n_values = column.n_values, n_runs = parent.n_runs, code, r, size, total, kept
+        cdef int32_t* rest = room(self.rest, n_runs)
+        cdef Child* child = room(self.children, self.n_children + n_values) + self.n_children
+        cdef Run* runs = room(self.runs, self.n_runs + <size_t>n_values * n_runs) + self.n_runs
+        cdef const Run* above = parent.runs
+        for r in range(n_runs):
+            size = above[r].size
+            for code in range(n_values - 1):
+                size -= counts[r * stride + code]
+            rest[r] = size
+        for code in range(n_values):
+            total = kept = 0
+            for r in range(n_runs):
                 size = counts[r * stride + code - 1] if code else rest[r]
-                if size:
-                    self.runs.push_back(Run(parent.runs[r].label, size, size))
-            if self.runs.size() > first_run:
-                self.close_child(code, first_run, min_node)
+                runs[kept] = Run(above[r].label, size, size)
+                kept += size > 0
+                total += size
+            child[0] = Child(code, kept, total, (kept > 1) & (total >= self.min_node), total)
+            child += kept > 0
+            runs += kept
+        self.n_children, self.n_runs = child - self.children.data(), runs - self.runs.data()
         return 0
 
     cdef int add_children(self, const Parent* parent, const vector[Cell]& cells, int32_t shared,
-                          bint weighted, double min_node) except -1 nogil:
+                          bint weighted) except -1 nogil:
         """`cells` is in order of value, then run; those of the `shared` value are last."""
-        cdef size_t n_known = cells.size(), start = 0, stop, first_run, at, extra
+        cdef size_t n_known = cells.size(), start = 0, stop, at, extra
         cdef double known = 0, share
         cdef int32_t r
         cdef Run run
+        cdef Child child
         while n_known and cells[n_known - 1].value == shared:
             n_known -= 1
         for at in range(n_known):
@@ -99,7 +126,8 @@ cdef class Splits:
                 stop += 1
             share = share / known if n_known < cells.size() and share > EPSILON * known else 0
             # Merge the branch's own cells with its part of the shared ones.
-            first_run, at, extra = self.runs.size(), start, n_known if share else cells.size()
+            at, extra = start, n_known if share else cells.size()
+            child = Child(cells[start].value, 0, 0, False, 0)
             while at < stop or extra < cells.size():
                 r = min(cells[at].run if at < stop else parent.n_runs,
                         cells[extra].run if extra < cells.size() else parent.n_runs)
@@ -111,8 +139,14 @@ cdef class Splits:
                     run.size += cells[extra].size
                     run.weight += part_of(cells[extra].weight, share)
                     extra += 1
-                self.runs.push_back(run)
-            self.close_child(cells[start].value, first_run, min_node)
+                room(self.runs, self.n_runs)[self.n_runs] = run
+                self.n_runs += 1
+                child.n_runs += 1
+                child.size += run.size
+                child.weight += run.weight
+            child.open = (child.n_runs > 1) & (child.weight >= self.min_node)
+            room(self.children, self.n_children)[self.n_children] = child
+            self.n_children += 1
             if weighted:
                 self.shares.push_back(share)
             start = stop

@@ -24,7 +24,7 @@ cdef extern from "simd.h" nogil:
         uint8_t value[64]
 
     bint choose_simd(bint wanted)
-    uint32_t one_hot_code(uint32_t bits)
+    bint mark_bytes(const uint8_t* cells, Py_ssize_t stride, Py_ssize_t n, uint16_t* marks)
     void count_bits(const uint64_t* words, Py_ssize_t n, int32_t* counts)
     bint pack_bytes(const ByteRecipe* recipe, const uint8_t* row, Py_ssize_t stride,
                     Py_ssize_t n, uint64_t* words)
@@ -179,12 +179,13 @@ cdef inline void widen(const unsigned_t* cells, Py_ssize_t step, Py_ssize_t n,
 
 cdef extern from * nogil:
     """
+    #include <algorithm>
     template <class T> static inline T *room(std::vector<T> &scratch, size_t n) {
-        if (scratch.size() <= n) scratch.resize(n + 1);
+        if (scratch.size() <= n) scratch.resize(std::max(n + 1, scratch.size() / 2 * 3));
         return scratch.data();
     }
     """
-    # Scratch for n items. It keeps its contents, and new items are zero.
+    # Scratch for more than n items. It keeps its contents, and new items are zero.
     T* room[T](vector[T]& scratch, size_t n) except +
 
 

@@ -43,7 +43,7 @@ cdef class Counter:
     cdef inline int count_one_hot(self, Batch batch, const Node* node) except -1 nogil:
         cdef Py_ssize_t n_planes = batch.layout.n_one_hot_planes, plane
         cdef int32_t* counts = room(self.bit_counts, 64 * n_planes * node.n_runs)
-        cdef const Run* runs = &batch.runs[node.first_run]
+        cdef const Run* runs = batch.runs_of(node)
         cdef int32_t start = node.start, r
         for r in range(node.n_runs):
             for plane in range(n_planes):
@@ -98,7 +98,7 @@ cdef class Counter:
         cdef size_t first, at
         self.cells.clear()
         for r in range(node.n_runs):
-            stop = start + batch.runs[node.first_run + r].size
+            stop = start + batch.runs_of(node)[r].size
             first = self.cells.size()
             n_touched = self.count_run(field, NULL, start, stop)
             for k in range(n_touched):
@@ -122,7 +122,7 @@ cdef class Counter:
         cdef int32_t r, code, size, rest
         self.cells.clear()
         for r in range(node.n_runs):
-            rest = batch.runs[node.first_run + r].size
+            rest = batch.runs_of(node)[r].size
             for code in range(column.n_values - 1, -1, -1):
                 size = counts[r * stride + code - 1] if code else rest
                 rest -= size
@@ -167,7 +167,7 @@ def count_cells(Batch batch):
                     keys.push_back(i)
                     keys.push_back(j)
                     keys.push_back(cell.value)
-                    keys.push_back(batch.runs[node.first_run + cell.run].label)
+                    keys.push_back(batch.runs_of(node)[cell.run].label)
                     keys.push_back(cell.size)
                     weights.push_back(cell.weight)
                 pulse.beat(node.size)

@@ -10,6 +10,11 @@ cdef enum:
     CUT_BLOCK = 32
 
 
+ctypedef fused amount_t:  # of rows: a count, or a weight
+    uint32_t
+    double
+
+
 cdef struct Cut:
     double benefit
     double below       # weight
@@ -59,8 +64,11 @@ cdef class Scanner:
         if self.n_known == 0 or not self.set_limits(parent, gain_to_beat):
             return 0
         self.records.clear()
-        if parent.n_runs == 2 and not weights:
-            self.scan_pair(parent.runs[0].size)
+        if parent.n_runs == 2 and weights:
+            self.scan_pair(parent.runs[0].size, self.sides[0].known, self.sides[1].known)
+        elif parent.n_runs == 2:
+            self.scan_pair(parent.runs[0].size, <uint32_t>self.sides[0].known,
+                           <uint32_t>self.sides[1].known)
         else:
             self.mark_runs(parent)
             self.scan(parent.n_runs)
@@ -201,34 +209,46 @@ cdef class Scanner:
                 self.offer(benefit, below, position)
         return 0
 
-    cdef int scan_pair(self, int32_t first_run_size) except -1 nogil:
-        """Two classes, no weights.
+    cdef int scan_pair(self, int32_t first_run_size, amount_t all_a,
+                       amount_t all_b) except -1 nogil:
+        """Two classes, of those known weights.
 
-        The cuts of a block have class counts inside a box. The benefit is convex in
-        those counts, so a block whose four corners stay under the bar is skipped.
+        The cuts of a block have class weights inside a box. The benefit is convex in
+        those weights, so a block whose four corners stay under the bar is skipped.
         """
         cdef const int32_t* items = self.items
+        cdef const double* weights = self.weights
         cdef int32_t first_b = first_run_size << FLAG_BITS  # items from here up are class b
-        cdef int32_t all_a = <int32_t>self.sides[0].known, all_b = <int32_t>self.sides[1].known
-        cdef int32_t start = 0, stop, a = 0, b = 0, next_a, next_b, flags, i
-        cdef double base = self.base, entering = base - pair_info(0, 0, all_a, all_b)
-        cdef double leaving, bound, benefit
+        cdef int32_t start = 0, stop, flags, i
+        cdef amount_t a = 0, b = 0, next_a, next_b, weight, in_b
+        cdef double zero = self.rules.negligible
+        # J48's phi is convex only up to the terms that it neglects.
+        cdef double base = self.base, slack = 200 * zero if amount_t is double else 0
+        cdef double entering = -1, leaving, least, benefit  # the first three are pair_info
         while start < self.n_known - 1:
             stop = min(start + CUT_BLOCK, self.n_known - 1)
-            next_b, flags = b, TIED
+            next_a, next_b, flags, leaving = a, b, TIED, -1
             for i in range(start, stop):
-                next_b += items[i] >= first_b
+                weight = amount_of(items[i], weights, a)
+                in_b = weight * (items[i] >= first_b)
+                next_a += weight - in_b
+                next_b += in_b
                 flags &= items[i + 1]
-            next_a = stop - next_b
-            leaving = base - pair_info(next_a, next_b, all_a, all_b)
-            bound = max(max(entering, leaving), base - min(pair_info(a, next_b, all_a, all_b),
-                                                           pair_info(next_a, b, all_a, all_b)))
-            if bound > self.bar and not flags:
-                for i in range(start + 1, stop + 1):
-                    b += items[i - 1] >= first_b
-                    benefit = base - pair_info(i - b, b, all_a, all_b)
-                    if benefit > self.bar and not items[i] & TIED:
-                        self.offer(benefit, i, i)
+            if not flags:
+                if entering == -1:
+                    entering = pair_info(a, b, all_a, all_b, zero)
+                leaving = pair_info(next_a, next_b, all_a, all_b, zero)
+                least = min(entering, leaving, pair_info(a, next_b, all_a, all_b, zero),
+                            pair_info(next_a, b, all_a, all_b, zero))
+                for i in range(start, stop if base - least + slack > self.bar else start):
+                    weight = amount_of(items[i], weights, a)
+                    in_b = weight * (items[i] >= first_b)
+                    a += weight - in_b
+                    b += in_b
+                    if not items[i + 1] & TIED:
+                        benefit = base - pair_info(a, b, all_a, all_b, zero)
+                        if benefit > self.bar:
+                            self.offer(benefit, a + b, i + 1)
             start, a, b, entering = stop, next_a, next_b, leaving
         return 0
 
@@ -274,12 +294,21 @@ cdef class Scanner:
         return score if score.gain >= EPSILON else no_split()
 
 
-cdef inline double pair_info(uint32_t a, uint32_t b, uint32_t all_a,
-                             uint32_t all_b) noexcept nogil:
-    """Weight times entropy, over both sides of a cut with a and b rows below it."""
-    cdef uint32_t rest_a = all_a - a, rest_b = all_b - b
-    if all_a + all_b < PHI_TABLE_SIZE:
-        return ((PHI[a + b] - PHI[a] - PHI[b])
-                + (PHI[rest_a + rest_b] - PHI[rest_a] - PHI[rest_b]))
-    return ((phi_of_count(a + b) - phi_of_count(a) - phi_of_count(b))
-            + (phi_of_count(rest_a + rest_b) - phi_of_count(rest_a) - phi_of_count(rest_b)))
+cdef inline amount_t amount_of(int32_t item, const double* weights, amount_t _) noexcept nogil:
+    if amount_t is double:
+        return weights[item >> FLAG_BITS]
+    else:
+        return 1
+
+
+cdef inline double pair_info(amount_t a, amount_t b, amount_t all_a, amount_t all_b,
+                             double negligible) noexcept nogil:
+    """Weight times entropy, over both sides of a cut with weights a and b below it."""
+    cdef amount_t rest_a = all_a - a, rest_b = all_b - b
+    if amount_t is uint32_t:
+        if all_a + all_b < PHI_TABLE_SIZE:
+            return ((PHI[a + b] - PHI[a] - PHI[b])
+                    + (PHI[rest_a + rest_b] - PHI[rest_a] - PHI[rest_b]))
+    return ((phi(a + b, negligible) - phi(a, negligible) - phi(b, negligible))
+            + (phi(rest_a + rest_b, negligible) - phi(rest_a, negligible)
+               - phi(rest_b, negligible)))

@@ -72,11 +72,63 @@ cdef int find_bounds(Matrix matrix, uint64_t flip, uint64_t* low, uint64_t* high
     return 0
 
 
+cdef int mark_small(const uint8_t* cells, Py_ssize_t n, Py_ssize_t period,
+                    uint16_t* marks) except -1 nogil:
+    """Set a bit for each value of `period` interleaved columns, if all are below 16."""
+    cdef Py_ssize_t width = period * ((127 + period) // period), n_whole = n // width
+    cdef Py_ssize_t step = 16 + 32768 // width, first = 0, window, i
+    cdef vector[uint16_t] by_position
+    by_position.resize(width)
+    while first < n_whole:
+        for i in range((width + 31) // 32):
+            window = min(32 * i, width - 32)
+            if not mark_bytes(cells + first * width + window, width, min(step, n_whole - first),
+                              by_position.data() + window):
+                return False
+        first += step
+    for i in range(n_whole * width, n):
+        if cells[i] > 15:
+            return False
+        by_position[i - n_whole * width] |= 1 << cells[i]
+    for first in range(width // period):
+        for i in range(period):
+            marks[i] |= by_position[first * period + i]
+    return True
+
+
+cdef list distinct_small(Matrix matrix):
+    """One pass for the usual matrix of codes: adjacent bytes below 16. Otherwise None."""
+    cdef Py_ssize_t width = matrix.n_columns, column
+    cdef bint small = matrix.itemsize == 1 and matrix.n_rows > 0 and width > 0
+    cdef vector[uint16_t] marks
+    cdef uint16_t mark
+    marks.resize(width)
+    with nogil:
+        if small and matrix.row_stride == 1:
+            for column in range(width):
+                small = small and mark_small(<uint8_t*>matrix.at(0, column), matrix.n_rows, 1,
+                                             &marks[column])
+        else:
+            small = (small and matrix.column_stride == 1 and matrix.row_stride == width
+                     and mark_small(<uint8_t*>matrix.data, matrix.n_rows * width, width, &marks[0]))
+    if not small:
+        return None
+    cdef dict values = {}
+    for mark in marks:
+        if mark not in values:
+            values[mark] = tuple([column for column in range(16) if mark >> column & 1])
+    return [values[mark] for mark in marks]
+
+
 def distinct_integers(array):
     """The sorted values of each column, or None where their range is too wide to table."""
     cdef Matrix matrix = Matrix(array, "iu")
+    return distinct_small(matrix) or distinct_in_range(matrix, array.dtype.kind == "i")
+
+
+cdef list distinct_in_range(Matrix matrix, bint is_signed):
     cdef Pulse pulse = Pulse()
-    cdef uint64_t flip = <uint64_t>(array.dtype.kind == "i") << (8 * matrix.itemsize - 1)
+    cdef uint64_t flip = <uint64_t>is_signed << (8 * matrix.itemsize - 1)
     cdef Py_ssize_t width = matrix.n_columns, row = 0, n = 32, column, i
     cdef vector[uint64_t] low, high
     cdef vector[vector[uint8_t]] seen

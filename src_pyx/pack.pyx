@@ -70,7 +70,7 @@ cdef class Packer:
                 and (weights is None or len(weights) == n_rows)
                 and self.codes.n_columns + layout.n_lists == <Py_ssize_t>layout.columns.size()):
             raise ValueError("the shapes do not match")
-        self.batch = empty_batch(layout)
+        self.batch = empty_batch(layout, RunList())
         self.batch.allocate(n_rows)
         self.part_start = [n_rows * j // n_parts for j in range(n_parts + 1)]
         self.sizes.resize(n_parts)
@@ -174,13 +174,13 @@ cdef class Packer:
                 words[i] |= <uint64_t>(row + i) << column.shift
 
     def finish(self, node_start):
-        cdef vector[Run] runs
+        cdef vector[Run]* runs = &self.batch.run_list.items
         cdef Run run
-        cdef Py_ssize_t node, r, i
-        cdef int64_t entry = 0
-        for node in range(len(node_start) - 1):
-            runs.clear()
-            for r in range(node_start[node], node_start[node + 1]):
+        cdef Node node
+        cdef Py_ssize_t k, r, i, entry = 0
+        for k in range(len(node_start) - 1):
+            node = Node(entry, 0, runs.size(), 0, 0)
+            for r in range(node_start[k], node_start[k + 1]):
                 run = Run(self.labels[r], 0, 0)
                 for i in range(<Py_ssize_t>self.sizes.size()):
                     run.size += self.sizes[i].at(r)
@@ -191,6 +191,9 @@ cdef class Packer:
                     run.weight = run.size
                 if run.size:
                     runs.push_back(run)
+                node.weight += run.weight
                 entry += run.size
-            self.batch.add_node(self.batch.n_entries, runs.data(), runs.size())
+            node.size, node.n_runs = entry - node.start, runs.size() - node.first_run
+            self.batch.nodes.push_back(node)
+        self.batch.n_entries = entry
         return self.batch

@@ -26,63 +26,80 @@ cdef class Mover:
 
     cdef Layout layout
     cdef Pulse pulse
-    cdef vector[int32_t] starts, cursors, last_value  # by branch
+    cdef vector[int32_t] starts, cursors, last_value  # by key_of a child
     cdef vector[int32_t] places, moves, spare         # by entry
     cdef vector[uint64_t] branches
     cdef vector[Copy] sharers, copies
+    cdef vector[Node] nodes
 
     def __init__(self, Layout layout not None, Pulse pulse not None):
         self.layout, self.pulse = layout, pulse
-        room(self.starts, layout.largest_code + 1)
-        room(self.cursors, layout.largest_code + 1)
+        room(self.starts, layout.largest_field + 1)
+        room(self.cursors, layout.largest_field + 1)
         if layout.n_lists:
-            room(self.last_value, layout.largest_code + 1)
+            room(self.last_value, layout.largest_field + 1)
 
     def partition(self, Batch batch not None, Splits found not None, size_t first, size_t stop):
         """The batch of the open children among found.children[first:stop]."""
-        cdef Batch out = empty_batch(self.layout)
-        cdef const Child* child
+        cdef Batch out = empty_batch(self.layout, found.run_list)
+        cdef const Child* children = found.children.data()
         cdef const Split* split
-        cdef size_t run = 0, at = 0, n_moved = 0, i, k
-        cdef int32_t spare_size = 0
-        cdef bint any_moves
-        for i in range(found.children.size()):
-            child = &found.children[i]
-            if child.open and first <= i < stop:
-                out.add_node(out.n_entries, &found.runs[run], child.n_runs)
-            else:
-                spare_size = max(spare_size, child.size)
-            run += child.n_runs
-        out.allocate(out.n_entries + spare_size)
+        cdef size_t at = 0, i, k
+        cdef int32_t start = 0, node_start, spare_start, key
+        cdef bint moves, one_hot
+        out.allocate(self.list_nodes(found, first, stop, out))
         with nogil:
+            spare_start = out.n_entries
             for i in range(found.splits.size()):
-                split = &found.splits[i]
-                any_moves = False
+                split, node_start = &found.splits[i], start
+                if split.column < 0:
+                    continue
+                one_hot = self.layout.columns[split.column].storage == ONE_HOT
                 self.sharers.clear()
                 for k in range(at, at + split.n_children):
-                    child = &found.children[k]
-                    self.starts[child.branch] = out.n_entries
-                    if child.open and first <= k < stop:
-                        self.starts[child.branch] = out.nodes[n_moved].start
-                        n_moved += 1
-                        any_moves = True
-                        if self.layout.weighted and found.shares[k]:
-                            self.sharers.push_back(Copy(0, child.branch, 0, found.shares[k]))
-                    self.cursors[child.branch] = self.starts[child.branch]
-                if any_moves:
-                    self.move_node(batch, &batch.nodes[i], split, &found.children[at], out)
+                    moves = children[k].open & (k - first < stop - first)
+                    key = key_of(children + k, one_hot)
+                    self.cursors[key] = self.starts[key] = (
+                        spare_start + ((start - spare_start) & -moves))
+                    start += children[k].size & -moves
+                    if self.layout.weighted and moves and found.shares[k]:
+                        self.sharers.push_back(Copy(0, key, 0, found.shares[k]))
+                if start > node_start:
+                    self.move_node(batch, &batch.nodes[i], split, children + at, out)
                 at += split.n_children
         return out
+
+    cdef Py_ssize_t list_nodes(self, Splits found, size_t first, size_t stop,
+                               Batch out) except -1:
+        """Give `out` its nodes, and return the entries that it needs room for."""
+        cdef const Child* child
+        cdef Node* node = room(self.nodes, stop - first)
+        cdef int32_t start = 0, run = 0, spare_size = 0
+        cdef bint moves
+        cdef size_t i
+        with nogil:
+            for i in range(found.children.size()):
+                child = &found.children[i]
+                moves = child.open & (i - first < stop - first)
+                node[0] = Node(start, child.size, run, child.n_runs, child.weight)
+                node += moves
+                start += child.size & -moves
+                spare_size = max(spare_size, child.size & (moves - 1))
+                run += child.n_runs
+            out.nodes.assign(self.nodes.data(), node)
+        out.n_entries = start
+        return out.n_entries + spare_size
 
     cdef int move_node(self, Batch batch, const Node* node, const Split* split,
                        const Child* children, Batch out) except -1 nogil:
         cdef const Column* column = &self.layout.columns[split.column]
+        cdef bint one_hot = column.storage == ONE_HOT
         cdef Py_ssize_t plane
         if self.layout.n_lists:
             room(self.branches, node.size)
         cdef Field field = branch_field(batch, node, split, self.branches.data())
-        if column.storage == ONE_HOT and self.layout.n_planes == 1:
-            move_one_hot_words(field, node.size, self.cursors.data(), out.words)
+        if self.layout.n_planes == 1 and not (self.layout.n_lists or batch.weights):
+            move_words(field, node.size, self.cursors.data(), out.words)
             return self.pulse.beat(node.size)
         cdef int32_t* places = room(self.places, node.size)
         cdef bint any_shared = self.find_places(field, column, node.size, out.n_entries)
@@ -92,9 +109,10 @@ cdef class Mover:
             self.scatter_weights(batch.weights + node.start, node.size, out.weights)
         if self.layout.n_lists:
             if split.n_children == 2 and not any_shared:
-                self.split_lists(batch, node, places, children, out)
+                self.split_lists(batch, node, places, key_of(children, one_hot),
+                                 key_of(children + 1, one_hot), children[1].size, out)
             else:
-                self.deal_lists(batch, node, column.shared, children, split.n_children, out)
+                self.deal_lists(batch, node, column, children, split.n_children, out)
         return 0
 
     cdef int find_places(self, Field field, const Column* column, int32_t size,
@@ -103,14 +121,12 @@ cdef class Mover:
         cdef int32_t* places = self.places.data()
         cdef int32_t* cursors = self.cursors.data()
         cdef uint64_t* branches = self.branches.data() if self.layout.n_lists else NULL
-        cdef bint one_hot = column.storage == ONE_HOT, any_shared = False
+        cdef bint any_shared = False
         cdef int32_t shared = column.shared, entry, branch
         cdef Copy copy
         self.copies.clear()
         for entry in range(size):
             branch = field.words[entry] >> field.shift & field.mask
-            if one_hot:
-                branch = one_hot_code(branch)
             if branches:
                 branches[entry] = branch
             if branch != shared:
@@ -147,13 +163,13 @@ cdef class Mover:
             out[copy.place] = part_of(weights[copy.entry], copy.share)
 
     cdef int split_lists(self, Batch batch, const Node* node, const int32_t* places,
-                         const Child* children, Batch out) except -1 nogil:
+                         uint64_t left_branch, uint64_t right_branch, int32_t right_size,
+                         Batch out) except -1 nogil:
         """Two branches and no shared entry: what nearly every cut needs."""
         cdef int32_t* moves = room(self.moves, node.size)
-        cdef int32_t* right = room(self.spare, children[1].size + LIST_PADDING)
+        cdef int32_t* right = room(self.spare, right_size + LIST_PADDING)
         cdef const uint64_t* branches = self.branches.data()
-        cdef uint64_t right_branch = children[1].branch
-        cdef int32_t left_start = self.starts[children[0].branch]
+        cdef int32_t left_start = self.starts[left_branch]
         cdef int32_t right_start = self.starts[right_branch], start, entry, source
         cdef bint side
         for entry in range(node.size):
@@ -165,12 +181,11 @@ cdef class Mover:
             split_list(batch.sorted_list(source, node.start), node.size, moves,
                        out.sorted_list(source, left_start), right)
             if right_start < out.n_entries:
-                memcpy(out.sorted_list(source, right_start), right,
-                       children[1].size * sizeof(int32_t))
+                memcpy(out.sorted_list(source, right_start), right, right_size * sizeof(int32_t))
             self.pulse.beat(node.size)
         return 0
 
-    cdef int deal_lists(self, Batch batch, const Node* node, int32_t shared,
+    cdef int deal_lists(self, Batch batch, const Node* node, const Column* column,
                         const Child* children, int32_t n_children, Batch out) except -1 nogil:
         cdef int32_t* first_copy = room(self.moves, node.size)
         cdef const int32_t* places = self.places.data()
@@ -179,13 +194,14 @@ cdef class Mover:
         cdef int32_t* dealt
         cdef const Copy* copy
         cdef int32_t n_sharers = self.sharers.size(), value = 0, source, i, k, entry
+        cdef int32_t shared = column.shared, key
         for k in range(self.copies.size() - 1, -1, -1):
             first_copy[self.copies[k].entry] = k
         for source in range(self.layout.n_lists):
             items, dealt = batch.sorted_list(source, node.start), out.sorted_list(source, 0)
             for k in range(n_children):
-                self.cursors[children[k].branch] = self.starts[children[k].branch]
-                self.last_value[children[k].branch] = -1
+                key = key_of(children + k, column.storage == ONE_HOT)
+                self.cursors[key], self.last_value[key] = self.starts[key], -1
             for i in range(node.size):
                 # A value is named by the position of its first item.
                 value = value if items[i] & TIED else i
@@ -207,15 +223,20 @@ cdef class Mover:
         self.cursors[branch], self.last_value[branch] = at + 1, value
 
 
-cdef inline void move_one_hot_words(Field field, int32_t size, int32_t* cursors,
-                                    uint64_t* out) noexcept nogil:
+cdef inline int32_t key_of(const Child* child, bint one_hot) noexcept nogil:
+    """What the split's field holds for this child's entries."""
+    return 1 << child.branch >> 1 if one_hot else child.branch
+
+
+cdef inline void move_words(Field field, int32_t size, int32_t* cursors,
+                            uint64_t* out) noexcept nogil:
     """The whole move, where an entry is a single word."""
     cdef Py_ssize_t entry
-    cdef uint64_t word
-    cdef uint32_t branch, place
+    cdef uint64_t word, key, mask = field.mask
+    cdef uint32_t place
     for entry in range(size):
         word = field.words[entry]
-        branch = one_hot_code(word >> field.shift & field.mask)
-        place = cursors[branch]
-        cursors[branch] = place + 1
+        key = word >> field.shift & mask
+        place = cursors[key]
+        cursors[key] = place + 1
         out[place] = word

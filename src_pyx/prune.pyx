@@ -16,6 +16,7 @@ cdef struct Twig:
     double threshold
     int64_t first_run
     int32_t n_runs
+    bint needs_rows      # whether raising must be tried at it or below it
     double weight
     double errors        # on the training rows, as a leaf
     double estimate      # of the errors of its subtree, once that is pruned
@@ -58,7 +59,7 @@ cdef class Pruner:
         for node in range(feature.shape[0] - 1, -1, -1):
             self.twigs[node] = Twig(
                 feature[node], branch[node], -1, node + 1, threshold[node], class_start[node],
-                class_start[node + 1] - class_start[node], 0, 0, 0)
+                class_start[node + 1] - class_start[node], False, 0, 0, 0)
             self.weigh(&self.twigs[node])
             if feature[node] >= 0:
                 self.twigs[node].first_child = child_start[node]
@@ -75,7 +76,7 @@ cdef class Pruner:
             child = self.twigs[child].next_sibling
         return total
 
-    # The three passes below need children to follow their parents, as they do on loading.
+    # The passes below need children to follow their parents, as they do on loading.
 
     def collapse(self):
         """Make a leaf of each subtree that has no fewer training errors than one."""
@@ -108,7 +109,10 @@ cdef class Pruner:
                         bint any_missing):
         """Pessimistic pruning with subtree raising; `arena` has the training rows."""
         self.confidence, self.z, self.arena, self.any_missing = confidence, z, arena, any_missing
+        cdef Py_ssize_t node
         with nogil:
+            for node in range(self.twigs.size() - 1, -1, -1):
+                self.settle_without_rows(node)
             self.enter(0, Span(0, arena.rows.size()), False)
             while not self.frames.empty():
                 if not self.visit_next_child():
@@ -132,8 +136,6 @@ cdef class Pruner:
 
     cdef int enter(self, int32_t node, Span span, bint recount) except -1 nogil:
         cdef Twig* twig = &self.twigs[node]
-        cdef int32_t child = twig.first_child
-        cdef bint needs_rows = recount
         cdef Run run
         if recount:
             self.arena.count_classes(span, NULL, 0)
@@ -141,16 +143,31 @@ cdef class Pruner:
             for run in self.arena.tally:
                 self.runs.push_back(run)
             self.weigh(twig)
-        while child >= 0 and not needs_rows:
-            needs_rows = self.twigs[child].first_child >= 0
-            if not needs_rows:
-                self.settle(child, INFINITY)
-            child = self.twigs[child].next_sibling
-        if twig.first_child >= 0 and needs_rows:
+        if twig.first_child < 0 and recount:
+            self.settle(node, INFINITY)
+        elif recount or twig.needs_rows:
             self.push_frame(self.frames, node, span, recount)
-        else:
-            self.settle(node, INFINITY)  # Raising a leaf is the same as becoming one.
         return 0
+
+    cdef void settle_without_rows(self, int32_t node) noexcept nogil:
+        """Raising a leaf is the same as becoming one, so most nodes never need their rows."""
+        cdef Twig* twig = &self.twigs[node]
+        cdef int32_t child = twig.first_child
+        twig.needs_rows = child >= 0 and self.twigs[self.heaviest_child(node)].first_child >= 0
+        while child >= 0:
+            twig.needs_rows |= self.twigs[child].needs_rows
+            child = self.twigs[child].next_sibling
+        if not twig.needs_rows:
+            self.settle(node, INFINITY)
+
+    cdef inline int32_t heaviest_child(self, int32_t node) noexcept nogil:
+        cdef int32_t heaviest = -1, child = self.twigs[node].first_child
+        cdef double most = 0
+        while child >= 0:
+            if most - self.twigs[child].weight < EPSILON:
+                heaviest, most = child, self.twigs[child].weight
+            child = self.twigs[child].next_sibling
+        return heaviest
 
     cdef int push_frame(self, vector[Frame]& frames, int32_t node, Span span,
                         bint recount) except -1 nogil:
@@ -193,7 +210,7 @@ cdef class Pruner:
             return False
         if child < 0:  # Raised rows bring a value that had no branch.
             child, recount = self.twigs.size(), True
-            self.twigs.push_back(Twig(-1, branch, -1, frame.child, 0, 0, 0, 0, 0, 0))
+            self.twigs.push_back(Twig(-1, branch, -1, frame.child, 0, 0, 0, False, 0, 0, 0))
             if frame.previous < 0:
                 self.twigs[frame.node].first_child = child
             else:
@@ -204,13 +221,9 @@ cdef class Pruner:
 
     cdef int leave(self) except -1 nogil:
         cdef Frame frame = self.frames.back()
-        cdef int32_t heaviest = -1, child = self.twigs[frame.node].first_child
-        cdef double most = 0, as_raised = INFINITY
+        cdef int32_t heaviest = self.heaviest_child(frame.node)
+        cdef double as_raised = INFINITY
         cdef Twig* twig = &self.twigs[frame.node]
-        while child >= 0:
-            if most - self.twigs[child].weight < EPSILON:
-                heaviest, most = child, self.twigs[child].weight
-            child = self.twigs[child].next_sibling
         if self.twigs[heaviest].first_child >= 0:
             as_raised = self.estimate_raised(&frame, heaviest)
         self.frames.pop_back()

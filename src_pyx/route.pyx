@@ -2,7 +2,7 @@
 
 cimport cython
 from libc.math cimport isnan
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libcpp.pair cimport pair
 from libcpp.vector cimport vector
 
@@ -66,6 +66,7 @@ cdef class Router:
     cdef const int64_t[::1] class_start
     cdef vector[int32_t] n_categories
     cdef bint shares_missing
+    cdef bint only_slots  # whether every jump's span is positive
     cdef vector[Jump] jumps
     cdef vector[int32_t] slots
     cdef vector[int32_t] node_of_jump, slot_of_node
@@ -85,6 +86,7 @@ cdef class Router:
             np.empty((0, sum([n < 0 for n in self.n_categories]))), self.n_categories)
         cdef int32_t node, child, first, stop, n_slots
         cdef Jump jump
+        self.only_slots = True
         for node in range(self.feature.shape[0]):
             self.slot_of_node.push_back(
                 ~node if self.feature[node] < 0 else <int32_t>self.node_of_jump.size())
@@ -103,6 +105,7 @@ cdef class Router:
             if n_slots:
                 for child in range(first, stop):
                     self.slots[jump.first_slot + self.branch[child]] = self.slot_of_node[child]
+            self.only_slots &= jump.span > 0
             self.jumps.push_back(jump)
             self.jump_threshold.push_back(self.threshold[node])
         return 0
@@ -137,34 +140,64 @@ cdef class Router:
                              int64_t* stops) noexcept nogil:
         # All rows take one step before any takes the next, so their cache misses overlap.
         cdef int32_t[BLOCK] moving, at
+        cdef Py_ssize_t n_moving = n, kept, i
+        cdef int32_t slot = self.slot_of_node[0]
+        cdef int64_t n_steps = 0
+        for i in range(n):
+            moving[i], at[i] = i, slot
+        while n_moving:
+            if slot < 0:
+                kept = 0
+                for i in range(n_moving):
+                    stops[moving[i]] = ~at[i]
+                    slot = at[i]
+                    moving[kept], at[kept] = moving[i], slot
+                    kept += slot >= 0
+                n_moving = kept
+            if self.only_slots and rows.codes.itemsize == 1:
+                slot = self.step_on_bytes(rows.codes, start, moving, at, n_moving)
+            else:
+                slot = self.step(rows, start, moving, at, n_moving)
+            n_steps += n_moving
+        return n_steps
+
+    cdef int32_t step(self, Rows rows, Py_ssize_t start, const int32_t* moving, int32_t* at,
+                      Py_ssize_t n) noexcept nogil:
+        """Take each row through its jump. The result is negative if any row has stopped."""
+        cdef const Jump* jump
+        cdef Py_ssize_t i, row
+        cdef int32_t slot, node, signs = 0
+        for i in range(n):
+            row, jump = start + moving[i], &self.jumps[at[i]]
+            if jump.span > 0:
+                slot = self.slots[jump.first_slot + min(rows.codes.code(row, jump.source),
+                                                        <uint64_t>jump.span)]
+            elif jump.span < 0:
+                slot = self.slots[jump.first_slot + side_of(rows.numbers.number(row, jump.source),
+                                                            self.jump_threshold[at[i]])]
+            else:
+                node = self.node_of_jump[at[i]]
+                slot = self.child(node, rows.branch(row, self.feature[node], 0))
+                slot = self.slot_of_node[slot] if slot >= 0 else ~node
+            at[i] = slot
+            signs |= slot
+        return signs
+
+    cdef int32_t step_on_bytes(self, Matrix codes, Py_ssize_t start, const int32_t* moving,
+                               int32_t* at, Py_ssize_t n) noexcept nogil:
+        """The same, where every jump has slots for codes of one byte."""
+        cdef const uint8_t* cells = <uint8_t*>codes.at(start, 0)
+        cdef Py_ssize_t row_stride = codes.row_stride, column_stride = codes.column_stride, i
         cdef const Jump* jumps = self.jumps.data()
         cdef const int32_t* slots = self.slots.data()
         cdef const Jump* jump
-        cdef Py_ssize_t n_moving = n if self.jumps.size() else 0, kept, i
-        cdef int32_t row, slot, node
-        cdef int64_t n_steps = 0
+        cdef int32_t code, signs = 0
         for i in range(n):
-            moving[i], at[i], stops[i] = i, 0, 0
-        while n_moving:
-            kept = 0
-            for i in range(n_moving):
-                row, jump = moving[i], jumps + at[i]
-                if jump.span > 0:
-                    slot = slots[jump.first_slot + min(rows.codes.code(start + row, jump.source),
-                                                       <uint64_t>jump.span)]
-                elif jump.span < 0:
-                    slot = slots[jump.first_slot + side_of(
-                        rows.numbers.number(start + row, jump.source), self.jump_threshold[at[i]])]
-                else:
-                    node = self.node_of_jump[at[i]]
-                    slot = self.child(node, rows.branch(start + row, self.feature[node], 0))
-                    slot = self.slot_of_node[slot] if slot >= 0 else ~node
-                stops[row] = ~slot
-                moving[kept], at[kept] = row, slot
-                kept += slot >= 0
-            n_steps += n_moving
-            n_moving = kept
-        return n_steps
+            jump = jumps + at[i]
+            code = cells[moving[i] * row_stride + jump.source * column_stride]
+            at[i] = slots[jump.first_slot + min(code, jump.span)]
+            signs |= at[i]
+        return signs
 
     cdef int spread(self, Rows rows, Py_ssize_t row, int32_t start, vector[Visit]& ends,
                     vector[Visit]& pending, Pulse pulse) except -1 nogil:

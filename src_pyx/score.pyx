@@ -9,6 +9,10 @@ from libc.stdint cimport int32_t, uint8_t, uint32_t
 from libcpp.vector cimport vector
 
 
+cdef enum:
+    PAIR_SIDE = 128
+
+
 cdef struct Score:
     double gain        # -INFINITY if the column is no candidate
     double split_info
@@ -55,7 +59,7 @@ cdef inline Score no_split() noexcept nogil:
 
 cdef inline Parent parent_of(Rules rules, Batch batch, const Node* node) noexcept nogil:
     cdef double whole = phi(node.weight, rules.negligible)
-    cdef Parent parent = Parent(batch.runs.data() + node.first_run, node.n_runs, node.weight,
+    cdef Parent parent = Parent(batch.runs_of(node), node.n_runs, node.weight,
                                 1 / node.weight, whole, whole)
     cdef int32_t r
     for r in range(node.n_runs):
@@ -122,6 +126,51 @@ cdef inline Score score_one_hot_pair(Rules rules, const Parent* parent, const Co
     phi_branches += PHI[rest_a + rest_b]
     return make_score(rules, parent, parent.info - phi_branches + phi_cells, parent.weight,
                       phi_branches)
+
+
+cdef double[PAIR_SIDE * PAIR_SIDE] PAIR_INFO  # size times entropy, at a * PAIR_SIDE + b
+
+
+cdef void fill_pair_info() noexcept:
+    cdef int a, b
+    for a in range(PAIR_SIDE):
+        for b in range(PAIR_SIDE):
+            PAIR_INFO[a * PAIR_SIDE + b] = PHI[a + b] - PHI[a] - PHI[b]
+
+
+fill_pair_info()
+
+
+cdef inline int32_t choose_for_small_pair(Layout layout, const Parent* parent,
+                                          const int32_t* counts, Score* scratch) noexcept nogil:
+    """The one-hot column that gains most, or -1 if none clearly gains.
+
+    For two classes of fewer than PAIR_SIDE entries, which is most nodes of a noisy tree.
+    A branch costs one look-up, and the place of code 0's follows from the others'.
+    """
+    cdef const Column* columns = layout.columns.data()
+    cdef const int32_t* cell
+    cdef Py_ssize_t stride = 64 * layout.n_planes, j, k
+    cdef uint32_t whole = parent.runs[0].size * PAIR_SIDE + parent.runs[1].size, place, rest
+    cdef double least = INFINITY, info
+    for j in range(<Py_ssize_t>layout.columns.size()):
+        cell = counts + 64 * columns[j].plane + columns[j].shift
+        rest, info = whole, 0
+        for k in range(columns[j].n_values - 1):
+            place = cell[k] * PAIR_SIDE + cell[k + stride]
+            info += PAIR_INFO[place]
+            rest -= place
+        info += PAIR_INFO[rest]
+        if info < TIE:
+            return j
+        scratch[j].gain = -info
+        least = min(least, info)
+    if least > parent.info - EPSILON:
+        return -1
+    j = 0
+    while scratch[j].gain < -least - TIE * parent.weight:
+        j += 1
+    return j
 
 
 cdef Score score_binary(Rules rules, const Parent* parent, const Column* column, Field field,

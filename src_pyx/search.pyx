@@ -18,14 +18,19 @@ cdef class Searcher:
     cdef Counter counter
     cdef Scanner scanner
     cdef CellSorter sorter
+    cdef Brood brood
+    cdef bint gain_decides  # among one-hot columns, with no limit to check
     cdef vector[Score] scores
     cdef vector[double] margins
-    cdef vector[int32_t] present, rest
+    cdef vector[int32_t] present
     cdef vector[uint64_t] branches
 
     def __init__(self, Layout layout not None, Rules rules not None, Pulse pulse not None):
         self.layout, self.rules, self.pulse = layout, rules, pulse
         self.counter, self.scanner, self.sorter = Counter(layout), Scanner(rules), CellSorter()
+        self.brood = Brood()
+        self.gain_decides = (layout.only_one_hot and not rules.by_ratio and rules.min_rows == 1
+                             and rules.min_gain == 0)
         self.scores.resize(layout.columns.size())
         room(self.margins, layout.largest_code + 1)
         room(self.present, layout.largest_code + 1)
@@ -33,32 +38,37 @@ cdef class Searcher:
     def search(self, Batch batch not None, bint last_level):
         """Split each node if it can be. On the last level no child stays open."""
         cdef Splits found = Splits()
-        cdef double min_node = INFINITY if last_level else self.rules.min_node
         cdef size_t i
+        self.brood.min_node = INFINITY if last_level else self.rules.min_node
         with nogil:
             found.splits.resize(batch.nodes.size(), Split(-1, 0, 0, -1, -1))
-            found.children.reserve(4 * batch.nodes.size())
-            found.runs.reserve(6 * batch.nodes.size())
             for i in range(batch.nodes.size()):
-                self.split_node(batch, &batch.nodes[i], &found.splits[i], found, min_node)
+                if not self.split_node(batch, &batch.nodes[i], &found.splits[i]):
+                    found.settled += batch.nodes[i].weight
+            self.brood.hand_over(found)
         return found
 
-    cdef int split_node(self, Batch batch, const Node* node, Split* split, Splits found,
-                        double min_node) except -1 nogil:
+    cdef int split_node(self, Batch batch, const Node* node, Split* split) except -1 nogil:
+        """Return whether it splits."""
         cdef Parent parent = parent_of(self.rules, batch, node)
-        cdef size_t first_child = found.children.size()
+        cdef size_t first_child = self.brood.n_children
         cdef const Column* column
-        if self.may_split(&parent):
+        if not self.may_split(&parent):
+            return False
+        self.count(batch, node)
+        if (self.gain_decides and node.n_runs == 2
+                and parent.runs[0].size | parent.runs[1].size < PAIR_SIDE):
+            split.column = choose_for_small_pair(self.layout, &parent,
+                                                 self.counter.bit_counts.data(), self.scores.data())
+        if split.column < 0:
             split.column = choose(self.rules, self.scores.data(),
                                   self.score_columns(batch, node, &parent, not self.rules.by_ratio))
         if split.column < 0:
-            found.settled += node.weight
-            return 0
+            return False
         column = &self.layout.columns[split.column]
         if column.storage == ONE_HOT:
-            found.add_one_hot_children(
-                &parent, column, self.counter.counts_of(column), 64 * self.layout.n_one_hot_planes,
-                room(self.rest, node.n_runs), min_node)
+            self.brood.add_one_hot_children(&parent, column, self.counter.counts_of(column),
+                                            64 * self.layout.n_one_hot_planes)
         else:
             if column.storage == SORTED:
                 locate_cut(batch, node, column, self.scores[split.column].cut, split)
@@ -66,10 +76,14 @@ cdef class Searcher:
             self.counter.list_cells(batch, node,
                                     branch_field(batch, node, split, self.branches.data()))
             self.sorter.arrange(self.counter.cells, max(column.mask, <uint32_t>ABSENT))
-            found.add_children(&parent, self.sorter.cells, column.shared, self.layout.weighted,
-                               min_node)
-        split.n_children = found.children.size() - first_child
-        return 0
+            self.brood.add_children(&parent, self.sorter.cells, column.shared, self.layout.weighted)
+        split.n_children = self.brood.n_children - first_child
+        return True
+
+    cdef inline int count(self, Batch batch, const Node* node) except -1 nogil:
+        self.counter.count_one_hot(batch, node)
+        return self.pulse.beat(
+            <Py_ssize_t>node.size * self.layout.n_one_hot_planes + self.scores.size())
 
     cdef inline bint may_split(self, const Parent* parent) noexcept nogil:
         cdef double heaviest = 0
@@ -84,7 +98,7 @@ cdef class Searcher:
 
     cdef int32_t score_columns(self, Batch batch, const Node* node, const Parent* parent,
                                bint best_gain_only) except -1 nogil:
-        """Fill `scores` and return how many there are.
+        """After `count`, fill `scores` and return how many there are.
 
         With `best_gain_only`, work is skipped that can't change which gain wins.
         """
@@ -99,9 +113,7 @@ cdef class Searcher:
         cdef double perfect = entropy - 1e-13 if best_gain_only else INFINITY
         cdef const Column* column
         cdef int32_t n_columns = self.layout.columns.size(), j
-        self.counter.count_one_hot(batch, node)
         self.scanner.start_node()
-        self.pulse.beat(<Py_ssize_t>node.size * self.layout.n_one_hot_planes + n_columns)
         for j in range(n_columns):
             column = columns + j
             if column.storage == ONE_HOT:
@@ -142,6 +154,7 @@ cdef class Searcher:
             for i in range(batch.nodes.size()):
                 node = &batch.nodes[i]
                 parent = parent_of(self.rules, batch, node)
+                self.count(batch, node)
                 self.score_columns(batch, node, &parent, False)
                 for j in range(self.scores.size()):
                     split = Split(j, 0, 0, -1, -1)

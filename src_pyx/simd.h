@@ -46,17 +46,6 @@ static bool choose_simd(bool wanted) {
     return use_avx2;
 }
 
-// The code that one-hot bits stand for: 0 for none, k + 1 for bit k.
-static inline uint32_t one_hot_code(uint32_t bits) {
-#ifdef __GNUC__
-    return 31 ^ __builtin_clz(bits << 1 | 1);
-#else
-    uint32_t code = 0;
-    for (; bits; bits >>= 1) code++;
-    return code;
-#endif
-}
-
 // Positional popcount: add shifted, masked words into 4-bit counters, which hold
 // 15 words; spill those into bytes, which hold 255; spill those into integers.
 static void count_bits_portable(const uint64_t *words, ptrdiff_t n, int32_t *counts) {
@@ -172,6 +161,25 @@ AVX2 static void pack_bytes_avx2(const ByteRecipe *recipe, const uint8_t *row, p
     }
 }
 
+AVX2 static bool mark_bytes_avx2(const uint8_t *cells, ptrdiff_t stride, ptrdiff_t n,
+                                 uint16_t *marks) {
+    const int64_t bits = (int64_t)0x8040201008040201u;
+    const __m256i low_bit = _mm256_setr_epi64x(bits, 0, bits, 0);
+    const __m256i high_bit = _mm256_setr_epi64x(0, bits, 0, bits);
+    __m256i low = _mm256_setzero_si256(), high = low, any = low;
+    for (ptrdiff_t i = 0; i < n; i++) {
+        __m256i values = LOAD(cells + i * stride);
+        low = _mm256_or_si256(low, _mm256_shuffle_epi8(low_bit, values));
+        high = _mm256_or_si256(high, _mm256_shuffle_epi8(high_bit, values));
+        any = _mm256_or_si256(any, values);
+    }
+    uint8_t lows[32], highs[32];
+    STORE(lows, low);
+    STORE(highs, high);
+    for (int k = 0; k < 32; k++) marks[k] |= lows[k] | highs[k] << 8;
+    return _mm256_testz_si256(any, _mm256_set1_epi8(~15));
+}
+
 AVX2 static inline uint32_t lowest_bits(__m256i lanes) {
     return _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_slli_epi32(lanes, 31)));
 }
@@ -234,6 +242,17 @@ static inline bool pack_bytes(const ByteRecipe *recipe, const uint8_t *row, ptrd
     if (use_avx2) pack_bytes_avx2(recipe, row, stride, n, words);
 #endif
     return use_avx2;
+}
+
+// For n stretches of 32 bytes, sets bit v of marks[k] if any has value v at byte k.
+// Returns false if a value is above 15, or where there is no vector form: the portable
+// twin is the general search in integers.pyx.
+static inline bool mark_bytes(const uint8_t *cells, ptrdiff_t stride, ptrdiff_t n,
+                              uint16_t *marks) {
+#ifdef HAVE_AVX2
+    if (use_avx2) return mark_bytes_avx2(cells, stride, n, marks);
+#endif
+    return false;
 }
 
 // May write up to 8 items past the end of each side.

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._backend import HAVE_NATIVE, native
+from .._threads import map_tasks
 from .._types import Array, code_dtype
 from .columns import Column, Indexed, Plain, readable
 from .values import is_missing, sorted_values
@@ -24,8 +25,8 @@ def factorize(column: Column, what: str) -> Indexed:
     if cells.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: {what} holds complex numbers")
     if cells.dtype.kind in "iub" and column.missing is None:
-        integers = cells.view(np.uint8) if cells.dtype.kind == "b" else cells
-        if (keys := _distinct_integers(integers)) is not None:
+        integers = cells.view(np.uint8) if cells.dtype.kind == "b" else narrowed(cells)
+        if (keys := distinct_integers(integers[:, None])[0]) is not None:
             return Indexed(list(map(bool, keys)) if cells.dtype == bool else keys, integers, keys)
     if cells.dtype.kind in "OTV":
         values, index = _factorize_objects(column, what)
@@ -37,13 +38,35 @@ def factorize(column: Column, what: str) -> Indexed:
     return Indexed([*values, None], column.spread(index, len(values)))
 
 
-def _distinct_integers(cells: Array) -> tuple[int, ...] | None:
-    return native.distinct_integers(cells[:, None])[0] if HAVE_NATIVE else None
+def narrowed(integers: Array) -> Array:
+    """The same integers in fewer bytes each, if they fit; later passes are then quicker."""
+    if integers.itemsize == 1 or integers.size == 0:
+        return integers
+    largest = int(integers.view(f"u{integers.itemsize}").max())  # A negative one looks huge.
+    narrow = np.min_scalar_type(largest)
+    return integers.astype(narrow) if narrow.itemsize < integers.itemsize else integers
+
+
+def distinct_integers(matrix: Array, n_threads: int = 1) -> list[tuple[int, ...] | None]:
+    """Each column's sorted values, or None where the kernels can't list them."""
+    if not HAVE_NATIVE:
+        return [None] * matrix.shape[1]
+    if n_threads == 1:
+        return native.distinct_integers(matrix)
+    parts = map_tasks(native.distinct_integers, np.array_split(matrix, n_threads), n_threads)
+    return [_union(found, len(matrix)) for found in zip(*parts, strict=True)]
+
+
+def _union(parts: tuple[Any, ...], n_rows: int) -> tuple[int, ...] | None:
+    if parts.count(parts[0]) == len(parts) or None in parts:
+        return None if None in parts else parts[0]
+    values = sorted(set().union(*parts))
+    return tuple(values) if values[-1] - values[0] < 2 * n_rows else None
 
 
 def _without_unused(column: Indexed) -> Indexed:
     index = readable(column.index)
-    used = _distinct_integers(index) or np.unique(index).tolist()
+    used = distinct_integers(index[:, None])[0] or np.unique(index).tolist()
     if used and not -1 <= used[0] <= used[-1] < len(column.values):
         raise ValueError("a category code is out of range")
     return Indexed([column.values[key] if key >= 0 else None for key in used], index, used)
@@ -115,7 +138,9 @@ def codes_of_values(values: Sequence[Any], codes: Mapping[Any, int]) -> list[int
 
 
 def recode(matrix: Array, keys: Sequence[Sequence[int]], codes: Sequence[Sequence[int]]) -> Array:
-    """Replace keys[j][k], which ascend in k, with codes[j][k] in column j."""
+    """Replace keys[j][k], which ascend in k, with codes[j][k] in column j. May be a view."""
+    if matrix.itemsize <= 2 and list(map(tuple, keys)) == list(map(tuple, codes)):
+        return matrix.view(f"u{matrix.itemsize}")
     out = np.empty_like(matrix, code_dtype(max(max(one, default=0) for one in codes) + 1))
     if len(matrix) == 0:
         return out

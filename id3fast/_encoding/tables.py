@@ -1,6 +1,6 @@
 """Encodes a whole table: for training, or by the schema that training found."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from operator import add
@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._backend import HAVE_NATIVE, native
 from .._errors import warn
 from .._schema import Kind, Schema, column_name
 from .._threads import map_tasks
 from .._types import Array
 from .columns import Plain
-from .factorize import code_column, codes_of_values, encode_nominal, factorize, recode
+from .factorize import code_column, codes_of_values, distinct_integers, encode_nominal, factorize, narrowed, recode
 from .kinds import inspect_column
 from .numeric import numbers_like, training_numbers
 from .sources import Source
@@ -62,9 +61,12 @@ def encode_table(source: Source, categorical: object, n_threads: int = 1) -> Tab
     width, matrix = source.n_columns, source.matrix
     if matrix is not None and isinstance(categorical, str) and _holds_only_integers(source):
         listed = range(width)
-    if len(listed) == width and (values := _distinct_integers(matrix, n_threads)):
-        schema = _schema_of_kind(source, "nominal", values)
-        return _recode_matrix(schema, matrix, values, [range(len(one)) for one in values])
+    if len(listed) == width and (found := _list_integers(matrix, n_threads)):
+        matrix, values = found
+        if any(one[0] or one[-1] >= len(one) for one in set(values)):
+            matrix = recode(matrix, values, [range(len(one)) for one in values])
+        codes = matrix.view(f"u{matrix.itemsize}")
+        return _wrap_codes(_schema_of_kind(source, "nominal", values), codes)
     if not listed and _is_float_matrix(matrix):
         return _wrap_numbers(_schema_of_kind(source, "number", [()] * width), matrix)
 
@@ -87,11 +89,12 @@ def encode_like(
     """Encode a table whose columns `align` has put in the schema's order."""
     matrix, kinds = source.matrix, set(schema.kinds)
     check = (lambda *_: None) if quiet else _warn_if_all_unknown
-    if kinds == {"nominal"} and (values := _distinct_integers(matrix, n_threads)):
+    if kinds == {"nominal"} and (found := _list_integers(matrix, n_threads)):
+        matrix, values = found
         codes = list(map(codes_of_values, values, schema.codes))
         for j in range(len(schema)):
             check(schema, j, values[j], codes[j])
-        return _recode_matrix(schema, matrix, values, codes)
+        return _wrap_codes(schema, recode(matrix, values, codes))
     if kinds == {"number"} and _is_float_matrix(matrix):
         return _wrap_numbers(schema, matrix)
 
@@ -184,23 +187,19 @@ def _is_float_matrix(matrix: Array | None) -> bool:
     return matrix is not None and matrix.dtype in (np.float32, np.float64)
 
 
-def _distinct_integers(matrix: Array | None, n_threads: int) -> list[tuple[int, ...]] | None:
-    """Each column's values, if this is an integer matrix that the kernels can recode whole."""
-    if matrix is None or matrix.dtype.kind not in "iu" or not HAVE_NATIVE:
+def _list_integers(
+    matrix: Array | None, n_threads: int
+) -> tuple[Array, list[tuple[int, ...]]] | None:
+    """An integer matrix that the kernels can recode whole, and each column's values."""
+    if matrix is None or matrix.dtype.kind not in "iu":
         return None
-    values: list[Any] = native.distinct_integers(matrix)
-    return None if None in values else values
+    matrix = narrowed(matrix)
+    values: list[Any] = distinct_integers(matrix, n_threads)
+    return None if None in values else (matrix, values)
 
 
-def _recode_matrix(
-    schema: Schema, matrix: Any, values: list[tuple[int, ...]], codes: Sequence[Iterable[int]]
-) -> Table:
-    lists = list(map(tuple, codes))
-    if lists == values:
-        matrix = matrix.view(f"u{matrix.itemsize}")
-    else:
-        matrix = recode(matrix, values, lists)
-    return Table(schema, matrix, np.empty((len(matrix), 0)), (False,) * len(schema))
+def _wrap_codes(schema: Schema, codes: Array) -> Table:
+    return Table(schema, codes, np.empty((len(codes), 0)), (False,) * len(schema))
 
 
 def _wrap_numbers(schema: Schema, matrix: Any) -> Table:
