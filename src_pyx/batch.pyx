@@ -158,8 +158,13 @@ cdef class Batch:
     cdef inline int32_t* sorted_list(self, Py_ssize_t source, Py_ssize_t start) noexcept nogil:
         return self.lists + source * self.stride + start
 
-    cdef inline double* weights_from(self, Py_ssize_t start) noexcept nogil:
-        return self.weights + start if self.weights else NULL
+    cdef inline const double* weights_of(self, const Node* node) noexcept nogil:
+        """NULL if they are all 1, as in C4.5 above any test of a column with gaps."""
+        cdef int32_t entry
+        for entry in range(node.start, node.start + node.size if self.weights else 0):
+            if self.weights[entry] != 1:
+                return self.weights + node.start
+        return NULL
 
     cdef inline int32_t row_of(self, Py_ssize_t entry) noexcept nogil:
         cdef const Column* number = &self.layout.row_number

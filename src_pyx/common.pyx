@@ -173,8 +173,12 @@ cdef class Matrix:
 cdef inline void widen(const unsigned_t* cells, Py_ssize_t step, Py_ssize_t n,
                        uint64_t* out) noexcept nogil:
     cdef Py_ssize_t i
-    for i in range(n):
-        out[i] = cells[i * step]
+    if step == 1:  # which the compiler can vectorise
+        for i in range(n):
+            out[i] = cells[i]
+    else:
+        for i in range(n):
+            out[i] = cells[i * step]
 
 
 cdef extern from * nogil:

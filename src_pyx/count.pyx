@@ -93,7 +93,7 @@ cdef class Counter:
 
     cdef int list_cells(self, Batch batch, const Node* node, Field field) except -1 nogil:
         """Set `cells` to the node's non-empty cells, in order of run."""
-        cdef const double* weights = batch.weights_from(node.start)
+        cdef const double* weights = batch.weights_of(node)
         cdef int32_t start = 0, stop, r, k, n_touched, code
         cdef size_t first, at
         self.cells.clear()

@@ -219,7 +219,7 @@ cdef class Scanner:
         cdef const int32_t* items = self.items
         cdef const double* weights = self.weights
         cdef int32_t first_b = first_run_size << FLAG_BITS  # items from here up are class b
-        cdef int32_t start = 0, stop, flags, i
+        cdef int32_t start = 0, stop, n_tied, i
         cdef amount_t a = 0, b = 0, next_a, next_b, weight, in_b
         cdef double zero = self.rules.negligible
         # J48's phi is convex only up to the terms that it neglects.
@@ -227,25 +227,27 @@ cdef class Scanner:
         cdef double entering = -1, leaving, least, benefit  # the first three are pair_info
         while start < self.n_known - 1:
             stop = min(start + CUT_BLOCK, self.n_known - 1)
-            next_a, next_b, flags, leaving = a, b, TIED, -1
+            next_a, next_b, n_tied, leaving = a, b, 0, -1
             for i in range(start, stop):
                 weight = amount_of(items[i], weights, a)
                 in_b = weight * (items[i] >= first_b)
                 next_a += weight - in_b
                 next_b += in_b
-                flags &= items[i + 1]
-            if not flags:
-                if entering == -1:
-                    entering = pair_info(a, b, all_a, all_b, zero)
-                leaving = pair_info(next_a, next_b, all_a, all_b, zero)
-                least = min(entering, leaving, pair_info(a, next_b, all_a, all_b, zero),
-                            pair_info(next_a, b, all_a, all_b, zero))
+                n_tied += items[i + 1] & TIED
+            if n_tied < stop - start:
+                least = 0
+                if n_tied < stop - start - 4:  # Otherwise the cuts are fewer than the corners.
+                    if entering == -1:
+                        entering = pair_info(a, b, all_a, all_b, zero)
+                    leaving = pair_info(next_a, next_b, all_a, all_b, zero)
+                    least = min(entering, leaving, pair_info(a, next_b, all_a, all_b, zero),
+                                pair_info(next_a, b, all_a, all_b, zero))
                 for i in range(start, stop if base - least + slack > self.bar else start):
                     weight = amount_of(items[i], weights, a)
                     in_b = weight * (items[i] >= first_b)
                     a += weight - in_b
                     b += in_b
-                    if not items[i + 1] & TIED:
+                    if not items[i + 1] & TIED and self.qualifies(a + b):
                         benefit = base - pair_info(a, b, all_a, all_b, zero)
                         if benefit > self.bar:
                             self.offer(benefit, a + b, i + 1)
@@ -285,11 +287,16 @@ cdef class Scanner:
     cdef Score score_j48(self, const Parent* parent, Cut cut) noexcept nogil:
         """Charge the gain for the number of cuts that were tried."""
         cdef Score score = self.score_of(parent, cut)
-        cdef double below = 0
-        cdef int32_t n_tried = 0, position
-        for position in range(1, self.n_known):
-            below += self.weight_at(position - 1)
-            n_tried += (not self.items[position] & TIED) & self.qualifies(below)
+        cdef double below = self.weight_at(0), above = self.weight_at(self.n_known - 1)
+        cdef int32_t first = 1, last = self.n_known - 1, n_tried = 0, position
+        while first < cut.position and below < self.min_side:
+            below += self.weight_at(first)
+            first += 1
+        while last > cut.position and above < self.min_side:
+            last -= 1
+            above += self.weight_at(last)
+        for position in range(first, last + 1):
+            n_tried += ~self.items[position] & TIED
         score.gain -= log2(n_tried) * parent.per_weight
         return score if score.gain >= EPSILON else no_split()
 

@@ -76,7 +76,7 @@ cdef int mark_small(const uint8_t* cells, Py_ssize_t n, Py_ssize_t period,
                     uint16_t* marks) except -1 nogil:
     """Set a bit for each value of `period` interleaved columns, if all are below 16."""
     cdef Py_ssize_t width = period * ((127 + period) // period), n_whole = n // width
-    cdef Py_ssize_t step = 16 + 32768 // width, first = 0, window, i
+    cdef Py_ssize_t step = 32 + 8192 // width, first = 0, window, i
     cdef vector[uint16_t] by_position
     by_position.resize(width)
     while first < n_whole:

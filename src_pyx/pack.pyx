@@ -9,7 +9,6 @@ from libcpp.vector cimport vector
 cdef struct PlaneRecipe:
     bint from_bytes  # whether `recipe` can make this plane
     ByteRecipe recipe
-    uint64_t used_bits
 
 
 cdef void plan_bytes(const Column* column, PlaneRecipe* plane) noexcept nogil:
@@ -24,7 +23,6 @@ cdef void plan_bytes(const Column* column, PlaneRecipe* plane) noexcept nogil:
         plane.from_bytes &= offset < 16
         plane.recipe.offset[bit] = offset
         plane.recipe.value[bit] = code
-        plane.used_bits |= <uint64_t>1 << bit
 
 
 cdef inline void add_column(const unsigned_t* codes, Py_ssize_t step, Py_ssize_t n,
@@ -33,7 +31,6 @@ cdef inline void add_column(const unsigned_t* codes, Py_ssize_t step, Py_ssize_t
     cdef uint64_t mask = column.mask
     cdef int32_t shift = column.shift
     cdef Py_ssize_t i
-    # Masking keeps the words sound even if another thread changes the user's array.
     if column.storage == ONE_HOT:
         for i in range(MOST_ONE_HOT_VALUES):
             bits[i] = (<uint64_t>1 << i >> 1 & mask) << shift
@@ -42,6 +39,24 @@ cdef inline void add_column(const unsigned_t* codes, Py_ssize_t step, Py_ssize_t
     else:
         for i in range(n):
             words[i] |= (codes[i * step] & mask) << shift
+
+
+cdef inline void take_places(const uint64_t* runs, Py_ssize_t n, int32_t* cursor,
+                             Py_ssize_t n_runs, int32_t* places) noexcept nogil:
+    cdef int32_t first, second, run
+    cdef Py_ssize_t i
+    if n_runs != 2:
+        for i in range(n):
+            places[i] = cursor[runs[i]]
+            cursor[runs[i]] = places[i] + 1
+        return
+    first, second = cursor[0], cursor[1]  # In registers they are three times as quick.
+    for i in range(n):
+        run = runs[i]
+        places[i] = first + ((second - first) & -run)
+        first += 1 - run
+        second += run
+    cursor[0], cursor[1] = first, second
 
 
 @cython.final
@@ -77,6 +92,9 @@ cdef class Packer:
         self.plane_columns.resize(layout.n_planes)
         self.recipes.resize(layout.n_planes)
         for j in range(layout.n_one_hot_planes):
+            # An unused bit compares 0, which the offset 255 stands for, with 255.
+            memset(self.recipes[j].recipe.offset, 255, 64)
+            memset(self.recipes[j].recipe.value, 255, 64)
             self.recipes[j].from_bytes = (
                 self.codes.itemsize == 1 and self.codes.column_stride == 1
                 and self.codes.row_stride >= self.codes.n_columns)
@@ -91,14 +109,23 @@ cdef class Packer:
         cdef uint64_t n_runs = self.labels.shape[0]
         cdef uint64_t[BLOCK] groups
         cdef vector[int32_t] lanes  # four counters a run, so that increments overlap
+        cdef uint64_t total, any_bits
         lanes.resize(4 * (n_runs + 1), 0)
         self.sizes[part].resize(n_runs)
         with nogil:
             while row < stop:
                 n = min(<Py_ssize_t>BLOCK, stop - row)
                 self.groups.read_codes(row, 0, n, groups)
+                total = any_bits = 0
                 for i in range(n):
-                    lanes[4 * min(groups[i], n_runs) + (i & 3)] += 1
+                    total += groups[i]
+                    any_bits |= groups[i]
+                if any_bits < 2:
+                    lanes[0] += n - total
+                    lanes[4] += total
+                else:
+                    for i in range(n):
+                        lanes[4 * min(groups[i], n_runs) + (i & 3)] += 1
                 row += n
             for i in range(<Py_ssize_t>(4 * n_runs)):
                 self.sizes[part][i // 4] += lanes[i]
@@ -108,7 +135,7 @@ cdef class Packer:
     def pack(self, int part, Pulse pulse):
         cdef Py_ssize_t row = self.part_start[part], stop = self.part_start[part + 1]
         cdef Py_ssize_t n, i, plane, run
-        cdef Py_ssize_t block = BLOCK if self.codes.n_columns < 64 else BLOCK // 4
+        cdef Py_ssize_t block = BLOCK if self.codes.n_columns < 64 else BLOCK // 16
         cdef vector[int32_t] cursors
         cdef int32_t[BLOCK] places
         cdef uint64_t[BLOCK] words
@@ -125,9 +152,7 @@ cdef class Packer:
             while row < stop:
                 n = min(block, stop - row)
                 self.groups.read_codes(row, 0, n, words)
-                for i in range(n):
-                    places[i] = cursor[words[i]]
-                    cursor[words[i]] = places[i] + 1
+                take_places(words, n, cursor, self.labels.shape[0], places)
                 for plane in range(self.batch.layout.n_planes):
                     self.make_words(plane, row, n, words)
                     out = self.batch.plane(plane, 0)
@@ -151,8 +176,6 @@ cdef class Packer:
             done = max(0, min(n, self.codes.n_rows - row - 1 - 15 // stride))
             if not pack_bytes(&recipe.recipe, <uint8_t*>self.codes.at(row, 0), stride, done, words):
                 done = 0
-            for i in range(done):
-                words[i] &= recipe.used_bits
         if done == n:
             return
         words, row, n = words + done, row + done, n - done

@@ -68,8 +68,7 @@ cdef class Arena:
         if n == 0:
             return 0
         # Reading the cells is a loop of its own, so that its cache misses overlap.
-        for i in range(n):
-            branches[i] = self.table.branch(rows[i], column, threshold)
+        self.table.read_branches(rows, n, column, threshold, branches)
         for i in range(n):
             present[n_present] = branches[i]
             n_present += cursors[branches[i]] == 0

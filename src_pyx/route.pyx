@@ -38,6 +38,19 @@ cdef class Rows:
         return min(self.codes.code(row, self.source[column]),
                    <uint64_t>self.n_categories[column] + 1)
 
+    cdef void read_branches(self, const int32_t* rows, Py_ssize_t n, int32_t column,
+                            double threshold, int32_t* out) noexcept nogil:
+        cdef Py_ssize_t stride = self.codes.row_stride, i
+        cdef int32_t last = self.n_categories[column] + 1
+        cdef const uint8_t* cells
+        if last and self.codes.itemsize == 1:
+            cells = <uint8_t*>self.codes.at(0, self.source[column])
+            for i in range(n):
+                out[i] = min(<int32_t>cells[rows[i] * stride], last)
+        else:
+            for i in range(n):
+                out[i] = self.branch(rows[i], column, threshold)
+
     cdef inline int32_t missing_branch(self, int32_t column) noexcept nogil:
         return ABSENT if self.n_categories[column] < 0 else self.n_categories[column]
 

@@ -104,7 +104,7 @@ cdef class Searcher:
         """
         cdef const Column* columns = self.layout.columns.data()
         cdef Score* scores = self.scores.data()
-        cdef const double* weights = batch.weights_from(node.start)
+        cdef const double* weights = batch.weights_of(node)
         cdef Py_ssize_t stride = 64 * self.layout.n_one_hot_planes
         cdef bint pair = node.n_runs == 2 and node.size < PHI_TABLE_SIZE
         cdef double best = -INFINITY

@@ -90,6 +90,8 @@ static void split_list_portable(const int32_t *items, ptrdiff_t n, const int32_t
 
 #ifdef HAVE_AVX2
 #define LOAD(address) _mm256_loadu_si256((const __m256i *)(address))
+// Strided reads defeat the processor's own prefetching. The address needn't be valid.
+#define PREFETCH(address, ahead) __builtin_prefetch((const void *)((uintptr_t)(address) + (ahead)))
 #define STORE(address, vector) _mm256_storeu_si256((__m256i *)(address), vector)
 
 // For fewer than 256 words: expand each bit to a byte, and add the bytes.
@@ -149,6 +151,7 @@ AVX2 static void pack_bytes_avx2(const ByteRecipe *recipe, const uint8_t *row, p
     const ByteRecipe r = *recipe;
     for (ptrdiff_t i = 0; i < n; i++, row += stride) {
         uint64_t word = 0;
+        PREFETCH(row + r.window[0], n * stride);
         for (int half = 0; half < 2; half++) {
             __m256i cells = _mm256_inserti128_si256(
                 _mm256_castsi128_si256(_mm_loadu_si128((const __m128i *)(row + r.window[2 * half]))),
@@ -169,6 +172,7 @@ AVX2 static bool mark_bytes_avx2(const uint8_t *cells, ptrdiff_t stride, ptrdiff
     __m256i low = _mm256_setzero_si256(), high = low, any = low;
     for (ptrdiff_t i = 0; i < n; i++) {
         __m256i values = LOAD(cells + i * stride);
+        PREFETCH(cells + i * stride, n * stride);
         low = _mm256_or_si256(low, _mm256_shuffle_epi8(low_bit, values));
         high = _mm256_or_si256(high, _mm256_shuffle_epi8(high_bit, values));
         any = _mm256_or_si256(any, values);
@@ -223,6 +227,7 @@ AVX2 static void split_list_avx2(const int32_t *items, ptrdiff_t n, const int32_
     split_list_portable(items + i, n - i, moves, left, right, seen_left | seen_right << 1);
 }
 #undef LOAD
+#undef PREFETCH
 #undef STORE
 #endif
 
