@@ -65,7 +65,7 @@ def _union(parts: tuple[Any, ...], n_rows: int) -> tuple[int, ...] | None:
 
 
 def _without_unused(column: Indexed) -> Indexed:
-    index = readable(column.index)
+    index = narrowed(readable(column.index))
     used = distinct_integers(index[:, None])[0] or np.unique(index).tolist()
     if used and not -1 <= used[0] <= used[-1] < len(column.values):
         raise ValueError("a category code is out of range")

@@ -1,0 +1,31 @@
+"""The peak memory that one fit adds, measured in a new process. Linux only."""
+
+import ctypes
+import subprocess
+import sys
+from pathlib import Path
+
+import workloads
+
+import id3fast
+
+
+def added_by_fit(workload: str, estimator: str = "ID3Classifier()") -> tuple[int, int]:
+    """The peak's bytes and the tree's. The arguments are calls, in `workloads` and `id3fast`."""
+    added, tree = subprocess.check_output([sys.executable, __file__, workload, estimator]).split()
+    return int(added), int(tree)
+
+
+def _status(field: str) -> int:
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(field)) * 1024
+
+
+if __name__ == "__main__":
+    data, model = eval(sys.argv[1], vars(workloads)), eval(sys.argv[2], vars(id3fast))
+    ctypes.CDLL(None).malloc_trim(0)  # Freed memory that the fit reuses would not be counted.
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    before = _status("VmRSS")
+    tree = model.fit(data.X, data.y).tree_
+    arrays = [array for array in vars(tree).values() if hasattr(array, "nbytes")]
+    print(_status("VmHWM") - before, sum(array.nbytes for array in arrays))

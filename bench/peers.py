@@ -1,0 +1,163 @@
+"""Each peer's fit of one fully grown tree on one thread, in the way that suits it best.
+
+What a peer needs to be given is made outside the timing, except that words must be turned
+into categories inside it, as id3fast does.
+"""
+
+import importlib.metadata
+import re
+import tempfile
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import weka
+from timing import median_time
+from workloads import Workload
+
+
+class Fit(NamedTuple):
+    seconds: float
+    n_leaves: int
+    accuracy: float | None  # on the held-out rows, if there are any
+    model: Any = None
+
+
+def result(
+    data: Workload, seconds: float, n_leaves: int, predict: Callable, model: Any = None
+) -> Fit:
+    accuracy = None if data.X_test is None else float(np.mean(predict(data.X_test) == data.y_test))
+    return Fit(seconds, n_leaves, accuracy, model)
+
+
+def as_categories(X: Any) -> Any:
+    if isinstance(X, pd.DataFrame):
+        return X.astype("category")
+    if X.dtype.kind == "f":
+        return X
+    columns = {
+        f"c{j}": pd.Categorical.from_codes(x, range(x.max() + 1))
+        for j, x in enumerate(X.T.astype(int))
+    }
+    return pd.DataFrame(columns)
+
+
+def as_codes(X: Any) -> np.ndarray:
+    if not isinstance(X, pd.DataFrame):
+        return X
+    return np.stack([cells.cat.codes for _, cells in as_categories(X).items()], axis=1)
+
+
+def time_with(convert: Callable, fit: Callable, data: Workload) -> tuple[float, Any]:
+    if isinstance(data.X, pd.DataFrame):
+        return median_time(lambda: fit(convert(data.X)))
+    return median_time(fit, lambda: (convert(data.X),))  # mlpack changes what it is given.
+
+
+def fit_mlpack(data: Workload) -> Fit:
+    from mlpack import decision_tree
+
+    def fit(X: Any) -> Any:
+        options = {"minimum_leaf_size": 1, "minimum_gain_split": 1e-7}
+        return decision_tree(training=X, labels=data.y.copy(), **options)["output_model"]
+
+    def convert(X: Any) -> Any:
+        X = as_categories(X)
+        return X.astype(np.float64) if isinstance(X, np.ndarray) else X
+
+    seconds, model = time_with(convert, fit, data)
+    n_leaves = len(re.findall(rb'"vecSize": 0\b', model._get_cpp_params()))
+    return result(
+        data,
+        seconds,
+        n_leaves,
+        lambda X: decision_tree(input_model=model, test=convert(X))["predictions"],
+    )
+
+
+def fit_xgboost(data: Workload) -> Fit:
+    import xgboost
+
+    nominal = isinstance(data.X, pd.DataFrame) or data.X.dtype.kind != "f"
+    options = {"tree_method": "hist", "max_depth": 0, "reg_lambda": 0, "eta": 1, "nthread": 1}
+    kinds = {
+        "feature_types": ["c" if nominal else "q"] * data.X.shape[1],
+        "enable_categorical": True,
+    }
+
+    def fit(X: np.ndarray) -> Any:
+        return xgboost.train(options, xgboost.QuantileDMatrix(X, data.y, nthread=1, **kinds), 1)
+
+    def predict(X: Any) -> np.ndarray:
+        return model.predict(xgboost.DMatrix(as_codes(X), **kinds)).round()
+
+    seconds, model = time_with(as_codes, fit, data)
+    n_nodes = int(re.search(rb'"num_nodes":"(\d+)"', model.save_raw("json"))[1])
+    return result(data, seconds, (n_nodes + 1) // 2, predict)
+
+
+def fit_sklearn(data: Workload) -> Fit:
+    from sklearn.tree import DecisionTreeClassifier
+
+    tree = DecisionTreeClassifier(criterion="entropy", random_state=0)
+    seconds, model = time_with(as_codes, lambda X: tree.fit(X, data.y), data)
+    return result(data, seconds, model.get_n_leaves(), lambda X: model.predict(as_codes(X)), model)
+
+
+def fit_orange(data: Workload) -> Fit:
+    from Orange.classification import SimpleTreeLearner
+    from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
+
+    def variable(name: str, cells: np.ndarray) -> Any:
+        if cells.dtype.kind == "f":
+            return ContinuousVariable(name)
+        return DiscreteVariable(name, list(map(str, range(int(cells.max()) + 1))))
+
+    columns = [variable(f"c{j}", cells) for j, cells in enumerate(as_codes(data.X).T)]
+    domain = Domain(columns, variable("y", data.y))
+    learner = SimpleTreeLearner(min_instances=1, max_depth=1024, max_majority=1.0)
+    seconds, model = time_with(
+        lambda X: Table.from_numpy(domain, as_codes(X).astype(float), data.y.astype(float)),
+        learner,
+        data,
+    )
+    n_leaves, pending = 0, [model.node]
+    while pending:
+        node = pending.pop().contents
+        pending += [node.children[k] for k in range(node.children_size)]
+        n_leaves += node.children_size == 0
+    return result(data, seconds, n_leaves, lambda X: model(as_codes(X).astype(float)))
+
+
+def fit_j48(data: Workload) -> Fit:
+    X = data.X if data.X_test is None else np.vstack([data.X, data.X_test])
+    y = data.y if data.X_test is None else np.append(data.y, data.y_test)
+    with tempfile.TemporaryDirectory() as folder:
+        table = weka.write_arff(X if isinstance(X, pd.DataFrame) else as_categories(X), y, folder)
+        seconds, n_leaves, n_right = weka.run("time", table, len(data.y))
+    return Fit(seconds, int(n_leaves), None if data.X_test is None else n_right / len(data.y_test))
+
+
+class Peer(NamedTuple):
+    fit: Callable[[Workload], Fit]
+    packages: list[str]
+
+
+PEERS = {
+    "mlpack": Peer(fit_mlpack, ["mlpack"]),
+    "XGBoost": Peer(fit_xgboost, ["xgboost-cpu", "xgboost"]),
+    "scikit-learn": Peer(fit_sklearn, ["scikit-learn"]),
+    "Orange": Peer(fit_orange, ["orange3"]),
+    "J48": Peer(fit_j48, []),
+}
+
+
+def version(peer: str) -> str | None:
+    """None if the peer is absent."""
+    if peer == "J48":
+        return weka.version()
+    for package in PEERS[peer].packages:
+        for found in importlib.metadata.distributions(name=package):
+            return found.version
+    return None
