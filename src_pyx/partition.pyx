@@ -195,6 +195,7 @@ cdef class Mover:
         cdef const Copy* copy
         cdef int32_t n_sharers = self.sharers.size(), value = 0, source, i, k, entry
         cdef int32_t shared = column.shared, key
+        cdef int32_t[BLOCK] keys, spots
         for k in range(self.copies.size() - 1, -1, -1):
             first_copy[self.copies[k].entry] = k
         for source in range(self.layout.n_lists):
@@ -203,12 +204,16 @@ cdef class Mover:
                 key = key_of(children + k, column.storage == ONE_HOT)
                 self.cursors[key], self.last_value[key] = self.starts[key], -1
             for i in range(node.size):
+                if i % BLOCK == 0:  # Looking up is a loop of its own, so that its misses overlap.
+                    for k in range(min(<int32_t>BLOCK, node.size - i)):
+                        entry = items[i + k] >> FLAG_BITS
+                        keys[k], spots[k] = branches[entry], places[entry]
                 # A value is named by the position of its first item.
                 value = value if items[i] & TIED else i
-                entry = items[i] >> FLAG_BITS
-                if <int32_t>branches[entry] != shared:
-                    self.deal(items[i], value, branches[entry], places[entry], dealt)
+                if keys[i % BLOCK] != shared:
+                    self.deal(items[i], value, keys[i % BLOCK], spots[i % BLOCK], dealt)
                     continue
+                entry = items[i] >> FLAG_BITS
                 for k in range(n_sharers):
                     copy = &self.copies[first_copy[entry] + k]
                     self.deal(items[i], value, copy.branch, copy.place, dealt)
