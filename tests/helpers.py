@@ -24,6 +24,27 @@ MIXED_TABLES = [
 ]  # fmt: skip
 
 
+def unaligned(array):
+    out = np.empty(array.nbytes + 1, np.uint8)[1:].view(array.dtype).reshape(array.shape)
+    out[...] = array
+    return out
+
+
+def read_only(array):
+    return np.frombuffer(array.tobytes(), array.dtype).reshape(array.shape)
+
+
+LAYOUTS = {
+    "c": np.ascontiguousarray,
+    "fortran": np.asfortranarray,
+    "strided": lambda a: np.stack([a, a, a], axis=-1)[..., 1],
+    "reversed": lambda a: np.flip(np.flip(a).copy()),
+    "swapped": lambda a: a.astype(a.dtype.newbyteorder()),
+    "unaligned": unaligned,
+    "read-only": read_only,
+}
+
+
 def shared(relative):
     """A file in the folder that ID3FAST_DATA names."""
     if not os.environ.get("ID3FAST_DATA"):

@@ -9,7 +9,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from helpers import assert_same_tree
+from helpers import LAYOUTS, assert_same_tree
 
 import id3fast
 from id3fast import C45Classifier, ID3Classifier
@@ -17,29 +17,6 @@ from id3fast import C45Classifier, ID3Classifier
 RNG = np.random.default_rng(0)
 CODES = RNG.integers(0, [2, 3, 5, 20], (600, 4))
 LABELS = (CODES[:, 0] + CODES[:, 2] + (RNG.random(600) < 0.2)) % 3
-
-
-def unaligned(array):
-    out = np.empty(array.nbytes + 1, np.uint8)[1:].view(array.dtype).reshape(array.shape)
-    out[...] = array
-    return out
-
-
-def read_only(array):
-    return np.frombuffer(array.tobytes(), array.dtype).reshape(array.shape)
-
-
-LAYOUTS = {
-    "c": np.ascontiguousarray,
-    "fortran": np.asfortranarray,
-    "strided": lambda a: (
-        np.repeat(np.repeat(a, 2, 0), 3, -1)[::2, ..., ::3] if a.ndim > 1 else np.repeat(a, 2)[::2]
-    ),
-    "reversed": lambda a: np.flip(np.flip(a).copy()),
-    "swapped": lambda a: a.astype(a.dtype.newbyteorder()),
-    "unaligned": unaligned,
-    "read-only": read_only,
-}
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

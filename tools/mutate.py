@@ -1,0 +1,64 @@
+#!/usr/bin/env python3
+"""Checks that the tests can fail: breaks one rule at a time in a copy, and expects a failure.
+
+Needs a `python` with the test extra, setuptools and Cython.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+# What is broken: the file, the sound text, and what replaces it.
+MUTATIONS = {
+    "the tie between columns": (
+        "src_pyx/score.pyx",
+        "while scores[j].gain < best - TIE:",
+        "while scores[j].gain < best:",
+    ),
+    "the tie between classes": (
+        "id3fast/_tree.py",
+        "n_classes) - CLASS_TIE",
+        "n_classes)",
+    ),
+    "a count": ("src_pyx/simd.h", "n - i < 60 ? n : i + 60", "n - i < 64 ? n : i + 64"),
+    "a pruning bound": ("src_pyx/prune.pyx", "(estimate + 0.1)", "(estimate + 0.11)"),
+    "the bound that skips cuts": (
+        "src_pyx/cuts.pyx",
+        "pair_info(next_a, b, all_a, all_b, zero))",
+        "leaving)",
+    ),
+}
+
+
+def first_failure(file: str, sound: str, broken: str) -> str | None:
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, "copy")
+        shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "build", "*.so"))
+        text = (copy / file).read_text()
+        assert text.count(sound) == 1, f"{file} no longer has {sound!r} once"
+        (copy / file).write_text(text.replace(sound, broken))
+        build = [sys.executable, "setup.py", "build_ext", "--inplace"]
+        subprocess.run(build, cwd=copy, check=True, capture_output=True)
+        tests = [f"tests/test_{name}.py" for name in ("cases", "oracle", "weka")]
+        done = subprocess.run(
+            [sys.executable, "-m", "pytest", "-qx", "--tb=no", *tests],
+            cwd=copy,
+            env=os.environ | {"PYTHONPATH": str(copy)},
+            capture_output=True,
+            text=True,
+        )
+    return next((line for line in done.stdout.splitlines() if line.startswith("FAILED")), None)
+
+
+if __name__ == "__main__":
+    n_missed = 0
+    for name, mutation in MUTATIONS.items():
+        failure = first_failure(*mutation)
+        print(f"{name}: {failure or 'NOT CAUGHT'}", flush=True)
+        n_missed += failure is None
+    sys.exit(n_missed)
