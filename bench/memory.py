@@ -12,7 +12,9 @@ import id3fast
 
 def added_by_fit(workload: str, estimator: str = "ID3Classifier()") -> tuple[int, int]:
     """The peak's bytes and the tree's. The arguments are calls, in `workloads` and `id3fast`."""
-    added, tree = subprocess.check_output([sys.executable, "-Wignore", __file__, workload, estimator]).split()
+    added, tree = subprocess.check_output(
+        [sys.executable, "-Wignore", __file__, workload, estimator]
+    ).split()
     return int(added), int(tree)
 
 

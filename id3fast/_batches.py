@@ -12,7 +12,7 @@ from ._encoding.columns import Plain
 from ._encoding.factorize import encode_nominal
 from ._encoding.targets import Training
 from ._settings import Settings
-from ._threads import map_stoppable, map_tasks
+from ._threads import map_stoppable
 from ._types import Array, Floats
 
 
@@ -58,7 +58,8 @@ def _pack(
     n_threads: int,
 ) -> native.Batch:
     packer = native.Packer(layout, codes, runs.of_row, runs.labels, weights, n_threads)
-    map_tasks(packer.count, range(n_threads), n_threads)
+    for part in range(n_threads):  # too quick to be worth starting threads
+        packer.count(part)
     map_stoppable(
         lambda part, stop: packer.pack(part, native.Pulse(stop)), range(n_threads), n_threads
     )

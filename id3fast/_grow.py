@@ -6,7 +6,7 @@ The stack of batches is explicit, so depth never meets the interpreter's limit.
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from operator import itemgetter
@@ -26,8 +26,8 @@ from ._types import Array, Floats
 Progress: TypeAlias = Callable[[float], None]  # takes the share of the rows now in leaves
 _Group: TypeAlias = "tuple[native.Batch, native.Splits, int, int]"
 
-# A batch and its children should fit in the second-level cache together.
-BATCH_BYTES = 400_000
+# About the size of a second-level cache. Much smaller batches spend their time in Python.
+BATCH_BYTES = 1_200_000
 
 
 class Splitter(Protocol):
@@ -61,10 +61,10 @@ def recurse(
 ) -> list[Any]:
     """Every batch's splits, by depth and from left to right, whatever order they ran in."""
 
-    def make_worker(stop: threading.Event | None) -> Callable[[_Task], Iterable[_Task]]:
+    def make_worker(stop: threading.Event | None) -> Callable[[_Task], Sequence[_Task]]:
         splitter = make_splitter(stop)
 
-        def work(task: _Task) -> Iterable[_Task]:
+        def work(task: _Task) -> Sequence[_Task]:
             batch, depth, above, place = task
             if len(place) == 1:
                 batches = splitter.load(batch)

@@ -82,7 +82,9 @@ class Predictor:
     def probabilities(self, table: Table, n_threads: int = 1) -> Floats:
         tree = self.model.tree
         result = np.empty((len(table), tree.n_classes))
-        of_node = self._distributions(np.arange(tree.n_nodes)) if len(table) > tree.n_nodes else None
+        of_node = (
+            self._distributions(np.arange(tree.n_nodes)) if len(table) > tree.n_nodes else None
+        )
 
         def fill(rows: slice, stops: Array) -> None:
             result[rows] = self._distributions(stops) if of_node is None else of_node.take(stops, 0)
@@ -93,7 +95,7 @@ class Predictor:
         return result
 
     def _route(self, table: Table, use: Callable[[slice, Array], None], n_threads: int) -> None:
-        """Call `use` with each stretch of the rows and their stops, while those are in the cache."""
+        """Call `use` with each stretch of the rows and its stops, while they are in the cache."""
         if self.backend == "python":
             return use(slice(0, len(table)), np.array(self._oracle.stops(table), np.int64))
         router, rows = self._router, _rows(table)

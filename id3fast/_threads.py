@@ -4,13 +4,13 @@ import contextlib
 import os
 import threading
 from _thread import start_new_thread
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from numbers import Integral
 from typing import Any, Generic, TypeAlias, TypeVar
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
-_WorkerMaker: TypeAlias = Callable[[threading.Event | None], Callable[[Task], Iterable[Task]]]
+_WorkerMaker: TypeAlias = Callable[[threading.Event | None], Callable[[Task], Sequence[Task]]]
 
 FEWEST_CELLS_FOR_THREADS = 500_000
 
@@ -75,6 +75,9 @@ class _Pool(Generic[Task]):
                 task = self.tasks.pop()
             work = work or self.make_worker(self.stop)
             more = work(task)
+            while len(more) == 1 and self.failure is None:  # Its rows are in this thread's cache.
+                [task] = more
+                more = work(task)
             with self.changed:
                 self.n_busy -= 1
                 self.tasks.extend(more)

@@ -1,7 +1,7 @@
 # Making the first batch: sort the rows into runs, and pack their codes into words.
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memset
 from libcpp.vector cimport vector
 
@@ -92,7 +92,6 @@ cdef class Packer:
         self.plane_columns.resize(layout.n_planes)
         self.recipes.resize(layout.n_planes)
         for j in range(layout.n_one_hot_planes):
-            # An unused bit compares 0, which the offset 255 stands for, with 255.
             memset(self.recipes[j].recipe.offset, 255, 64)
             memset(self.recipes[j].recipe.value, 255, 64)
             self.recipes[j].from_bytes = (

@@ -20,24 +20,39 @@ cdef struct Copy:
     double share
 
 
+cdef struct Target:
+    # Where an entry's items go, and what they become there
+    int32_t key
+    uint32_t item
+
+
+cdef struct Hand:
+    # One child's sorted list, as it is dealt
+    int32_t cursor
+    int32_t last_value
+
+
 @cython.final
 cdef class Mover:
     """Holds one thread's scratch, for batches of one layout."""
 
     cdef Layout layout
     cdef Pulse pulse
-    cdef vector[int32_t] starts, cursors, last_value  # by key_of a child
+    cdef vector[int32_t] starts, ends, cursors  # by key_of a child
     cdef vector[int32_t] places, moves, spare         # by entry
     cdef vector[uint64_t] branches
     cdef vector[Copy] sharers, copies
     cdef vector[Node] nodes
+    cdef vector[Target] targets
+    cdef vector[Hand] hands
 
     def __init__(self, Layout layout not None, Pulse pulse not None):
         self.layout, self.pulse = layout, pulse
         room(self.starts, layout.largest_field + 1)
+        room(self.ends, layout.largest_field + 1)
         room(self.cursors, layout.largest_field + 1)
         if layout.n_lists:
-            room(self.last_value, layout.largest_field + 1)
+            room(self.hands, layout.largest_field + 1)
 
     def partition(self, Batch batch not None, Splits found not None, size_t first, size_t stop):
         """The batch of the open children among found.children[first:stop]."""
@@ -61,6 +76,7 @@ cdef class Mover:
                     key = key_of(children + k, one_hot)
                     self.cursors[key] = self.starts[key] = (
                         spare_start + ((start - spare_start) & -moves))
+                    self.ends[key] = self.starts[key] + children[k].size
                     start += children[k].size & -moves
                     if self.layout.weighted and moves and found.shares[k]:
                         self.sharers.push_back(Copy(0, key, 0, found.shares[k]))
@@ -77,16 +93,15 @@ cdef class Mover:
         cdef int32_t start = 0, run = 0, spare_size = 0
         cdef bint moves
         cdef size_t i
-        with nogil:
-            for i in range(found.children.size()):
-                child = &found.children[i]
-                moves = child.open & (i - first < stop - first)
-                node[0] = Node(start, child.size, run, child.n_runs, child.weight)
-                node += moves
-                start += child.size & -moves
-                spare_size = max(spare_size, child.size & (moves - 1))
-                run += child.n_runs
-            out.nodes.assign(self.nodes.data(), node)
+        for i in range(found.children.size()):
+            child = &found.children[i]
+            moves = child.open & (i - first < stop - first)
+            node[0] = Node(start, child.size, run, child.n_runs, child.weight)
+            node += moves
+            start += child.size & -moves
+            spare_size = max(spare_size, child.size & (moves - 1))
+            run += child.n_runs
+        out.nodes.assign(self.nodes.data(), node)
         out.n_entries = start
         return out.n_entries + spare_size
 
@@ -99,7 +114,7 @@ cdef class Mover:
             room(self.branches, node.size)
         cdef Field field = branch_field(batch, node, split, self.branches.data())
         if self.layout.n_planes == 1 and not (self.layout.n_lists or batch.weights):
-            move_words(field, node.size, self.cursors.data(), out.words)
+            move_words(field, node.size, self.cursors.data(), self.ends.data(), out.words)
             return self.pulse.beat(node.size)
         cdef int32_t* places = room(self.places, node.size)
         cdef bint any_shared = self.find_places(field, column, node.size, out.n_entries)
@@ -188,44 +203,51 @@ cdef class Mover:
     cdef int deal_lists(self, Batch batch, const Node* node, const Column* column,
                         const Child* children, int32_t n_children, Batch out) except -1 nogil:
         cdef int32_t* first_copy = room(self.moves, node.size)
-        cdef const int32_t* places = self.places.data()
-        cdef const uint64_t* branches = self.branches.data()
+        cdef Target* targets = room(self.targets, node.size)
+        cdef Target[BLOCK] looked_up
         cdef const int32_t* items
         cdef int32_t* dealt
         cdef const Copy* copy
-        cdef int32_t n_sharers = self.sharers.size(), value = 0, source, i, k, entry
-        cdef int32_t shared = column.shared, key
-        cdef int32_t[BLOCK] keys, spots
+        cdef int32_t n_sharers = self.sharers.size(), shared = column.shared, value = 0
+        cdef int32_t source, start, n, key, item, i, k
+        for i in range(node.size):
+            targets[i] = self.target(self.branches[i], self.places[i])
         for k in range(self.copies.size() - 1, -1, -1):
             first_copy[self.copies[k].entry] = k
         for source in range(self.layout.n_lists):
             items, dealt = batch.sorted_list(source, node.start), out.sorted_list(source, 0)
             for k in range(n_children):
                 key = key_of(children + k, column.storage == ONE_HOT)
-                self.cursors[key], self.last_value[key] = self.starts[key], -1
-            for i in range(node.size):
-                if i % BLOCK == 0:  # Looking up is a loop of its own, so that its misses overlap.
-                    for k in range(min(<int32_t>BLOCK, node.size - i)):
-                        entry = items[i + k] >> FLAG_BITS
-                        keys[k], spots[k] = branches[entry], places[entry]
-                # A value is named by the position of its first item.
-                value = value if items[i] & TIED else i
-                if keys[i % BLOCK] != shared:
-                    self.deal(items[i], value, keys[i % BLOCK], spots[i % BLOCK], dealt)
-                    continue
-                entry = items[i] >> FLAG_BITS
-                for k in range(n_sharers):
-                    copy = &self.copies[first_copy[entry] + k]
-                    self.deal(items[i], value, copy.branch, copy.place, dealt)
+                self.hands[key] = Hand(self.starts[key], -1)
+            start = 0
+            while start < node.size:
+                n = min(<int32_t>BLOCK, node.size - start)
+                for i in range(n):  # a loop of its own, so that its cache misses overlap
+                    looked_up[i] = targets[items[start + i] >> FLAG_BITS]
+                for i in range(n):
+                    item = items[start + i]
+                    # A value is named by the position of its first item.
+                    value += (start + i - value) & ((item & TIED) - 1)
+                    if looked_up[i].key != shared:
+                        deal(item, value, looked_up[i], self.hands.data(), dealt)
+                        continue
+                    for k in range(n_sharers):
+                        copy = &self.copies[first_copy[item >> FLAG_BITS] + k]
+                        deal(item, value, self.target(copy.branch, copy.place),
+                             self.hands.data(), dealt)
+                start += n
             self.pulse.beat(node.size + self.copies.size())
         return 0
 
-    cdef inline void deal(self, int32_t item, int32_t value, uint32_t branch, int32_t place,
-                          int32_t* dealt) noexcept nogil:
-        cdef int32_t at = self.cursors[branch]
-        dealt[at] = ((place - self.starts[branch]) << FLAG_BITS | item & MISSING
-                     | (self.last_value[branch] == value))
-        self.cursors[branch], self.last_value[branch] = at + 1, value
+    cdef inline Target target(self, int32_t key, int32_t place) noexcept nogil:
+        return Target(key, <uint32_t>(place - self.starts[key]) << FLAG_BITS)
+
+
+cdef inline void deal(int32_t item, int32_t value, Target target, Hand* hands,
+                      int32_t* dealt) noexcept nogil:
+    cdef Hand hand = hands[target.key]
+    hands[target.key] = Hand(hand.cursor + 1, value)
+    dealt[hand.cursor] = target.item | item & MISSING | (hand.last_value == value)
 
 
 cdef inline int32_t key_of(const Child* child, bint one_hot) noexcept nogil:
@@ -233,15 +255,23 @@ cdef inline int32_t key_of(const Child* child, bint one_hot) noexcept nogil:
     return 1 << child.branch >> 1 if one_hot else child.branch
 
 
-cdef inline void move_words(Field field, int32_t size, int32_t* cursors,
+cdef inline void move_words(Field field, Py_ssize_t size, int32_t* cursors, int32_t* ends,
                             uint64_t* out) noexcept nogil:
-    """The whole move, where an entry is a single word."""
-    cdef Py_ssize_t entry
-    cdef uint64_t word, key, mask = field.mask
-    cdef uint32_t place
-    for entry in range(size):
-        word = field.words[entry]
-        key = word >> field.shift & mask
-        place = cursors[key]
-        cursors[key] = place + 1
-        out[place] = word
+    """The whole move, where an entry is a single word.
+
+    It works from both ends, since each step must wait for the last one with its cursor.
+    """
+    cdef Py_ssize_t first = 0, last = size - 1
+    cdef uint64_t early, late, early_key, late_key, mask = field.mask
+    cdef uint32_t early_place, late_place
+    while first < last:
+        early, late = field.words[first], field.words[last]
+        early_key, late_key = early >> field.shift & mask, late >> field.shift & mask
+        early_place, late_place = cursors[early_key], ends[late_key] - 1
+        cursors[early_key], ends[late_key] = early_place + 1, late_place
+        out[early_place], out[late_place] = early, late
+        first += 1
+        last -= 1
+    if first == last:
+        early = field.words[first]
+        out[cursors[early >> field.shift & mask]] = early

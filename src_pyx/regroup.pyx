@@ -62,18 +62,14 @@ cdef class Arena:
         cdef int32_t* spare = room(self.spare_rows, n)
         cdef int32_t* cursors = self.cursors.data()
         cdef int32_t* present = self.present.data()
-        cdef int32_t n_present = 0, start = 0, branch, k
+        cdef int32_t n_present, start = 0, branch, k
         cdef Span part
         missing[0] = Span(0, 0)
         if n == 0:
             return 0
         # Reading the cells is a loop of its own, so that its cache misses overlap.
         self.table.read_branches(rows, n, column, threshold, branches)
-        for i in range(n):
-            present[n_present] = branches[i]
-            n_present += cursors[branches[i]] == 0
-            cursors[branches[i]] += 1
-        sort(present, present + n_present)
+        n_present = self.count_branches(n, self.table.missing_branch(column) + 2)
         for k in range(n_present):
             branch = present[k]
             part = Span(span.start + start, span.start + start + cursors[branch])
@@ -98,6 +94,28 @@ cdef class Arena:
         if missing.stop:
             self.set_shares(first_group)
         return self.pulse.beat(n)
+
+    cdef int32_t count_branches(self, size_t n, int32_t n_branches) noexcept nogil:
+        """Count `branches` into `cursors`, and list those that occur, ascending, in `present`."""
+        cdef const int32_t* branches = self.branches.data()
+        cdef int32_t* cursors = self.cursors.data()
+        cdef int32_t* present = self.present.data()
+        cdef int32_t n_present = 0, branch, count
+        cdef size_t i
+        if n_branches <= 8:  # A vectorised pass for each is then quicker.
+            for branch in range(n_branches):
+                count = 0
+                for i in range(n):
+                    count += branches[i] == branch
+                present[n_present], cursors[branch] = branch, count
+                n_present += count > 0
+            return n_present
+        for i in range(n):
+            present[n_present] = branches[i]
+            n_present += cursors[branches[i]] == 0
+            cursors[branches[i]] += 1
+        sort(present, present + n_present)
+        return n_present
 
     cdef void set_shares(self, size_t first_group) noexcept nogil:
         cdef double known = 0

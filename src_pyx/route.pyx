@@ -40,13 +40,17 @@ cdef class Rows:
 
     cdef void read_branches(self, const int32_t* rows, Py_ssize_t n, int32_t column,
                             double threshold, int32_t* out) noexcept nogil:
-        cdef Py_ssize_t stride = self.codes.row_stride, i
         cdef int32_t last = self.n_categories[column] + 1
-        cdef const uint8_t* cells
+        cdef Py_ssize_t stride = self.codes.row_stride if last else self.numbers.row_stride, i
+        cdef const char* cells
         if last and self.codes.itemsize == 1:
-            cells = <uint8_t*>self.codes.at(0, self.source[column])
+            cells = self.codes.at(0, self.source[column])
             for i in range(n):
-                out[i] = min(<int32_t>cells[rows[i] * stride], last)
+                out[i] = min(<int32_t><uint8_t>cells[rows[i] * stride], last)
+        elif not last and self.numbers.itemsize == 8:
+            cells = self.numbers.at(0, self.source[column])
+            for i in range(n):
+                out[i] = side_of((<const double*>(cells + rows[i] * stride))[0], threshold)
         else:
             for i in range(n):
                 out[i] = self.branch(rows[i], column, threshold)

@@ -15,7 +15,8 @@
 enum { TIED = 1, MISSING = 2, FLAG_BITS = 2 };
 
 // Says how to make one word of one-hot bits from a row of bytes: bit b is set
-// if row[window[b / 16] + offset[b]] == value[b].
+// if row[window[b / 16] + offset[b]] == value[b]. Unused bits come last, and have
+// offset and value 255.
 struct ByteRecipe {
     ptrdiff_t window[4];
     uint8_t offset[64];
@@ -149,10 +150,11 @@ AVX2 static void count_bits_avx2(const uint64_t *words, ptrdiff_t n, int32_t *co
 AVX2 static void pack_bytes_avx2(const ByteRecipe *recipe, const uint8_t *row, ptrdiff_t stride,
                                  ptrdiff_t n, uint64_t *words) {
     const ByteRecipe r = *recipe;
+    const bool short_word = r.value[32] == 255;
     for (ptrdiff_t i = 0; i < n; i++, row += stride) {
         uint64_t word = 0;
         PREFETCH(row + r.window[0], n * stride);
-        for (int half = 0; half < 2; half++) {
+        for (int half = 0; half < 2 && !(half && short_word); half++) {
             __m256i cells = _mm256_inserti128_si256(
                 _mm256_castsi128_si256(_mm_loadu_si128((const __m128i *)(row + r.window[2 * half]))),
                 _mm_loadu_si128((const __m128i *)(row + r.window[2 * half + 1])), 1);

@@ -37,7 +37,8 @@ ODD_VALUES = [
     Decimal("sNaN"), np.zeros(2),
 ]  # fmt: skip
 JSON_PIECES = [
-    b"-1", b"0", b"1", b"2", b"99999999999", b"1e999", b"null", b"true", b"[]", b"{}", b'""', b"NaN",
+    b"-1", b"0", b"1", b"2", b"99999999999", b"1e999", b"null", b"true", b"[]", b"{}", b'""',
+    b"NaN",
     b'{"$float":"inf"}', b'{"$tuple":[[]]}', b'{"$decimal":"sNaN"}', b'{"$microseconds":1e30}',
 ]  # fmt: skip
 
@@ -111,7 +112,13 @@ def fuzz_model_file(rng):
 
 
 def fuzz_classic_pickle(rng):
-    values = [np.int64(3), np.str_("a"), np.datetime64("2020-01-01"), dt.date(2020, 1, 1), Decimal(1)]
+    values = [
+        np.int64(3),
+        np.str_("a"),
+        np.datetime64("2020-01-01"),
+        dt.date(2020, 1, 1),
+        Decimal(1),
+    ]
     tree = {"a": {0: "no", 1: {"b": dict(enumerate(values)) | {(1, 2.5): b"yes"}}}}
     Path("fuzzed").write_bytes(mutate_bytes(pickle.dumps(tree, rng.randrange(6)), rng))
     id3fast.classify(id3fast.grab_tree("fuzzed"), ["a", "b"], [1, 2])
@@ -126,10 +133,14 @@ def random_array(rng, shape, high):
     array = np.asarray(generator.integers(0, max(high, 1), shape)).astype(dtype)
     if array.size and rng.random() < 0.1:
         limits = np.iinfo(dtype)
-        array.flat[rng.randrange(array.size)] = rng.choice([limits.min, limits.max, limits.max // 2])
+        array.flat[rng.randrange(array.size)] = rng.choice(
+            [limits.min, limits.max, limits.max // 2]
+        )
     if rng.random() < 0.03:
         array = array.astype(rng.choice(["f2", "f8", "?", "O", "U3", "c8", "m8[s]"]))
-    return LAYOUTS[rng.choice(list(LAYOUTS))](array) if array.ndim and array.dtype != object else array
+    return (
+        LAYOUTS[rng.choice(list(LAYOUTS))](array) if array.ndim and array.dtype != object else array
+    )
 
 
 def fuzz_kernels(rng):

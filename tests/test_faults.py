@@ -230,7 +230,7 @@ def test_shared_rows_stay_within_the_stated_bound():
         C45Classifier(categorical=list(range(10))).fit(X, y)
         print((megabytes("VmHWM") - before) * 2**20 / X.size)
     """)
-    assert float(output) < 100  # bytes a cell
+    assert float(output) < 40  # bytes a cell
 
 
 @linux_only

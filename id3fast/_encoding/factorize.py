@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from .._backend import HAVE_NATIVE, native
-from .._threads import map_tasks
 from .._types import Array, code_dtype
 from .columns import Column, Indexed, Plain, readable
 from .values import is_missing, sorted_values
@@ -47,21 +46,9 @@ def narrowed(integers: Array) -> Array:
     return integers.astype(narrow) if narrow.itemsize < integers.itemsize else integers
 
 
-def distinct_integers(matrix: Array, n_threads: int = 1) -> list[tuple[int, ...] | None]:
+def distinct_integers(matrix: Array) -> list[tuple[int, ...] | None]:
     """Each column's sorted values, or None where the kernels can't list them."""
-    if not HAVE_NATIVE:
-        return [None] * matrix.shape[1]
-    if n_threads == 1:
-        return native.distinct_integers(matrix)
-    parts = map_tasks(native.distinct_integers, np.array_split(matrix, n_threads), n_threads)
-    return [_union(found, len(matrix)) for found in zip(*parts, strict=True)]
-
-
-def _union(parts: tuple[Any, ...], n_rows: int) -> tuple[int, ...] | None:
-    if parts.count(parts[0]) == len(parts) or None in parts:
-        return None if None in parts else parts[0]
-    values = sorted(set().union(*parts))
-    return tuple(values) if values[-1] - values[0] < 2 * n_rows else None
+    return native.distinct_integers(matrix) if HAVE_NATIVE else [None] * matrix.shape[1]
 
 
 def _without_unused(column: Indexed) -> Indexed:
@@ -166,9 +153,16 @@ def code_column(column: Indexed, codes: Sequence[int]) -> Array:
     return recode(column.index[:, None], [keys], [codes])[:, 0]
 
 
+def are_codes(integers: Sequence[int]) -> bool:
+    """Whether distinct, sorted integers count up from 0."""
+    return integers[0] == 0 and integers[-1] < len(integers)
+
+
 def encode_nominal(column: Column, what: str) -> tuple[tuple[Any, ...], Array, bool]:
     """A column's sorted categories, its codes, and whether any cell is missing."""
     column = factorize(column, what)
+    if column.keys is column.values and are_codes(column.values):
+        return tuple(column.values), column.index.view(f"u{column.index.itemsize}"), False
     categories = tuple(sorted_values(column.values))
     codes = codes_of_values(
         column.values, dict(zip(categories, range(len(categories)), strict=True))

@@ -13,7 +13,16 @@ from .._schema import Kind, Schema, column_name
 from .._threads import map_tasks
 from .._types import Array
 from .columns import Plain
-from .factorize import code_column, codes_of_values, distinct_integers, encode_nominal, factorize, narrowed, recode
+from .factorize import (
+    are_codes,
+    code_column,
+    codes_of_values,
+    distinct_integers,
+    encode_nominal,
+    factorize,
+    narrowed,
+    recode,
+)
 from .kinds import inspect_column
 from .numeric import numbers_like, training_numbers
 from .sources import Source
@@ -61,9 +70,9 @@ def encode_table(source: Source, categorical: object, n_threads: int = 1) -> Tab
     width, matrix = source.n_columns, source.matrix
     if matrix is not None and isinstance(categorical, str) and _holds_only_integers(source):
         listed = range(width)
-    if len(listed) == width and (found := _list_integers(matrix, n_threads)):
+    if len(listed) == width and (found := _list_integers(matrix)):
         matrix, values = found
-        if any(one[0] or one[-1] >= len(one) for one in set(values)):
+        if not all(map(are_codes, values)):
             matrix = recode(matrix, values, [range(len(one)) for one in values])
         codes = matrix.view(f"u{matrix.itemsize}")
         return _wrap_codes(_schema_of_kind(source, "nominal", values), codes)
@@ -89,7 +98,7 @@ def encode_like(
     """Encode a table whose columns `align` has put in the schema's order."""
     matrix, kinds = source.matrix, set(schema.kinds)
     check = (lambda *_: None) if quiet else _warn_if_all_unknown
-    if kinds == {"nominal"} and (found := _list_integers(matrix, n_threads)):
+    if kinds == {"nominal"} and (found := _list_integers(matrix)):
         matrix, values = found
         codes = list(map(codes_of_values, values, schema.codes))
         for j in range(len(schema)):
@@ -187,14 +196,12 @@ def _is_float_matrix(matrix: Array | None) -> bool:
     return matrix is not None and matrix.dtype in (np.float32, np.float64)
 
 
-def _list_integers(
-    matrix: Array | None, n_threads: int
-) -> tuple[Array, list[tuple[int, ...]]] | None:
+def _list_integers(matrix: Array | None) -> tuple[Array, list[tuple[int, ...]]] | None:
     """An integer matrix that the kernels can recode whole, and each column's values."""
     if matrix is None or matrix.dtype.kind not in "iu":
         return None
     matrix = narrowed(matrix)
-    values: list[Any] = distinct_integers(matrix, n_threads)
+    values: list[Any] = distinct_integers(matrix)
     return None if None in values else (matrix, values)
 
 
