@@ -155,7 +155,7 @@ def code_column(column: Indexed, codes: Sequence[int]) -> Array:
 
 def are_codes(integers: Sequence[int]) -> bool:
     """Whether distinct, sorted integers count up from 0."""
-    return integers[0] == 0 and integers[-1] < len(integers)
+    return len(integers) > 0 and integers[0] == 0 and integers[-1] < len(integers)
 
 
 def encode_nominal(column: Column, what: str) -> tuple[tuple[Any, ...], Array, bool]:
