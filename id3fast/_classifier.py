@@ -80,7 +80,13 @@ class TreeClassifier(SklearnClassifier):
         """Make a leaf of each subtree that gets no more of these held-out rows right than one."""
         table, _ = self._encode(X)
         check_not_empty(len(table), len(table.schema))
-        self._predictor = self._fitted.pruned_on(table, labels_like(y, len(table), self.classes_))
+        labels = labels_like(y, len(table), self.classes_)
+        if labels.max() < 0:
+            raise ValueError(
+                f"no class in y is known from training, which had {self._model.class_values[0]!r} "
+                "and the like; pruning on these rows would leave one leaf"
+            )
+        self._predictor = self._fitted.pruned_on(table, labels)
         return self
 
     # Predicting

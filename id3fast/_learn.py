@@ -14,7 +14,7 @@ from ._model import Model
 from ._schema import Schema
 from ._settings import Settings
 from ._tree import Tree
-from ._types import Array, Floats
+from ._types import TIE, Array, Floats
 
 _FEWEST_IDENTIFIERS = 8
 
@@ -49,7 +49,7 @@ def score_columns(training: Training, criterion: str, backend: Backend) -> Float
     if criterion == "gain":
         return gains
     ratios = np.zeros(len(gains))
-    np.divide(gains, split_infos, out=ratios, where=split_infos > 1e-10)
+    np.divide(gains, split_infos, out=ratios, where=split_infos > TIE)
     return ratios
 
 

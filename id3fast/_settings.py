@@ -23,7 +23,7 @@ class Settings:
             self._refuse("criterion", "'gain' or 'gain_ratio'")
         if depth is not None and not (_is_number(depth, Integral) and depth >= 0):
             self._refuse("max_depth", "None or a whole number of at least 0")
-        if not (_is_number(self.min_cases, Real) and 0 <= self.min_cases < 1e300):
+        if not (_is_number(self.min_cases, Real) and 0 <= self.min_cases < math.inf):
             self._refuse("min_cases", "a finite number of at least 0")
         if not (_is_number(self.min_gain, Real) and 0 <= self.min_gain < math.inf):
             self._refuse("min_gain", "a finite number of at least 0")

@@ -1,4 +1,4 @@
-"""Names for the array types, and the limits that the kernels' integers set."""
+"""Names for the array types, and the constants that Python shares with the kernels."""
 
 from typing import Any, TypeAlias
 
@@ -6,6 +6,8 @@ import numpy as np
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Floats: TypeAlias = np.ndarray[Any, np.dtype[np.float64]]
+
+TIE = 1e-10  # scores this close, in bits, are equal
 
 MAX_ROWS = 2**29 - 1  # a row's number and two flags fill an int32
 MAX_COLUMNS = 2**24

@@ -19,7 +19,7 @@ from ._encoding.values import is_missing
 from ._export.nested import split_node, to_dict
 from ._learn import learn, score_columns
 from ._settings import Settings
-from ._types import Array
+from ._types import TIE, Array
 
 __all__ = [
     "calc_shannon_ent",
@@ -32,8 +32,6 @@ __all__ = [
     "split_data_set",
     "store_tree",
 ]
-
-_TIE = 1e-10
 
 
 def create_data_set() -> tuple[list[list[Any]], list[str]]:
@@ -67,7 +65,7 @@ def choose_best_feature_to_split(data_set: Sequence[Sequence[Any]]) -> int:
     if matrix.shape[1] == 1:
         return -1
     gains = score_columns(_encode(matrix), "gain", choose_backend("auto"))
-    return int(np.argmax(gains >= gains.max() - _TIE)) if gains.max() > _TIE else -1
+    return int(np.argmax(gains >= gains.max() - TIE)) if gains.max() > TIE else -1
 
 
 def majority_vote_sort(class_list: Sequence[Any]) -> Any:

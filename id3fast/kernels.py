@@ -33,8 +33,8 @@ def count_tables(
 ) -> list[Floats]:
     """For each column, a table whose [code, label] is the weight of the rows with both.
 
-    The tables reach the largest code and label in `rows`, unless `n_values` (for all columns,
-    or for each) and `n_classes` give their sizes.
+    The tables reach the largest code that has weight and the largest label, unless `n_values`
+    (for all columns, or for each) and `n_classes` give their sizes.
     """
     training = _training(codes, labels, rows, weights)
     categories = training.table.schema.categories
@@ -84,10 +84,14 @@ def _training(codes: Any, labels: Any, rows: Any, weights: Any) -> Training:
     codes, labels = _integers(codes, "codes", 2), _integers(labels, "labels", 1)
     if len(labels) != len(codes):
         raise ValueError(f"codes has {len(codes)} rows, but labels has {len(labels)}")
+    if weights is not None and np.shape(weights) != labels.shape:
+        raise ValueError(f"codes has {len(codes)} rows, but weights has shape {np.shape(weights)}")
     if rows is not None:
         rows, weights = _positions(rows, len(codes)), read_weights(weights, len(codes))
         codes, labels = codes[rows], labels[rows]
         weights = None if weights is None else weights[rows]
+    if codes.size == 0:
+        raise ValueError("there is nothing to count: codes or rows is empty")
     training = encode_training(read_table(codes), labels, weights, "all")
     for j, values in enumerate(training.table.schema.categories):
         _refuse_negative(values[0], f"column {j} of codes")

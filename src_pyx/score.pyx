@@ -214,6 +214,11 @@ cdef inline double ratio_of(const Score* score) noexcept nogil:
     return score.gain / score.split_info if score.split_info > TIE else 0
 
 
+cdef inline double doubt_of(const Score* score) noexcept nogil:
+    """How far rounding can move a ratio, which matters where one branch has nearly all."""
+    return 3e-14 / score.split_info if score.split_info > TIE else 0
+
+
 cdef inline int32_t choose(Rules rules, const Score* scores, int32_t n) noexcept nogil:
     """The column to split on, or -1."""
     cdef double best = -INFINITY
@@ -249,8 +254,9 @@ cdef int32_t choose_by_ratio(Rules rules, const Score* scores, int32_t n) noexce
     best = -INFINITY
     for j in range(n):
         if scores[j].gain >= least_gain:
-            best = max(best, ratio_of(scores + j))
+            best = max(best, ratio_of(scores + j) - doubt_of(scores + j))
     for j in range(n):
-        if scores[j].gain >= least_gain and ratio_of(scores + j) >= best - TIE:
+        if scores[j].gain >= least_gain and (
+                ratio_of(scores + j) + doubt_of(scores + j) >= best - TIE):
             return j
     return -1

@@ -51,6 +51,11 @@ def test_nearly_tied_probabilities_come_out_equal(id3):
     assert model.predict_one(["a"]) == "p"
 
 
+def test_gain_ratios_tie_however_lopsided_the_weights(id3):
+    X, weights = {"a": [0.0, 1.0], "b": [1, None]}, [0.0001446685577497897, 203710.0413104446]
+    assert id3(criterion="gain_ratio").fit(X, [0, 1], weights).tree_.feature[0] == 0
+
+
 def test_one_class_is_a_bare_leaf(id3):
     model = id3().fit([["a"], ["b"]], ["p", "p"])
     model.save("leaf.json")

@@ -305,3 +305,9 @@ def test_an_output_that_cannot_encode_the_text():
 def test_redirected_input_is_not_overwritten(table):
     with open(table) as file:
         assert "won't write over" in spawn("fit", "-", "-o", table, stdin=file).stderr
+
+
+def test_sql_with_control_characters_stays_off_a_terminal():
+    id3fast.ID3Classifier().fit([["\x1b[2J"], ["b"], ["b"]], ["p", "q", "q"]).save("model.json")
+    assert "\x1b[2J" in succeed("export", "model.json", "--format", "sql").out
+    assert "use -o" in fail("export", "model.json", "--format", "sql", out=Terminal())

@@ -1,5 +1,6 @@
 """A Dask table gives the tree that the same rows give in memory."""
 
+import datetime as dt
 import logging
 import os
 import signal
@@ -11,6 +12,8 @@ import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from distributed import Client, LocalCluster
 from helpers import assert_same_tree, fit_quietly, public_table, random_table
@@ -197,6 +200,35 @@ def test_an_unreadable_file_is_named(opener, damage, client):
     file.write_bytes(data[:100] if damage == "footer" else data[:4] + b"x" * 900 + data[904:])
     with pytest.raises(OSError, match=r"part2\.parquet"):
         fit(opener(folder))
+
+
+def test_a_file_that_lacks_a_column_is_named():
+    folder = write_folder(planted_frame(100))
+    planted_frame(10).drop(columns="c").to_parquet("table/part9.parquet")
+    with pytest.raises(OSError, match=r"part9\.parquet .* lacks the column 'c'"):
+        fit(read_folder(folder))
+
+
+def test_a_folder_keeps_the_types_of_its_files(capsys):
+    rng = np.random.default_rng(0)
+    choices = {
+        "big": [2**60, 2**60 + 1],
+        "wet": [True, False],
+        "soil": ["clay", "loam"],
+        "size": [0.5, 2.5],
+        "day": [dt.date(2020, 1, 1), dt.date(2020, 1, 9)],
+        "time": [dt.datetime(2020, 1, 1, hour, tzinfo=dt.UTC) for hour in (1, 5)],
+    }
+    columns = {
+        name: [[*two, None][k] for k in rng.integers(0, 3, 90)] for name, two in choices.items()
+    }
+    table = pa.table({**columns, "y": rng.integers(0, 2, 90)})
+    Path("table").mkdir()
+    pq.write_table(table, "table/part.parquet", row_group_size=20)
+    assert main(["fit", "table", "--categorical", "big"]) == 0
+    expected = ID3Classifier(categorical=["big"]).fit(table.drop(["y"]), table["y"])
+    assert capsys.readouterr().out.strip() == expected.to_text()
+    assert set(expected.tree_.feature) == set(range(-1, 6))
 
 
 def test_answers_are_lazy_and_keep_the_index(client):

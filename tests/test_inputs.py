@@ -106,6 +106,9 @@ FORMS = {
         {"soil": pl.Enum(["unused", *sorted(set(COLUMNS["soil"]) - {None}, reverse=True)])}
     ),
     "arrow": lambda: pa.table(COLUMNS),
+    "arrow-batch": lambda: pa.record_batch(COLUMNS),
+    "named-tuples": lambda: list(pd.DataFrame(COLUMNS, dtype=object).itertuples(index=False)),
+    "pandas-rows": lambda: [row for _, row in pd.DataFrame(COLUMNS, dtype=object).iterrows()],
     "arrow-chunks": lambda: chunked(pa.table(COLUMNS)),
     "arrow-large": lambda: arrow_as(pa.large_string()),
     "arrow-view": lambda: arrow_as(pa.string_view()),
@@ -144,6 +147,39 @@ def test_columns_and_values_match_by_name():
     assert [model.predict_one(row) for row in rows] == ["q"] * 5
     assert model.predict(other[:0]).shape == (0,)
     assert model.predict_proba([]).shape == (0, 2)
+
+
+def test_integer_labels_match_too():
+    frame = pd.DataFrame({0: ["a", "b"], 1: ["b", "a"]})
+    for trained_on in (frame, frame[[1, 0]]):
+        model = ID3Classifier().fit(trained_on, ["p", "q"])
+        assert model.predict(frame).tolist() == model.predict(frame[[1, 0]]).tolist() == ["p", "q"]
+        assert model.predict_one({1: "b", 0: "a"}) == model.predict_one({0: "a", 1: "b"}) == "p"
+
+
+def test_rows_whose_names_pandas_replaced_match_by_position():
+    frame = pd.DataFrame({"tear-rate": ["low", "high"]})
+    model = ID3Classifier().fit(frame, ["p", "q"])
+    assert list(map(model.predict_one, frame.itertuples(index=False))) == ["p", "q"]
+
+
+def test_masked_cells_are_missing():
+    days = np.ma.array(
+        np.array([["2020-01-01"], ["2020-01-03"], ["2021"]], "M8[ns]"), mask=[0, 0, 1]
+    )
+    assert ID3Classifier().fit(days, list("pqr")).to_text().splitlines()[1:] == [
+        "x0 > 2020-01-02 00:00:00: q (1)",
+        "x0 is missing: r (1)",
+    ]
+    codes = np.ma.array([[5], [6]], mask=[0, 1])
+    assert ID3Classifier().fit(codes, ["p", "q"]).to_dict() == {"x0": {5: "p", None: "q"}}
+
+
+def test_pruning_on_unknown_classes_is_refused():
+    model = ID3Classifier().fit([["a"], ["b"]], [0, 1])
+    with pytest.raises(ValueError, match="no class in y is known"):
+        model.prune([["a"], ["b"]], ["0", "1"])
+    assert model.get_n_leaves() == 2
 
 
 def test_fit_leaves_its_arguments_alone():

@@ -4,6 +4,7 @@ import sys
 from argparse import Namespace
 
 from .._classifier import TreeClassifier
+from .._export.wording import printable
 from ..estimators import load
 from .console import Console
 from .failures import UsageError
@@ -24,6 +25,13 @@ def run(options: Namespace, console: Console) -> None:
         write_picture(load(options.model), path, form, depth)
         return
     text = _as_text(load(options.model), form, depth)
+    # SQL must keep its text as it is, even what would steer a terminal.
+    if (
+        path == "-"
+        and sys.stdout.isatty()
+        and any(printable(one) != one for one in text.split("\n"))
+    ):
+        raise UsageError(f"this {form} holds control characters, so it needs a file: use -o")
     with text_output(path) as write:
         write(text.removesuffix("\n") + "\n")
 

@@ -20,7 +20,7 @@ def _answer(frame: Any, estimator: Any, method: str) -> Any:
     answers = getattr(estimator, method)(frame)
     if answers.ndim == 2:
         return pd.DataFrame(answers, frame.index, estimator.classes_)
-    return pd.Series(answers, frame.index, answers.dtype)
+    return pd.Series(answers, frame.index, object if answers.dtype.kind in "OU" else None)
 
 
 def sum_partitions(tally: Callable[..., Floats], X: Any, y: Any, sample_weight: Any) -> Floats:

@@ -19,7 +19,10 @@ def read_folder(path: str | os.PathLike[str]) -> Any:
     if not _files(path):
         raise ValueError(f"{path} has no file whose name ends in {', '.join(_SUFFIXES)}")
     with _naming_files_of([path]):
-        table = dd.read_parquet(path, split_row_groups="adaptive", blocksize=_BLOCK)
+        # In NumPy's types, one null would turn a column of integers into floats.
+        table = dd.read_parquet(
+            path, split_row_groups="adaptive", blocksize=_BLOCK, dtype_backend="pyarrow"
+        )
         _ = table.npartitions  # This reads every file's footer.
     return table
 
@@ -33,15 +36,16 @@ def naming_unreadable_files(table: Any) -> contextlib.AbstractContextManager[Non
 def _naming_files_of(paths: list[Any]) -> Iterator[None]:
     try:
         yield
-    except (OSError, pa.ArrowException) as error:
-        files = []
+    except (OSError, KeyError, pa.ArrowException) as error:
+        tables = []
         with contextlib.suppress(OSError):
-            files = [file for path in paths for file in _files(path)]
+            tables = list(map(_files, paths))
         # Footers are quick to check, so every file's comes before any file's pages.
         for whole in (False, True):
-            for file in files:
-                if fault := _fault_of(file, whole):
-                    raise OSError(f"can't read {file.path} as Parquet: {fault}") from error
+            for files in tables:
+                for file in files:
+                    if fault := _fault_of(file, files[0], whole):
+                        raise OSError(f"can't read {file.path} as Parquet: {fault}") from error
         raise
 
 
@@ -51,12 +55,15 @@ def _files(path: Any) -> list[Any]:
     return [fsspec.core.OpenFile(system, name) for name in names if name.endswith(_SUFFIXES)]
 
 
-def _fault_of(file: Any, whole: bool) -> Exception | None:
+def _fault_of(file: Any, first: Any, whole: bool) -> str | None:
     try:
+        with first as stream:
+            expected = pq.read_schema(stream).names
         with file as stream:
             parquet = pq.ParquetFile(stream)
             for _ in parquet.iter_batches() if whole else ():
                 pass
     except (OSError, pa.ArrowException) as error:
-        return error
-    return None
+        return str(error)
+    absent = set(expected) - set(parquet.schema_arrow.names)
+    return f"it lacks the column {min(absent)!r}, which {first.path} has" if absent else None

@@ -53,7 +53,7 @@ class Passes:
             if not isinstance(series, dd.Series) or series.npartitions != X.npartitions:
                 raise ValueError(
                     f"{name} must be a Dask Series with the partitions of X, such as a column "
-                    "of the same table"
+                    "of the same table. If you persist, do it before you select the columns"
                 )
         self._X, self._progress = X, progress
         # One expression for all three, or Dask could merge their partitions differently.

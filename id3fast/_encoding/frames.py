@@ -17,6 +17,8 @@ def read_frame(table: Any) -> tuple[list[Any], int, Callable[[int], Column]] | N
     """A frame's column labels, length and reader of columns; None if it is no frame."""
     import narwhals as nw
 
+    if (pa := nw.dependencies.get_pyarrow()) and isinstance(table, pa.RecordBatch):
+        table = pa.Table.from_batches([table])
     frame = nw.from_native(table, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         raise TypeError(f"X is a lazy {type(table).__name__}; collect it into a data frame first")

@@ -133,6 +133,8 @@ def _from_array(array: Array) -> Source:
         raise _not_a_table(f"its shape is {array.shape}")
     check_size(*array.shape)
     if type(array) is not np.ndarray and isinstance(array, np.ma.MaskedArray):
+        if array.dtype.kind not in "iu":  # Integers stay a matrix, which makes them codes.
+            return Source(None, len(array), array.shape[1], lambda j: column_of(array[:, j]))
         return _from_matrix(np.where(array.mask, np.array(None), np.asarray(array)))
     return _from_matrix(readable(np.asarray(array)))
 
@@ -143,6 +145,9 @@ def _from_matrix(matrix: Array) -> Source:
 
 def _from_rows(rows: Sequence[Any]) -> Source:
     types = set(map(type, rows))
+    if any(hasattr(kind, "_asdict") or hasattr(kind, "iloc") for kind in types):
+        rows = list(map(_with_its_names, rows))
+        types = set(map(type, rows))
     if rows and all(issubclass(kind, Mapping) for kind in types):
         keys = list(dict.fromkeys(chain.from_iterable(rows)))
         dicts = rows if types == {dict} else list(map(dict, rows))
@@ -152,6 +157,16 @@ def _from_rows(rows: Sequence[Any]) -> Source:
 
         return Source(tuple(map(str, keys)), len(rows), len(keys), column)
     return _from_matrix(matrix_of_rows(rows))
+
+
+def _with_its_names(row: Any) -> Any:
+    """A named tuple or a pandas row as a dict, unless its names are mere positions."""
+    if hasattr(row, "_asdict"):
+        # `itertuples` turns a name that isn't an identifier into "_" and its position.
+        return row if any(name[0] == "_" for name in row._fields) else row._asdict()
+    if hasattr(row, "iloc") and row.ndim == 1:
+        return list(row) if list(row.index) == list(range(len(row))) else row.to_dict()
+    return row
 
 
 def matrix_of_rows(rows: Sequence[Any] | Array) -> Array:
@@ -173,10 +188,7 @@ def matrix_of_rows(rows: Sequence[Any] | Array) -> Array:
 
 def table_of_row(row: Any) -> list[Any]:
     """A table of the one row: a dict, a pandas row, a named tuple or a sequence."""
-    if hasattr(row, "_asdict"):
-        return [row._asdict()]
-    if hasattr(row, "iloc") and row.ndim == 1:
-        return [list(row) if list(row.index) == list(range(len(row))) else row.to_dict()]
+    row = _with_its_names(row)
     if isinstance(row, str | bytes) or not hasattr(row, "__len__") or hasattr(row, "columns"):
         raise TypeError(f"a row must be a list, tuple, array or dict, not {type(row).__name__}")
     if getattr(row, "ndim", 1) != 1:

@@ -1,7 +1,7 @@
 """Encodes a whole table: for training, or by the schema that training found."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from operator import add
 from typing import Any, NamedTuple
@@ -124,9 +124,15 @@ def align(source: Source, schema: Schema, estimator: str) -> Source:
     if source.n_rows == source.n_columns == 0:
         empty = Plain(np.empty(0, object))
         return Source(schema.names, 0, len(schema), lambda _: empty)
+    # A frame's labels 0, 1, 2... count as no names, but still say which column is which.
+    positions = list(map(str, range(len(schema)))) if source.matrix is None else []
+    if source.names is None and set(positions) == set(schema.names or [""]):
+        source = replace(source, names=tuple(map(str, range(source.n_columns))))
     if source.names is not None:
         places = {name: j for j, name in enumerate(source.names)}
         wanted = [schema.name(j) for j in range(len(schema))]
+        if schema.names is None and places.keys() == set(positions):
+            wanted = positions
         absent = [name for name in wanted if name not in places]
         if not absent:
             return source.select([places[name] for name in wanted])

@@ -33,6 +33,11 @@ def ratio(candidate: Candidate) -> float:
     return candidate.gain / candidate.split_info if candidate.split_info > TIE else 0.0
 
 
+def doubt(candidate: Candidate) -> float:
+    """How far rounding can move a ratio."""
+    return 3e-14 / candidate.split_info if candidate.split_info > TIE else 0.0
+
+
 class ID3:
     def __init__(self, schema: Schema, settings: Settings) -> None:
         self.kinds, self.settings = schema.kinds, settings
@@ -52,7 +57,8 @@ class ID3:
         if self.settings.by_ratio:
             least = max(sum(scores) / len(scores), self.settings.min_gain) - TIE
             candidates = [candidate for candidate in candidates if candidate.gain >= least]
-            scores = [ratio(candidate) for candidate in candidates]
+            best = max(ratio(one) - doubt(one) for one in candidates)
+            return next(one.test for one in candidates if ratio(one) + doubt(one) >= best - TIE)
         return candidates[_first_best(scores)].test
 
     def candidate(self, examples: list[Example], column: int) -> Candidate | None:
