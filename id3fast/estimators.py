@@ -22,7 +22,7 @@ class ID3Classifier(TreeClassifier):
     pruning : None or "pessimistic".
     confidence : of pessimistic pruning; less prunes more.
     categorical : "auto", "all", or the names or positions of columns of numbers that are
-        categories. Under "auto", an array that holds only integers is all categories.
+        categories. Under "auto", a table of integers with no names is all categories.
     n_jobs : threads; None for one, -1 for one a processor.
     backend : "auto", "native" or "python".
     """

@@ -138,6 +138,13 @@ def test_dates_and_category_columns_that_differ_by_partition():
         assert fit(table).to_text() == fit(frame).to_text()
 
 
+def test_a_table_of_integers_with_no_names_is_codes():
+    frame = planted_frame(300)
+    X = pd.DataFrame(frame.drop(columns="y").to_numpy())
+    model = ID3Classifier().fit(dd.from_pandas(X, 2), dd.from_pandas(frame.y, 2))
+    assert_same_tree(model, ID3Classifier().fit(X.to_numpy(), frame.y))
+
+
 def test_counts_in_flight_stay_within_their_bound(monkeypatch):
     sizes, add_counts = [], top.add_counts
 

@@ -39,6 +39,7 @@ def test_any_type_and_layout_of_array(dtype, layout, simd):
         lambda a: a * 2**50,
         lambda a: a.astype(object),
         lambda a: a.tolist(),
+        pd.DataFrame,
         lambda a: tuple(map(tuple, a.tolist())),
         lambda a: (a + 10).astype("U"),
         lambda a: (a + 10).astype("S"),

@@ -60,7 +60,7 @@ def take_survey(passes: Passes, blank: Source, categorical: object) -> Survey:
     width = blank.n_columns
     check_not_empty(1, width)
     whats = [f"column {column_name(blank.names, j)!r}" for j in range(width)]
-    summaries = passes.map(_summarize, whats, listed_columns(categorical, blank.names, width))
+    summaries = passes.map(_summarize, whats, listed_columns(categorical, blank))
     found = passes.reduce("finding the schema", summaries, partial(_merge, whats))
     check_not_empty(found is not None, width)
     check_total_weight(found.class_weights.sum())

@@ -66,10 +66,7 @@ class _Encoded(NamedTuple):
 def encode_table(source: Source, categorical: object, n_threads: int = 1) -> Table:
     """Find the schema of a training table, and encode it."""
     check_not_empty(source.n_rows, source.n_columns)
-    listed = listed_columns(categorical, source.names, source.n_columns)
-    width, matrix = source.n_columns, source.matrix
-    if matrix is not None and isinstance(categorical, str) and _holds_only_integers(source):
-        listed = range(width)
+    listed, width, matrix = listed_columns(categorical, source), source.n_columns, source.matrix
     if len(listed) == width and (found := _list_integers(matrix)):
         matrix, values = found
         if not all(map(are_codes, values)):
@@ -159,10 +156,11 @@ def check_not_empty(n_rows: int, n_columns: int) -> None:
         )
 
 
-def listed_columns(categorical: Any, names: Sequence[str] | None, width: int) -> Collection[int]:
+def listed_columns(categorical: Any, source: Source) -> Collection[int]:
     """The positions of the columns that the `categorical` option makes nominal."""
+    names, width = source.names, source.n_columns
     if isinstance(categorical, str) and categorical in ("auto", "all"):
-        return range(width if categorical == "all" else 0)
+        return range(width if categorical == "all" or _is_matrix_of_codes(source) else 0)
     if isinstance(categorical, str | bytes) or not isinstance(categorical, Collection):
         raise ValueError(
             f"categorical must be 'auto', 'all' or a list of columns, not {categorical!r}"
@@ -190,12 +188,14 @@ def _schema_of_kind(source: Source, kind: Kind, categories: Sequence[tuple[Any, 
     return Schema(source.names, (kind,) * source.n_columns, tuple(categories))
 
 
-def _holds_only_integers(source: Source) -> bool:
-    assert source.matrix is not None
-    if source.matrix.dtype != object:
+def _is_matrix_of_codes(source: Source) -> bool:
+    """Only integers, and no names. scikit-learn requires DataFrame(array) to act as the array."""
+    if source.names is not None:
+        return False
+    if source.matrix is not None and source.matrix.dtype != object:
         return source.matrix.dtype.kind in "iu"
     typed = (inspect_column(source.column(j)) for j in range(source.n_columns))
-    return all(integral or kind is None for kind, _, integral in typed)
+    return all(integral or (kind is None and source.n_rows) for kind, _, integral in typed)
 
 
 def _is_float_matrix(matrix: Array | None) -> bool:
