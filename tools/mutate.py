@@ -52,6 +52,8 @@ def first_failure(file: str, sound: str, broken: str) -> str | None:
             capture_output=True,
             text=True,
         )
+    if done.returncode < 0:
+        return f"the tests died of signal {-done.returncode}"
     return next((line for line in done.stdout.splitlines() if line.startswith("FAILED")), None)
 
 
