@@ -186,15 +186,16 @@ def test_running_out_of_memory_raises_memory_error(kind, n_jobs):
         y = rng.integers(0, 3, n)
         model = {kind}(categorical=["a", "b"], n_jobs={n_jobs})
         model.fit({{name: cells[:50] for name, cells in X.items()}}, y[:50])
+        uncapped = resource.getrlimit(resource.RLIMIT_AS)  # `allow` needs memory to lift a cap.
         for n_failures in range(400):
-            allow(n_failures / 2)
             try:
+                allow(n_failures / 2)
                 model.fit(X, y).predict_proba(X)
                 break
             except MemoryError:
                 pass
             finally:
-                allow(10_000)
+                resource.setrlimit(resource.RLIMIT_AS, uncapped)
         print(n_failures)
     """
     assert 0 < int(run(code, MALLOC_ARENA_MAX="1")) < 399

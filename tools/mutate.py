@@ -5,6 +5,7 @@ Needs a `python` with the test extra, setuptools and Cython.
 """
 
 import os
+import resource
 import shutil
 import subprocess
 import sys
@@ -51,6 +52,8 @@ def first_failure(file: str, sound: str, broken: str) -> str | None:
             env=os.environ | {"PYTHONPATH": str(copy)},
             capture_output=True,
             text=True,
+            # A wrong count can grow a tree without end.
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30)),
         )
     if done.returncode < 0:
         return f"the tests died of signal {-done.returncode}"
