@@ -26,7 +26,12 @@ MUTATIONS = {
         "n_classes) - CLASS_TIE",
         "n_classes)",
     ),
-    "a count": ("src_pyx/simd.h", "n - i < 60 ? n : i + 60", "n - i < 64 ? n : i + 64"),
+    # A weighted count, because counts of rows size the buffers: a wrong one corrupts memory.
+    "a count": (
+        "src_pyx/count.pyx",
+        "(i & 3)] += weights[i] if",
+        "(i & 3)] += weights[start] if",
+    ),
     "a pruning bound": ("src_pyx/prune.pyx", "(estimate + 0.1)", "(estimate + 0.11)"),
     "the bound that skips cuts": (
         "src_pyx/cuts.pyx",
@@ -52,6 +57,7 @@ def first_failure(file: str, sound: str, broken: str) -> str | None:
             env=os.environ | {"PYTHONPATH": str(copy)},
             capture_output=True,
             text=True,
+            timeout=600,
             # A wrong count can grow a tree without end.
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30)),
         )
