@@ -18,7 +18,7 @@ FLAGS = ["/O2"] if sys.platform == "win32" else ["-O3", "-g0", "-ffp-contract=of
         "id3fast._native",
         ["src_pyx/_native.pyx"],
         include_dirs=["src_pyx"],
-        depends=glob("src_pyx/*"),
+        depends=glob("src_pyx/**/*.*", recursive=True),
         language="c++",
         extra_compile_args=["-O1", "-D_GLIBCXX_ASSERTIONS"] if BOUNDS_CHECKS else FLAGS,
     ),

@@ -1,8 +1,11 @@
 """Exact ID3 and C4.5 decision trees, compiled: one branch per value, straight from tables."""
 
-from ._errors import NotFittedError
-from ._export.plot import plot_tree
-from ._scores import gain_ratio, information_gain
+from . import tree
+from ._base.errors import InputError, InputTypeError, NotFittedError
+from ._base.errors import not_fitted as _not_fitted
+from ._estimator.scores import gain_ratio, information_gain
+from ._export.pictures.plot import plot_tree
+from ._persist.old_names import keep_importable as _keep_importable
 from .classic import (
     calc_shannon_ent,
     choose_best_feature_to_split,
@@ -21,6 +24,8 @@ __version__ = "0.1.0"
 __all__ = [
     "C45Classifier",
     "ID3Classifier",
+    "InputError",
+    "InputTypeError",
     "NotFittedError",
     "calc_shannon_ent",
     "choose_best_feature_to_split",
@@ -36,3 +41,13 @@ __all__ = [
     "split_data_set",
     "store_tree",
 ]
+
+# What pickles of format version 1 name. `_export.rules` still imports Rule and Condition.
+_keep_importable("id3fast._errors", _not_fitted)
+_keep_importable("id3fast._export.explain", tree.Explanation, tree.Step)
+_keep_importable("id3fast._export.plot", plot_tree)
+_keep_importable("id3fast._scores", gain_ratio, information_gain)
+_keep_importable("id3fast._tree", tree.Tree)
+
+# New pickles name the public homes, so that the private ones are free to move.
+gain_ratio.__module__ = information_gain.__module__ = plot_tree.__module__ = __name__

@@ -12,14 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from ._backend import choose_backend
+from ._base.backend import choose_backend
+from ._base.types import TIE, Array
 from ._encoding.sources import check_names, matrix_of_rows, read_table
 from ._encoding.targets import Training, encode_labels, encode_training
 from ._encoding.values import is_missing
 from ._export.nested import split_node, to_dict
-from ._learn import learn, score_columns
-from ._settings import Settings
-from ._types import TIE, Array
+from ._learn.engine import learn, score_columns
+from ._model.policy import ID3
 
 __all__ = [
     "calc_shannon_ent",
@@ -35,20 +35,51 @@ __all__ = [
 
 
 def create_data_set() -> tuple[list[list[Any]], list[str]]:
-    """Five sea animals, whether each is a fish, and the names of the two columns."""
+    """Five sea animals, and whether each is a fish.
+
+    Returns
+    -------
+    data_set : list of rows, shape (5, 3)
+    labels : list of str, shape (2,)
+        The names of the columns before the class.
+    """
     rows = [[1, 1, "yes"], [1, 1, "yes"], [1, 0, "no"], [0, 1, "no"], [0, 1, "no"]]
     return rows, ["no surfacing", "flippers"]
 
 
 def calc_shannon_ent(data_set: Sequence[Sequence[Any]]) -> float:
-    """The entropy of the class, in bits."""
+    """The entropy of the class.
+
+    Parameters
+    ----------
+    data_set : list of rows, shape (n_rows, n_columns + 1)
+        The class is last.
+
+    Returns
+    -------
+    float
+        In bits.
+    """
     matrix = _matrix(data_set)
     counts = np.bincount(encode_labels(matrix[:, -1], len(matrix))[1])
     return 0.0 - sum(share * math.log2(share) for share in (counts / len(matrix)).tolist())
 
 
 def split_data_set(data_set: Sequence[Sequence[Any]], axis: int, value: Any) -> list[list[Any]]:
-    """The rows that have `value` in column `axis`, without that column."""
+    """The rows that have a value in a column, without that column.
+
+    Parameters
+    ----------
+    data_set : list of rows, shape (n_rows, n_columns + 1)
+        The class is last.
+    axis : int
+        The column's position.
+    value : object
+
+    Returns
+    -------
+    list of rows, shape (n_matching, n_columns)
+    """
     if len(data_set) == 0:
         return []
     matrix = _matrix(data_set)
@@ -60,16 +91,36 @@ def split_data_set(data_set: Sequence[Sequence[Any]], axis: int, value: Any) -> 
 
 
 def choose_best_feature_to_split(data_set: Sequence[Sequence[Any]]) -> int:
-    """The column with the highest gain, the first among equals; -1 if none gains."""
+    """The column with the highest gain, and the first among equals.
+
+    Parameters
+    ----------
+    data_set : list of rows, shape (n_rows, n_columns + 1)
+        The class is last.
+
+    Returns
+    -------
+    int
+        Its position, or -1 if no column gains.
+    """
     matrix = _matrix(data_set)
     if matrix.shape[1] == 1:
         return -1
-    gains = score_columns(_encode(matrix), "gain", choose_backend("auto"))
+    gains = score_columns(_encode(matrix), criterion="gain", backend=choose_backend("auto"))
     return int(np.argmax(gains >= gains.max() - TIE)) if gains.max() > TIE else -1
 
 
 def majority_vote_sort(class_list: Sequence[Any]) -> Any:
-    """The most frequent class; among equals, the one that sorts first."""
+    """The most frequent class; among equals, the one that sorts first.
+
+    Parameters
+    ----------
+    class_list : sequence of shape (n_rows,)
+
+    Returns
+    -------
+    object
+    """
     if len(class_list) == 0:
         raise ValueError("class_list is empty")
     classes, labels = encode_labels(class_list, len(class_list))
@@ -79,7 +130,28 @@ def majority_vote_sort(class_list: Sequence[Any]) -> Any:
 def create_tree(
     data_set: Sequence[Sequence[Any]], labels: Sequence[Any], *, backend: str = "auto"
 ) -> Any:
-    """The ID3 tree. `labels` names the columns before the class."""
+    """The ID3 tree, as nested dicts.
+
+    Parameters
+    ----------
+    data_set : list of rows, shape (n_rows, n_columns + 1)
+        The class is last.
+    labels : sequence of shape (n_columns,)
+        The names of the columns before the class.
+    backend : {"auto", "native", "python"}, default "auto"
+        The compiled kernels, or the much slower reference in plain Python.
+
+    Returns
+    -------
+    dict or class
+        ``{column: {value: subtree or class}}``, or the class of a bare leaf.
+
+    Examples
+    --------
+    >>> from id3fast import create_data_set, create_tree
+    >>> create_tree(*create_data_set())
+    {'no surfacing': {0: 'no', 1: {'flippers': {0: 'no', 1: 'yes'}}}}
+    """
     matrix, names = _matrix(data_set), list(labels)
     if len(names) != matrix.shape[1] - 1:
         raise ValueError(
@@ -90,14 +162,29 @@ def create_tree(
     if not names:
         return majority_vote_sort(matrix[:, 0].tolist())
     return to_dict(
-        learn(_encode(matrix, tuple(map(str, names))), Settings(), choose_backend(backend)), names
+        learn(_encode(matrix, tuple(map(str, names))), ID3, backend=choose_backend(backend)), names
     )
 
 
 def classify(
     input_tree: Any, feat_labels: Sequence[Any], test_vec: Sequence[Any], default: Any = -1
 ) -> Any:
-    """The class of a row whose columns `feat_labels` names; `default` if no branch matches."""
+    """The class of one row, by a tree of nested dicts.
+
+    Parameters
+    ----------
+    input_tree : dict or class
+    feat_labels : sequence of shape (n_columns,)
+        The names of the row's columns.
+    test_vec : sequence of shape (n_columns,)
+        The row.
+    default : object, default -1
+        The answer where no branch matches.
+
+    Returns
+    -------
+    object
+    """
     names, node = list(feat_labels), input_tree
     if len(test_vec) < len(names):
         raise ValueError(f"test_vec has {len(test_vec)} cells, but there are {len(names)} names")
@@ -117,7 +204,13 @@ def classify(
 
 
 def store_tree(input_tree: Any, filename: str | os.PathLike[str]) -> None:
-    """Pickle a tree. The file is replaced atomically, so a failed write leaves the old one."""
+    """Pickle a tree. The file is replaced atomically, so a failed write leaves the old one.
+
+    Parameters
+    ----------
+    input_tree : dict or class
+    filename : str or path-like
+    """
     from ._persist.pickles import write_pickle
 
     write_pickle(input_tree, filename)
@@ -126,10 +219,20 @@ def store_tree(input_tree: Any, filename: str | os.PathLike[str]) -> None:
 def grab_tree(
     filename: str | os.PathLike[str], encoding: str = "utf-8", trusted: bool = False
 ) -> Any:
-    """Read a pickled tree. `encoding` is that of the text in a file from Python 2.
+    """Read a pickled tree.
 
-    Unless `trusted`, a pickle that names anything but plain values is refused, since
-    loading it could run code.
+    Parameters
+    ----------
+    filename : str or path-like
+    encoding : str, default "utf-8"
+        That of the text in a file from Python 2.
+    trusted : bool, default False
+        Unless set, a pickle that names anything but plain values is refused, since loading it
+        could run code.
+
+    Returns
+    -------
+    dict or class
     """
     from ._persist.pickles import read_pickle
 

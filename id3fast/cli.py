@@ -13,7 +13,18 @@ _COMMANDS = {"fit": fit.run, "predict": predict.run, "export": export.run}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run one command, given its arguments, and return the exit status."""
+    """Run one command.
+
+    Parameters
+    ----------
+    argv : sequence of str, optional
+        The arguments after the program's name. By default, those of this process.
+
+    Returns
+    -------
+    int
+        The exit status.
+    """
     console = Console()
 
     def command() -> None:

@@ -1,11 +1,11 @@
-"""The two estimators, which are settings of one engine."""
+"""The two estimators, which are presets of one engine."""
 
 import os
 from collections.abc import Collection
 from typing import Any
 
-from ._classifier import TreeClassifier
-from ._settings import Settings
+from ._estimator.classifier import TreeClassifier
+from ._model.policy import C45, ID3
 
 __all__ = ["C45Classifier", "ID3Classifier", "load"]
 
@@ -15,19 +15,46 @@ class ID3Classifier(TreeClassifier):
 
     Parameters
     ----------
-    criterion : "gain", or "gain_ratio" for the best ratio among columns of at least average gain.
-    max_depth : the most tests on a path, or None.
-    min_cases : a split needs two branches of at least this weight.
-    min_gain : a split needs at least this gain, in bits.
-    pruning : None or "pessimistic".
-    confidence : of pessimistic pruning; less prunes more.
-    categorical : "auto", "all", or the names or positions of columns of numbers that are
-        categories. Under "auto", a table of integers with no names is all categories.
-    n_jobs : threads; None for one, -1 for one a processor.
-    backend : "auto", "native" or "python".
+    criterion : {"gain", "gain_ratio"}, default "gain"
+        "gain_ratio" takes the best ratio among the columns of at least average gain.
+    max_depth : int, optional
+        The most tests on a path.
+    min_cases : float, default 0
+        A split needs two branches of at least this many rows, by weight.
+    min_gain : float, default 0.0
+        A split needs at least this gain, in bits.
+    pruning : {None, "pessimistic"}, default None
+    confidence : float, default 0.25
+        Of pessimistic pruning; less prunes more.
+    categorical : {"auto", "all"} or list of str or int, default "auto"
+        The columns of numbers that are categories, by name or position. Under "auto", a table
+        that holds only integers and has no column names is all categories.
+    n_jobs : int, optional
+        Threads; None for one, and -1 for one a processor.
+    backend : {"auto", "native", "python"}, default "auto"
+        The compiled kernels, or the much slower reference in plain Python.
+
+    Attributes
+    ----------
+    tree_ : id3fast.tree.Tree
+    classes_ : ndarray of shape (n_classes,)
+    categories_ : list of length n_columns
+    feature_importances_ : ndarray of shape (n_columns,)
+    n_features_in_ : int
+    feature_names_in_ : ndarray of str, shape (n_columns,)
+    backend_ : {"native", "python"}
+
+    Examples
+    --------
+    >>> from id3fast import ID3Classifier
+    >>> X = {"soil": ["clay", "clay", "sand", "sand"], "warmth": [12, 25, 14, 23]}
+    >>> model = ID3Classifier().fit(X, ["kale", "kale", "thyme", "thyme"])
+    >>> model.predict_one(["sand", 20])
+    'thyme'
     """
 
-    _algorithm = "id3"
+    _preset = ID3
+    _policy_options = ("criterion", "max_depth", "min_cases", "min_gain", "pruning", "confidence")
 
     def __init__(
         self,
@@ -52,30 +79,51 @@ class ID3Classifier(TreeClassifier):
         self.n_jobs = n_jobs
         self.backend = backend
 
-    def _settings(self) -> Settings:
-        return Settings(
-            criterion=self.criterion,
-            max_depth=self.max_depth,
-            min_cases=self.min_cases,
-            min_gain=self.min_gain,
-            pruning=self.pruning,
-            confidence=self.confidence,
-        )
-
 
 class C45Classifier(TreeClassifier):
     """C4.5 as Weka's J48 runs it. A row that misses a value is shared among the branches.
 
     Parameters
     ----------
-    min_cases : a split needs two branches of at least this weight (J48's -M).
-    pruning : "pessimistic", or None (-U), which still collapses subtrees that don't help.
-    confidence : of the pruning (-C); less prunes more.
-    subtree_raising : whether pruning may put a node's largest branch in its place.
-    max_depth, categorical, n_jobs, backend : as for `ID3Classifier`.
+    max_depth : int, optional
+        The most tests on a path.
+    min_cases : float, default 2
+        A split needs two branches of at least this many rows, by weight (J48's -M).
+    pruning : {"pessimistic", None}, default "pessimistic"
+        None (-U) still collapses the subtrees that make no fewer errors than a leaf.
+    confidence : float, default 0.25
+        Of the pruning (-C); less prunes more.
+    subtree_raising : bool, default True
+        Whether pruning may put a node's largest branch in its place.
+    categorical : {"auto", "all"} or list of str or int, default "auto"
+        The columns of numbers that are categories, by name or position. Under "auto", a table
+        that holds only integers and has no column names is all categories.
+    n_jobs : int, optional
+        Threads; None for one, and -1 for one a processor.
+    backend : {"auto", "native", "python"}, default "auto"
+        The compiled kernels, or the much slower reference in plain Python.
+
+    Attributes
+    ----------
+    tree_ : id3fast.tree.Tree
+    classes_ : ndarray of shape (n_classes,)
+    categories_ : list of length n_columns
+    feature_importances_ : ndarray of shape (n_columns,)
+    n_features_in_ : int
+    feature_names_in_ : ndarray of str, shape (n_columns,)
+    backend_ : {"native", "python"}
+
+    Examples
+    --------
+    >>> from id3fast import C45Classifier
+    >>> X = {"warmth": [11, 12, 14, 21, 23, 25]}
+    >>> print(C45Classifier().fit(X, ["kale"] * 3 + ["bean"] * 3).to_text())
+    warmth <= 14: kale (3)
+    warmth > 14: bean (3)
     """
 
-    _algorithm = "c45"
+    _preset = C45
+    _policy_options = ("max_depth", "min_cases", "pruning", "confidence", "subtree_raising")
 
     def __init__(
         self,
@@ -98,23 +146,35 @@ class C45Classifier(TreeClassifier):
         self.n_jobs = n_jobs
         self.backend = backend
 
-    def _settings(self) -> Settings:
-        return Settings(
-            j48=True,
-            max_depth=self.max_depth,
-            min_cases=self.min_cases,
-            pruning=self.pruning,
-            confidence=self.confidence,
-            subtree_raising=self.subtree_raising,
-        )
+
+# By the name that model files and the command line give the algorithm
+_ESTIMATORS: dict[str, type[ID3Classifier | C45Classifier]] = {
+    "id3": ID3Classifier,
+    "c45": C45Classifier,
+}
 
 
 def load(path: str | os.PathLike[str]) -> ID3Classifier | C45Classifier:
-    """Read a model that `save` wrote. The file is checked whole, and runs no code."""
+    """Read a model that `save` wrote. The file is checked whole, and runs no code.
+
+    Parameters
+    ----------
+    path : str or path-like
+
+    Returns
+    -------
+    estimator
+        Fitted, and of the class that saved it; for a subclass, of ours that it derives from.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, or is from a newer release.
+    """
     from ._persist.model_file import read_model_file
 
     state: Any = read_model_file(path)
-    estimator = C45Classifier() if state.get("algorithm") == "c45" else ID3Classifier()
+    estimator = _ESTIMATORS.get(str(state.get("algorithm")), ID3Classifier)()
     try:
         estimator.__setstate__(state)
     except ValueError as error:

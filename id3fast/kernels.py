@@ -1,8 +1,6 @@
 """The building blocks of a tree learner, for other tools: count, score and partition.
 
-`codes` is a matrix of integers of at least 0, with a row for each example, and `labels` has
-each row's class as such an integer. `rows` picks rows by position, and may repeat one.
-`weights` has one for each row of `codes`. Every argument is checked, and none is changed.
+Every argument is checked, and none is changed.
 """
 
 from collections.abc import Sequence
@@ -11,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._backend import choose_backend
+from ._base.backend import choose_backend
+from ._base.types import Array, Floats
 from ._encoding.sources import check_size, read_table
 from ._encoding.targets import Training, encode_training, read_weights
-from ._learn import count_cells, score_columns
-from ._types import Array, Floats
+from ._learn.engine import count_cells, score_columns
 
 __all__ = ["count_tables", "gains", "partition"]
 
@@ -31,10 +29,31 @@ def count_tables(
     n_values: int | Sequence[int] | None = None,
     n_classes: int | None = None,
 ) -> list[Floats]:
-    """For each column, a table whose [code, label] is the weight of the rows with both.
+    """For each column, the weight of the rows by code and label.
 
-    The tables reach the largest code that has weight and the largest label, unless `n_values`
-    (for all columns, or for each) and `n_classes` give their sizes.
+    Parameters
+    ----------
+    codes : array-like of int, shape (n_rows, n_columns)
+        Each at least 0.
+    labels : array-like of int, shape (n_rows,)
+        Each row's class, at least 0.
+    rows : array-like of int, shape (n_picked,), optional
+        The rows to use, by position. One may be repeated.
+    weights : array-like of float, shape (n_rows,), optional
+    n_values : int, or sequence of int of shape (n_columns,), optional
+        The tables' heights. By default each reaches the largest code that has weight.
+    n_classes : int, optional
+        Their width. By default it reaches the largest label.
+
+    Returns
+    -------
+    list of ndarray of float64, each of shape (n_values, n_classes)
+
+    Examples
+    --------
+    >>> from id3fast.kernels import count_tables
+    >>> count_tables([[0], [1], [1]], [0, 1, 1])[0].tolist()
+    [[1.0, 0.0], [0.0, 2.0]]
     """
     training = _training(codes, labels, rows, weights)
     categories = training.table.schema.categories
@@ -45,7 +64,7 @@ def count_tables(
             f"the tables would have {sum(heights) * width:,} cells, and the limit is "
             f"{_MOST_CELLS:,}; number the codes and labels from 0"
         )
-    keys, counts = count_cells(training, choose_backend("auto"))
+    keys, counts = count_cells(training, backend=choose_backend("auto"))
     # The engine numbers only the codes that occur, so each goes back to its own line.
     starts = np.cumsum([0, *heights])
     lines = np.concatenate([np.add(one, starts[j]) for j, one in enumerate(categories)])
@@ -63,12 +82,46 @@ def gains(
     weights: ArrayLike | None = None,
     criterion: str = "gain",
 ) -> Floats:
-    """Each column's "gain" in bits, or its "gain_ratio"; 0 for a column with one code."""
-    return score_columns(_training(codes, labels, rows, weights), criterion, choose_backend("auto"))
+    """Each column's score.
+
+    Parameters
+    ----------
+    codes : array-like of int, shape (n_rows, n_columns)
+        Each at least 0.
+    labels : array-like of int, shape (n_rows,)
+        Each row's class, at least 0.
+    rows : array-like of int, shape (n_picked,), optional
+        The rows to use, by position. One may be repeated.
+    weights : array-like of float, shape (n_rows,), optional
+    criterion : {"gain", "gain_ratio"}, default "gain"
+
+    Returns
+    -------
+    ndarray of float64, shape (n_columns,)
+        Gains are in bits. A column with one code scores 0.
+    """
+    return score_columns(
+        _training(codes, labels, rows, weights), criterion=criterion, backend=choose_backend("auto")
+    )
 
 
 def partition(codes: ArrayLike, column: int, *, rows: ArrayLike | None = None) -> dict[int, Array]:
-    """The rows that have each code of a column, by ascending code and in their given order."""
+    """The rows that have each code of a column.
+
+    Parameters
+    ----------
+    codes : array-like of int, shape (n_rows, n_columns)
+        Each at least 0.
+    column : int
+        Its position.
+    rows : array-like of int, shape (n_picked,), optional
+        The rows to use, by position. One may be repeated.
+
+    Returns
+    -------
+    dict of int to ndarray of int
+        By ascending code, the positions of its rows in their given order.
+    """
     matrix = _integers(codes, "codes", 2)
     if not isinstance(column, int | np.integer) or not 0 <= column < matrix.shape[1]:
         raise ValueError(f"column must be a position below {matrix.shape[1]}, not {column!r}")
@@ -92,7 +145,7 @@ def _training(codes: Any, labels: Any, rows: Any, weights: Any) -> Training:
         weights = None if weights is None else weights[rows]
     if codes.size == 0:
         raise ValueError("there is nothing to count: codes or rows is empty")
-    training = encode_training(read_table(codes), labels, weights, "all")
+    training = encode_training(read_table(codes), labels, weights, categorical="all")
     for j, values in enumerate(training.table.schema.categories):
         _refuse_negative(values[0], f"column {j} of codes")
     _refuse_negative(training.classes[0], "labels")

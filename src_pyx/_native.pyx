@@ -7,23 +7,35 @@ only those above it.
 include "common.pyx"
 
 # From cells to codes
-include "integers.pyx"
-include "factorize.pyx"
+include "encoding/integers.pyx"
+include "encoding/factorize.pyx"
 
-# From codes to a tree
-include "batch.pyx"
-include "pack.pyx"
-include "sort.pyx"
-include "count.pyx"
-include "score.pyx"
-include "cuts.pyx"
-include "children.pyx"
-include "search.pyx"
-include "partition.pyx"
-include "assemble.pyx"
+# The tree as flat arrays, and as a draft that can change
+include "model/writer.pyx"
+include "model/draft.pyx"
 
-# From a tree to answers, or to a smaller tree
-include "route.pyx"
-include "walk.pyx"
-include "regroup.pyx"
-include "prune.pyx"
+# From a tree and encoded rows to answers
+include "predict/rows.pyx"
+include "predict/route.pyx"
+include "predict/walk.pyx"
+
+# From codes to a tree. First the rows are stored as a batch of nodes,
+include "learn/policy.pyx"
+include "learn/batch.pyx"
+include "learn/pack.pyx"
+include "learn/sort.pyx"
+# then each node's tests are scored and one is chosen,
+include "learn/count.pyx"
+include "learn/score.pyx"
+include "learn/cuts.pyx"
+include "learn/choose.pyx"
+include "learn/scorer.pyx"
+# then the chosen test is applied, and the rows move to the next batch.
+include "learn/children.pyx"
+include "learn/splitter.pyx"
+include "learn/partition.pyx"
+include "learn/assemble.pyx"
+
+# From a grown tree to a smaller one
+include "learn/regroup.pyx"
+include "learn/prune.pyx"

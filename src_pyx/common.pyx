@@ -39,6 +39,13 @@ ctypedef fused unsigned_t:
     uint64_t
 
 
+cdef struct Run:
+    # The rows of one class at one node
+    int32_t label
+    int32_t size
+    double weight
+
+
 cdef enum:
     # The branches of a test on a numeric column
     BELOW = 0
@@ -58,7 +65,7 @@ cdef extern from *:
     """
     const double TIE        # scores this close, in bits, are equal
     const double CLASS_TIE  # shares of a total weight this close are equal
-    const double EPSILON    # J48's tolerance, for everything
+    const double EPSILON    # a lighter weight, or a smaller share of one, counts as none
 
 
 cdef double[PHI_TABLE_SIZE] PHI
@@ -93,7 +100,7 @@ choose_simd(os.environ.get("ID3FAST_SIMD", "").lower() != "off")
 
 
 @cython.final
-cdef class Pulse:
+cdef class StopCheck:
     """Lets Ctrl-C, or a failure on another thread, end a long kernel."""
 
     cdef object stop  # a threading.Event, or None
@@ -102,7 +109,8 @@ cdef class Pulse:
     def __init__(self, stop=None):
         self.stop = stop
 
-    cdef inline int beat(self, int64_t work) except -1 nogil:
+    cdef inline int after(self, int64_t work) except -1 nogil:
+        """Report that many cells of work; now and then, check whether to stop."""
         self.work += work
         if self.work > WORK_BETWEEN_POLLS:
             self.poll()
@@ -158,7 +166,7 @@ cdef class Matrix:
 
     cdef void read_codes(self, Py_ssize_t row, Py_ssize_t column, Py_ssize_t n,
                          uint64_t* out) noexcept nogil:
-        """Copy n cells of one column, with the item size decided outside the loop."""
+        """SharedCopy n cells of one column, with the item size decided outside the loop."""
         cdef char* first = self.at(row, column)
         if self.itemsize == 1:
             widen(<uint8_t*>first, self.row_stride, n, out)

@@ -17,24 +17,24 @@ ROOT = Path(__file__).resolve().parent.parent
 # What is broken: the file, the sound text, and what replaces it.
 MUTATIONS = {
     "the tie between columns": (
-        "src_pyx/score.pyx",
+        "src_pyx/learn/choose.pyx",
         "while scores[j].gain < best - TIE:",
         "while scores[j].gain < best:",
     ),
     "the tie between classes": (
-        "id3fast/_tree.py",
+        "id3fast/_model/decision.py",
         "n_classes) - CLASS_TIE",
         "n_classes)",
     ),
     # A weighted count, because counts of rows size the buffers: a wrong one corrupts memory.
     "a count": (
-        "src_pyx/count.pyx",
+        "src_pyx/learn/count.pyx",
         "(i & 3)] += weights[i] if",
         "(i & 3)] += weights[start] if",
     ),
-    "a pruning bound": ("src_pyx/prune.pyx", "(estimate + 0.1)", "(estimate + 0.11)"),
+    "a pruning bound": ("src_pyx/learn/prune.pyx", "(estimate + 0.1)", "(estimate + 0.11)"),
     "the bound that skips cuts": (
-        "src_pyx/cuts.pyx",
+        "src_pyx/learn/cuts.pyx",
         "pair_info(next_a, b, all_a, all_b, zero))",
         "leaving)",
     ),
@@ -50,7 +50,7 @@ def first_failure(file: str, sound: str, broken: str) -> str | None:
         (copy / file).write_text(text.replace(sound, broken))
         build = [sys.executable, "setup.py", "build_ext", "--inplace"]
         subprocess.run(build, cwd=copy, check=True, capture_output=True)
-        tests = [f"tests/test_{name}.py" for name in ("cases", "oracle", "weka")]
+        tests = [f"tests/learn/test_{name}.py" for name in ("cases", "oracle", "weka")]
         done = subprocess.run(
             [sys.executable, "-m", "pytest", "-qx", "--tb=no", *tests],
             cwd=copy,

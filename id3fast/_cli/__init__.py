@@ -1,1 +1,1 @@
-"""The command line: its options, file readers, reports and commands."""
+"""The command line: its options, commands and reports."""

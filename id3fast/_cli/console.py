@@ -1,66 +1,59 @@
-"""Standard error: notes, warnings, errors and the progress line."""
+"""Standard error: notes, warnings, errors and progress."""
 
 import contextlib
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from typing import Any
 
-from .._export.wording import printable
+from .._base.types import Progress
+from .._base.words import counted, printable
+from .._read.chunks import RowProgress
 
 PROGRESS_DELAY = 0.5  # seconds before the first progress line, and between two
+
+_WITH_SHARE = "{desc} ({percentage:.0f}%) |{bar:20}| {remaining} left"
 
 
 class Console:
     def __init__(self) -> None:
         self.quiet = False
-        self._on_terminal = sys.stderr is not None and sys.stderr.isatty()
-        self._progress_width = 0
-        self._last_progress = time.monotonic()
+        self._bar: Any = None
 
     def note(self, text: str) -> None:
         if not self.quiet:
             self.say(text)
 
     def say(self, text: str) -> None:
-        self._clear_progress()
-        _write(printable(text) + "\n")
-
-    def progress(self, text: str) -> None:
-        now = time.monotonic()
-        if self._on_terminal and not self.quiet and now - self._last_progress >= PROGRESS_DELAY:
-            _write("\r" + text.ljust(self._progress_width))
-            self._progress_width, self._last_progress = len(text), now
-
-    def share_of(self, work: str) -> Callable[[float], None]:
-        return lambda share: self.progress(f"{work} ({share:.0%})")
+        # With nowhere to report to, the work itself can still succeed.
+        if sys.stderr is not None:
+            with contextlib.suppress(OSError):
+                if self._bar is not None:
+                    self._bar.clear()
+                print(printable(text), file=sys.stderr, flush=True)
 
     @contextlib.contextmanager
-    def working(self) -> Iterator[None]:
-        """Takes the progress line away at the end, since results may go to the same terminal."""
-        try:
-            yield
-        finally:
-            self._clear_progress()
+    def working(self, work: str) -> Iterator[Progress]:
+        """Shows progress on a terminal, and takes it away at the end, before any results."""
+        if self.quiet or sys.stderr is None or not sys.stderr.isatty():
+            yield lambda share: None
+            return
+        from tqdm import tqdm  # slow to import
 
-    def _clear_progress(self) -> None:
-        if self._progress_width:
-            _write(f"\r{' ' * self._progress_width}\r")
-            self._progress_width = 0
+        timing = {"delay": PROGRESS_DELAY, "mininterval": PROGRESS_DELAY, "miniters": 0}
+        self._bar = tqdm(desc=work, total=1.0, leave=False, bar_format=_WITH_SHARE, **timing)
+        with self._bar as bar:
+            try:
+                yield lambda share: bar.update(min(share, 1.0) - bar.n)
+            finally:
+                self._bar = None
 
+    @contextlib.contextmanager
+    def counting_rows(self, verb: str) -> Iterator[RowProgress]:
+        def show(n_rows: int, share: float | None) -> None:
+            if self._bar is not None:
+                self._bar.desc = f"{verb} {counted(n_rows, 'row')}"
+                self._bar.bar_format = "{desc}" if share is None else _WITH_SHARE
+            progress(share or 0.0)
 
-def _write(text: str) -> None:
-    # With nowhere to report to, the work itself can still succeed.
-    if sys.stderr is not None:
-        with contextlib.suppress(OSError):
-            sys.stderr.write(text)
-            sys.stderr.flush()
-
-
-def counted(count: int, one: str, several: str = "") -> str:
-    return f"1 {one}" if count == 1 else f"{count:,} {several or one + 's'}"
-
-
-def quoted(text: object) -> str:
-    """A cell or a name, short enough for a one-line message."""
-    shown = repr(text)
-    return shown if len(shown) <= 60 else f"{shown[:56]}...{shown[-1]}"
+        with self.working(verb) as progress:
+            yield show

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from .._base.words import printable
 from .._encoding.values import is_missing
-from .._export.wording import printable
-from .notations import resembles_number
+from .._read.notations import resembles_number
 
 _FORMULA = re.compile(r"\s*[-+=@\uff0d\uff0b\uff1d\uff20].")
 # Spreadsheets in many countries also split at semicolons.

@@ -3,13 +3,15 @@
 import sys
 from argparse import Namespace
 
-from .._classifier import TreeClassifier
-from .._export.wording import printable
+from .._base.errors import UsageError, refuse_options
+from .._base.words import printable
+from .._estimator.classifier import TreeClassifier
+from .._export.pictures.plot import check_can_draw, picture_bytes
+from .._read.inputs import suffix_of
 from ..estimators import load
 from .console import Console
-from .failures import UsageError
-from .options import PICTURE_FORMATS, refuse_options
-from .outputs import check_output, require, suffix_of, text_output, write_bytes
+from .options import PICTURE_FORMATS
+from .outputs import check_output, text_output, write_bytes
 
 
 def run(options: Namespace, console: Console) -> None:
@@ -36,13 +38,7 @@ def run(options: Namespace, console: Console) -> None:
         write(text.removesuffix("\n") + "\n")
 
 
-def check_can_draw() -> None:
-    require("matplotlib", "plot", "drawing a tree")
-
-
 def write_picture(model: TreeClassifier, path: str, form: str, depth: int | None) -> None:
-    from .._export.plot import picture_bytes
-
     write_bytes(path, picture_bytes(model._model, form, depth))
 
 

@@ -1,30 +1,15 @@
 """Turns warnings and errors into single lines that use the command line's words."""
 
 import os
-import re
 import sys
 import warnings
 from collections.abc import Callable
 
+from .._base.errors import Complaint, UsageError
 from .console import Console
 
 # The statuses that a shell gives a process that these signals end
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
-
-_FLAGS = {
-    "Drop it, or choose by gain ratio": "Use --drop, or --criterion gain_ratio",
-    "categorical=": "--categorical",
-    "max_depth=": "--show-depth ",
-    "max_depth": "--show-depth",
-    "min_cases=": "--min-cases ",
-    "min_cases": "--min-cases",
-}
-# Quoted text and paths are the user's own, so they are matched first and kept.
-_LIBRARY_WORDS = re.compile(rf"""(?<!\w)(?:'[^']*'|"[^"]*"|\S*[/.]\w\S*|{"|".join(_FLAGS)})""")
-
-
-class UsageError(Exception):
-    """Options that are wrong whatever the files hold."""
 
 
 def run_guarded(command: Callable[[], None], console: Console) -> int:
@@ -43,7 +28,7 @@ def run_guarded(command: Callable[[], None], console: Console) -> int:
     except KeyboardInterrupt:
         console.say("id3fast: interrupted")
         return _INTERRUPTED
-    except (UsageError, ValueError, TypeError, OSError, ImportError, MemoryError) as error:
+    except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
         console.say(f"id3fast: error: {_describe(error)}")
         return 2 if isinstance(error, UsageError) else 1
     return 0
@@ -53,7 +38,7 @@ def _show_warnings(console: Console) -> None:
     shown: set[str] = set()
 
     def show(message: Warning | str, *_: object, **__: object) -> None:
-        if (text := _reworded(str(message))) not in shown:
+        if (text := _one_line(message)) not in shown:
             shown.add(text)
             console.say(f"id3fast: warning: {text}")
 
@@ -84,9 +69,9 @@ def _describe(error: Exception) -> str:
         )
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    return str(error) if isinstance(error, UsageError) else _reworded(str(error))
+    return _one_line(error)
 
 
-def _reworded(message: str) -> str:
-    line = " ".join(message.splitlines())
-    return _LIBRARY_WORDS.sub(lambda found: _FLAGS.get(found[0], found[0]), line)
+def _one_line(problem: object) -> str:
+    message = problem.phrase.command_line if isinstance(problem, Complaint) else str(problem)
+    return " ".join(message.splitlines())

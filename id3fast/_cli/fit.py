@@ -3,17 +3,20 @@
 import os
 from argparse import Namespace
 
-from .._backend import choose_backend
-from .._classifier import TreeClassifier
-from .._threads import count_threads
-from ..estimators import C45Classifier, ID3Classifier
-from .console import Console, counted
-from .dataset import read_dataset
-from .export import check_can_draw, write_picture
-from .failures import UsageError
+from .._base.backend import choose_backend
+from .._base.errors import UsageError, refuse_options
+from .._base.threads import count_threads
+from .._base.words import counted
+from .._estimator.classifier import TreeClassifier
+from .._export.pictures.plot import check_can_draw
+from .._read.dataset import read_dataset
+from .._read.inputs import suffix_of
+from ..estimators import _ESTIMATORS
+from .console import Console
+from .export import write_picture
 from .folder import fit_folder
-from .options import PICTURE_FORMATS, TREE_OPTIONS, flag, refuse_options
-from .outputs import check_output, suffix_of
+from .options import PICTURE_FORMATS, TREE_OPTIONS, read_options
+from .outputs import check_output
 from .reports import describe_fit, describe_validation
 from .validation import predict_held_out
 
@@ -32,28 +35,28 @@ def run(options: Namespace, console: Console) -> None:
 
 
 def _fit_file(model: TreeClassifier, options: Namespace, console: Console) -> None:
-    dataset = read_dataset(options, console)
+    with console.counting_rows("read") as rows_read:
+        dataset = read_dataset(options.file, read_options(options), rows_read)
     source, roles = dataset.source, dataset.roles
     if options.cv is not None and options.cv > source.n_rows:
         raise ValueError(f"--cv {options.cv} is more than the {counted(source.n_rows, 'row')}")
     model.set_params(categorical=roles.categorical_names or "auto")
-    with console.working():
-        model._fit(source, dataset.classes, progress=console.share_of("growing the tree"))
+    with console.working("growing the tree") as progress:
+        model._fit(source, dataset.classes, progress=progress)
     for line in describe_fit(
         model, dataset.label, roles.target_name, dataset.n_without_class, dataset.remarks
     ):
         console.note(line)
     _deliver(model, options)
     if options.cv is not None:
-        with console.working():
-            progress = console.share_of("cross-validating")
+        with console.working("cross-validating") as progress:
             predicted = predict_held_out(model, dataset, options.cv, options.seed or 0, progress)
         lines = describe_validation(model, dataset.classes.index, predicted, options.cv)
         print("", *lines, sep="\n")
 
 
 def _estimator(options: Namespace) -> TreeClassifier:
-    model = C45Classifier() if options.algorithm == "c45" else ID3Classifier()
+    model = _ESTIMATORS[options.algorithm]()
     foreign = [name for name in TREE_OPTIONS if name not in model.get_params()]
     refuse_options(options, foreign, f"--algorithm {options.algorithm}")
     for name in TREE_OPTIONS:
@@ -61,12 +64,8 @@ def _estimator(options: Namespace) -> TreeClassifier:
             model.set_params(**{name: None if value == "none" else value})
     if model.get_params()["pruning"] is None:
         refuse_options(options, ["confidence"], "a tree without --pruning pessimistic")
-    try:
-        model._settings()
-        count_threads(model.n_jobs, 0)
-    except ValueError as error:
-        name, _, complaint = str(error).partition(" ")
-        raise UsageError(f"{flag(name)} {complaint.replace('None or ', '')}") from None
+    model._policy()
+    count_threads(model.n_jobs, 0)
     choose_backend(model.backend)
     return model
 

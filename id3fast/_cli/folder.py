@@ -4,31 +4,31 @@ import contextlib
 from argparse import Namespace
 from typing import Any
 
-from .._classifier import TreeClassifier
+from .._base.errors import UsageError, refuse_options, require
+from .._estimator.classifier import TreeClassifier
+from .._read.roles import assign_roles
 from .console import Console
-from .failures import UsageError
-from .options import TEXT_OPTIONS, refuse_options
-from .outputs import require
+from .options import read_options
 from .reports import describe_fit
-from .roles import assign_roles
 
 
 def fit_folder(model: TreeClassifier, options: Namespace, console: Console) -> None:
-    refuse_options(options, (*TEXT_OPTIONS, "numeric", "cv"), "a folder of Parquet files")
-    if options.algorithm == "c45":
+    reading, subject = read_options(options), "a folder of Parquet files"
+    reading.refuse_text_options(subject)
+    refuse_options(options, ["cv"], subject)
+    if model._policy().needs_all_rows:
         raise UsageError(
-            "--algorithm c45 needs the table in one file. For a folder, the nearest is "
-            "--criterion gain_ratio --pruning pessimistic"
+            f"--algorithm {options.algorithm} needs the table in one file. For a folder, the "
+            "nearest is --criterion gain_ratio --pruning pessimistic"
         )
     for package in ("dask", "pandas", "pyarrow"):
         require(package, "dask", "training on a folder")
-    from .._distributed.parquet import naming_unreadable_files, read_folder
+    from .._learn.distributed.parquet import naming_unreadable_files, read_folder
 
-    with _cluster(options.scheduler), console.working():
+    with _cluster(options.scheduler), console.working("growing the tree") as progress:
         table = read_folder(options.file)
-        roles = assign_roles(list(table.columns), options, options.file)
+        roles = assign_roles(list(table.columns), reading, options.file)
         target = roles.target_name
-        console.progress("counting rows")
         with naming_unreadable_files(table):
             counts = table[target].isna().value_counts().compute()
         n_without_class = int(counts.get(True, 0))
@@ -37,7 +37,6 @@ def fit_folder(model: TreeClassifier, options: Namespace, console: Console) -> N
         if n_without_class:
             table = table.dropna(subset=[target])
         model.set_params(categorical=roles.categorical_names or "auto")
-        progress = console.share_of("growing the tree")
         model._fit(table[roles.feature_names], table[target], progress=progress)
     for line in describe_fit(model, options.file, target, n_without_class):
         console.note(line)

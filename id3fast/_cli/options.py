@@ -1,15 +1,17 @@
 """The commands and their flags."""
 
 import argparse
+import dataclasses
 import io
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from .. import __version__
-from .failures import UsageError
+from .._base.errors import UsageError
+from .._read.options import ReadOptions
+from ..estimators import _ESTIMATORS
 
 PICTURE_FORMATS = ("svg", "png", "pdf")
-TEXT_OPTIONS = ("encoding", "delimiter", "skip_rows", "header", "missing", "decimal", "date_format")
 TREE_OPTIONS = (
     "criterion", "max_depth", "min_cases", "min_gain", "pruning", "confidence",
     "subtree_raising", "n_jobs", "backend",
@@ -39,14 +41,9 @@ def parse_options(argv: Sequence[str] | None) -> argparse.Namespace:
     return parser.parse_args(argv)
 
 
-def flag(option: str, value: object = None) -> str:
-    return f"--{'no-' if value is False else ''}{option.replace('_', '-')}"
-
-
-def refuse_options(options: argparse.Namespace, names: Iterable[str], subject: str) -> None:
-    for name in names:
-        if (value := getattr(options, name, None)) is not None:
-            raise UsageError(f"{flag(name, value)} doesn't apply to {subject}")
+def read_options(options: argparse.Namespace) -> ReadOptions:
+    names = [field.name for field in dataclasses.fields(ReadOptions)]
+    return ReadOptions(**{name: getattr(options, name) for name in names if name in options})
 
 
 def _add_fit(parser: argparse.ArgumentParser) -> None:
@@ -68,7 +65,9 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
     add("--numeric", action="append", metavar="COLUMNS", help="read as numbers, even 007")
 
     add = parser.add_argument_group("the tree").add_argument
-    add("--algorithm", type=str.lower, choices=("id3", "c45"), default="id3", help="default: id3")
+    add(
+        "--algorithm", type=str.lower, choices=list(_ESTIMATORS), default="id3", help="default: id3"
+    )
     add("--criterion", choices=("gain", "gain_ratio"), help="id3 only (default: gain)")
     add("--max-depth", type=_whole_number(0), metavar="N", help="the most tests on a path")
     add("--min-cases", type=float, metavar="N", help="rows that two branches need (id3: 0, c45: 2)")

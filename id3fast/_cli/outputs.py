@@ -1,23 +1,12 @@
 """Where results go, and the checks that come before any long work."""
 
 import contextlib
-import importlib.util
 import os
 import sys
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
+from .._base.errors import UsageError
 from .._persist.atomic import replacing
-from .failures import UsageError
-
-
-def require(package: str, extra: str, purpose: str) -> None:
-    if importlib.util.find_spec(package) is None:
-        raise ImportError(f"{purpose} needs {package}: pip install 'id3fast[{extra}]'")
-
-
-def suffix_of(path: str) -> str:
-    return Path(path).suffix[1:].lower()
 
 
 def check_output(path: str, *inputs: str) -> None:

@@ -4,19 +4,21 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 
-from .._classifier import TreeClassifier
+from .._base.errors import warn
+from .._base.words import counted
 from .._encoding.columns import object_array
 from .._encoding.sources import Source
 from .._encoding.tables import encode_like
-from .._errors import warn
+from .._estimator.classifier import TreeClassifier
+from .._read.chunks import Chunk, Reader
+from .._read.delimited import DelimitedReader
+from .._read.inputs import open_table
+from .._read.matching import CategoryColumn, QuantityColumn, cells_of, match_columns
+from .._read.names import Names
 from ..estimators import load
-from .chunks import Chunk, Reader, progress_text
-from .console import Console, counted
+from .console import Console
 from .csv_output import csv_cells, csv_lines
-from .delimited import DelimitedReader
-from .inputs import open_table
-from .matching import CategoryColumn, QuantityColumn, cells_of, match_columns
-from .names import Names
+from .options import read_options
 from .outputs import check_output, text_output
 
 
@@ -25,7 +27,12 @@ def run(options: Namespace, console: Console) -> None:
     model = load(options.model)
     if options.output == "-" and sys.stdout.isatty():
         console.quiet = True  # The rows themselves show the progress.
-    with open_table(options, model.n_features_in_) as reader, console.working():
+    with (
+        open_table(
+            options.file, read_options(options), fewest_columns=model.n_features_in_
+        ) as reader,
+        console.counting_rows("predicted") as progress,
+    ):
         answers = _Answers(model, reader, options)
         with text_output(options.output) as write:
             # The header waits for the first rows, so that most failures leave no output.
@@ -33,7 +40,7 @@ def run(options: Namespace, console: Console) -> None:
             for chunk in reader.chunks(answers.places):
                 write(header + csv_lines(list(answers.columns(chunk))))
                 header, n_rows = "", n_rows + chunk.source.n_rows
-                console.progress(progress_text("predicted", n_rows, reader))
+                progress(n_rows, reader.share_read())
             write(header)
         answers.warn_of_doubts()
 

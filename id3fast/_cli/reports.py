@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from .._classifier import TreeClassifier
-from .._export.wording import Wording
-from .._types import Array
-from .console import counted
+from .._base.types import Array
+from .._base.words import counted
+from .._estimator.classifier import TreeClassifier
+from .._model.wording import Wording
 
 _KIND_NAMES = {
     "number": "numbers",
@@ -45,7 +45,7 @@ def describe_fit(
     for name, reading in rows:
         yield f"  {name}{_padding(name, width)}  {reading}"
     yield (
-        f"{model._algorithm}, {model.backend_} backend: "
+        f"{model._preset.algorithm}, {model.backend_} backend: "
         f"{counted(model.get_n_leaves(), 'leaf', 'leaves')}, depth {model.get_depth()}"
     )
 

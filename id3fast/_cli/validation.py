@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._classifier import TreeClassifier
+from .._base.types import Array, code_dtype
 from .._encoding.targets import labels_like
-from .._types import Array, code_dtype
-from .dataset import Dataset
+from .._estimator.classifier import TreeClassifier
+from .._read.dataset import Dataset
 
 
 def assign_folds(labels: Array, n_folds: int, seed: int) -> Array:

@@ -10,28 +10,31 @@ from typing import Any
 
 import numpy as np
 
-from .._backend import HAVE_NATIVE, native
-from .._types import Array, code_dtype
+from .._base.backend import HAVE_NATIVE, native
+from .._base.errors import InputError, InputTypeError, Subject
+from .._base.types import Array, code_dtype
 from .columns import Column, Indexed, Plain, readable
 from .values import is_missing, sorted_values
 
 
-def factorize(column: Column, what: str) -> Indexed:
+def factorize(column: Column, subject: Subject) -> Indexed:
     """The column as an index into values that all have rows."""
     if isinstance(column, Indexed):
         return _without_unused(column)
     cells = column.cells
     if cells.dtype.kind == "c":
-        raise ValueError(f"Complex data not supported: {what} holds complex numbers")
+        raise InputError(
+            f"Complex data not supported: {subject} holds complex numbers", column=subject.column
+        )
     if cells.dtype.kind in "iub" and column.missing is None:
         integers = cells.view(np.uint8) if cells.dtype.kind == "b" else narrowed(cells)
         if (keys := distinct_integers(integers[:, None])[0]) is not None:
             return Indexed(list(map(bool, keys)) if cells.dtype == bool else keys, integers, keys)
     if cells.dtype.kind in "OTV":
-        values, index = _factorize_objects(column, what)
+        values, index = _factorize_objects(column, subject)
     else:
         distinct, index = _factorize_array(cells)
-        values = _python_values(distinct, column.utc, what)
+        values = _python_values(distinct, column.utc, subject)
     if column.missing is None or not column.missing.any():
         return Indexed(values, index)
     return Indexed([*values, None], column.spread(index, len(values)))
@@ -55,7 +58,7 @@ def _without_unused(column: Indexed) -> Indexed:
     index = narrowed(readable(column.index))
     used = distinct_integers(index[:, None])[0] or np.unique(index).tolist()
     if used and not -1 <= used[0] <= used[-1] < len(column.values):
-        raise ValueError("a category code is out of range")
+        raise InputError("a category code is out of range")
     return Indexed([column.values[key] if key >= 0 else None for key in used], index, used)
 
 
@@ -77,17 +80,17 @@ def _factorize_array(cells: Array) -> tuple[Array, Array]:
     return np.unique(cells, return_inverse=True)
 
 
-def _python_values(distinct: Array, utc: bool, what: str) -> list[Any]:
+def _python_values(distinct: Array, utc: bool, subject: Subject) -> list[Any]:
     if distinct.dtype.kind in "mM" and np.datetime_data(distinct.dtype)[0][0] in "npfa":
         rounded = distinct.astype(f"{distinct.dtype.kind}8[us]")
         if len(np.unique(rounded)) < len(np.unique(distinct)):
-            raise ValueError(f"{what} has times less than a microsecond apart; round them")
+            raise subject.error("has times less than a microsecond apart; round them")
         distinct = rounded
     values: list[Any] = distinct.tolist()
     return [value and value.replace(tzinfo=dt.UTC) for value in values] if utc else values
 
 
-def _factorize_objects(column: Plain, what: str) -> tuple[list[Any], Array]:
+def _factorize_objects(column: Plain, subject: Subject) -> tuple[list[Any], Array]:
     cells = column.cells.astype(object, copy=False)
     try:
         if HAVE_NATIVE:
@@ -98,11 +101,16 @@ def _factorize_objects(column: Plain, what: str) -> tuple[list[Any], Array]:
     except TypeError as error:
         for at, cell in enumerate(cells):
             if not _hashable(cell):
-                raise TypeError(
-                    f"{what} has an unhashable {type(cell).__name__} in row {column.row_of(at)}; "
-                    "each argument must be a string, a number or another hashable value"
+                row = column.row_of(at)
+                raise InputTypeError(
+                    f"{subject} has an unhashable {type(cell).__name__} in row {row}; "
+                    "each argument must be a string, a number or another hashable value",
+                    column=subject.column,
+                    row=row,
                 ) from None
-        raise TypeError(f"{what} has cells that can't be compared: {error}") from error
+        raise InputTypeError(
+            f"{subject} has cells that can't be compared: {error}", column=subject.column
+        ) from error
 
 
 def _hashable(cell: Hashable) -> bool:
@@ -158,9 +166,9 @@ def are_codes(integers: Sequence[int]) -> bool:
     return len(integers) > 0 and integers[0] == 0 and integers[-1] < len(integers)
 
 
-def encode_nominal(column: Column, what: str) -> tuple[tuple[Any, ...], Array, bool]:
+def encode_nominal(column: Column, subject: Subject) -> tuple[tuple[Any, ...], Array, bool]:
     """A column's sorted categories, its codes, and whether any cell is missing."""
-    column = factorize(column, what)
+    column = factorize(column, subject)
     if column.keys is column.values and are_codes(column.values):
         return tuple(column.values), column.index.view(f"u{column.index.itemsize}"), False
     categories = tuple(sorted_values(column.values))

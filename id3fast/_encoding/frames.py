@@ -8,20 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from .._types import Array
+from .._base.errors import InputTypeError
+from .._base.types import Array
 from .columns import Column, Indexed, Plain, object_array
 from .factorize import factorize_strings
 
 
 def read_frame(table: Any) -> tuple[list[Any], int, Callable[[int], Column]] | None:
     """A frame's column labels, length and reader of columns; None if it is no frame."""
-    import narwhals as nw
+    import narwhals.stable.v2 as nw
 
     if (pa := nw.dependencies.get_pyarrow()) and isinstance(table, pa.RecordBatch):
         table = pa.Table.from_batches([table])
     frame = nw.from_native(table, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
-        raise TypeError(f"X is a lazy {type(table).__name__}; collect it into a data frame first")
+        raise InputTypeError(
+            f"X is a lazy {type(table).__name__}; collect it into a data frame first"
+        )
     if not isinstance(frame, nw.DataFrame):
         return None
     labels = list(frame.columns)
@@ -33,7 +36,7 @@ def read_frame(table: Any) -> tuple[list[Any], int, Callable[[int], Column]] | N
 
 
 def read_series(cells: Any) -> Column | None:
-    import narwhals as nw
+    import narwhals.stable.v2 as nw
 
     if type(cells).__module__.startswith("pyarrow") and hasattr(cells, "null_count"):
         return _from_arrow(cells)
@@ -112,7 +115,7 @@ def _join(chunks: list[Indexed]) -> Indexed:
 
 
 def _through_narwhals(series: Any) -> Column:
-    import narwhals as nw
+    import narwhals.stable.v2 as nw
 
     series = nw.from_native(series, series_only=True)
     dtype = series.dtype

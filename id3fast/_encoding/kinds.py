@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._backend import HAVE_NATIVE, native
-from .._schema import Kind
-from .._types import Array
+from .._base.backend import HAVE_NATIVE, native
+from .._base.types import Array
 from .columns import Column, Indexed, Plain
+from .schema import Kind
 from .values import missing_markers
 
 

@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from .._schema import EPOCH, Kind
-from .._types import Array
+from .._base.errors import Subject
+from .._base.phrases import keyword
+from .._base.types import Array
 from .columns import Column, Indexed, Plain, object_array
 from .factorize import code_column, factorize
 from .kinds import cell_types, inspect_column, kind_of_type
+from .schema import EPOCH, Kind
 from .values import is_missing
 
 _EXACT_UP_TO = 2.0**53
@@ -22,17 +24,18 @@ _DESCRIPTIONS = {
 }
 
 
-def training_numbers(column: Plain, kind: Kind, what: str) -> Array:
+def training_numbers(column: Plain, kind: Kind, subject: Subject) -> Array:
     """Refuses a column in which two different values would become one float."""
-    numbers = _to_floats(column.cells, kind, what)
+    numbers = _to_floats(column.cells, kind, subject)
     if _may_merge(column.cells, numbers):
         known = ~np.isnan(numbers)
         cells = column.cells[known]
         n_values = len(set(cells)) if cells.dtype == object else len(np.unique(cells))
         if len(np.unique(numbers[known])) < n_values:
-            raise ValueError(
-                f"{what} has different values that are equal as 64-bit floats; round them, "
-                "subtract an offset, or list the column in categorical="
+            raise subject.error(
+                "has different values that are equal as 64-bit floats; round them, "
+                "subtract an offset, or list the column in " + keyword("categorical"),
+                option="categorical",
             )
     return column.spread(numbers, np.nan)
 
@@ -48,7 +51,7 @@ def _may_merge(cells: Array, numbers: Array) -> bool:
     return bool(numbers.dtype == np.float64 and (np.abs(numbers) >= _EXACT_UP_TO).any())
 
 
-def numbers_like(column: Column, kind: Kind, what: str) -> Array:
+def numbers_like(column: Column, kind: Kind, subject: Subject) -> Array:
     """Reads new cells of a column that was of that kind in training."""
     if isinstance(column, Plain) and column.cells.dtype != bool:
         found, typed, _ = inspect_column(column)
@@ -56,14 +59,14 @@ def numbers_like(column: Column, kind: Kind, what: str) -> Array:
         if found is None:
             return typed.spread(np.empty(0), np.nan)
         if _compatible(found, kind):
-            return typed.spread(_to_floats(typed.cells, found, what), np.nan)
+            return typed.spread(_to_floats(typed.cells, found, subject), np.nan)
     # Categories, booleans and empty columns are read value by value, which also finds a culprit.
-    indexed = factorize(column, what)
+    indexed = factorize(column, subject)
     values = [
         int(value) if isinstance(value, bool | np.bool_) else value for value in indexed.values
     ]
-    _refuse_other_kinds(indexed, values, kind, what)
-    numbers = numbers_like(Plain(object_array(values)), kind, what)
+    _refuse_other_kinds(indexed, values, kind, subject)
+    numbers = numbers_like(Plain(object_array(values)), kind, subject)
     return numbers[code_column(indexed, range(len(values)))]
 
 
@@ -71,21 +74,21 @@ def _compatible(found: Kind, wanted: Kind) -> bool:
     return found == wanted or {found, wanted} == {"date", "datetime"}
 
 
-def _refuse_other_kinds(column: Indexed, values: list[Any], kind: Kind, what: str) -> None:
+def _refuse_other_kinds(column: Indexed, values: list[Any], kind: Kind, subject: Subject) -> None:
     for at, value in enumerate(values):
         found = kind_of_type(type(value))
         if found == "datetime" and getattr(value, "tzinfo", None) is not None:
             found = "utc_datetime"
         if not _compatible(found, kind) and not is_missing(value):
             row = np.argmax(column.index == (at if column.keys is None else column.keys[at]))
-            raise ValueError(
-                f"{what} held {_DESCRIPTIONS[kind]} in training, but row {row} has {value!r}"
+            raise subject.error(
+                f"held {_DESCRIPTIONS[kind]} in training, but row {row} has {value!r}", row=int(row)
             )
 
 
-def _to_floats(cells: Array, kind: Kind, what: str) -> Array:
+def _to_floats(cells: Array, kind: Kind, subject: Subject) -> Array:
     if cells.dtype.kind in "mM":
-        return _microseconds(cells, what)
+        return _microseconds(cells, subject)
     if cells.dtype != object:
         fits_single = cells.itemsize <= (4 if cells.dtype.kind == "f" else 2)
         return cells.astype(np.float32 if fits_single else np.float64, copy=False)
@@ -95,9 +98,9 @@ def _to_floats(cells: Array, kind: Kind, what: str) -> Array:
         if kind == "utc_datetime":
             cells = cells - np.array(EPOCH.replace(tzinfo=dt.UTC), object)
         unit = "m8[us]" if kind in ("duration", "utc_datetime") else "M8[us]"
-        return _microseconds(cells.astype(unit), what)
+        return _microseconds(cells.astype(unit), subject)
     except (OverflowError, TypeError) as error:
-        raise ValueError(f"{what} can't be read as {_DESCRIPTIONS[kind]}: {error}") from None
+        raise subject.error(f"can't be read as {_DESCRIPTIONS[kind]}: {error}") from None
 
 
 def _ticks_per_microsecond(dtype: np.dtype[Any]) -> int:
@@ -105,11 +108,11 @@ def _ticks_per_microsecond(dtype: np.dtype[Any]) -> int:
     return {"ns": 10**3, "ps": 10**6, "fs": 10**9, "as": 10**12}.get(unit, 1)
 
 
-def _microseconds(cells: Array, what: str) -> Array:
+def _microseconds(cells: Array, subject: Subject) -> Array:
     unit, _ = np.datetime_data(cells.dtype)
     if unit in ("Y", "M", "generic"):
         if cells.dtype.kind == "m" and not np.isnat(cells).all():
-            raise ValueError(f"{what} has durations in months, years or no unit; convert to days")
+            raise subject.error("has durations in months, years or no unit; convert to days")
         unit = "D"
     ticks = cells.astype(f"{cells.dtype.kind}8[{unit}]", copy=False).view(np.int64)
     if (per_microsecond := _ticks_per_microsecond(cells.dtype)) > 1:

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from .._types import MAX_COLUMNS, MAX_ROWS, Array
+from .._base.errors import InputError, InputTypeError, Subject
+from .._base.types import MAX_COLUMNS, MAX_ROWS, Array
 from .columns import Column, Indexed, Plain, column_of, object_array, readable
 from .frames import read_frame, read_series
 
@@ -45,18 +46,20 @@ def read_table(table: Any) -> Source:
 
 def check_size(n_rows: int, n_columns: int) -> None:
     if n_rows > MAX_ROWS:
-        raise ValueError(f"the table has {n_rows:,} rows; the limit is {MAX_ROWS:,}")
+        raise InputError(f"the table has {n_rows:,} rows; the limit is {MAX_ROWS:,}")
     if n_columns > MAX_COLUMNS:
-        raise ValueError(f"the table has {n_columns:,} columns; the limit is {MAX_COLUMNS:,}")
+        raise InputError(f"the table has {n_columns:,} columns; the limit is {MAX_COLUMNS:,}")
 
 
 def check_names(names: Sequence[Any]) -> None:
     if len(set(names)) < len(names):
         [(name, count)] = Counter(names).most_common(1)
-        raise ValueError(f"duplicate column names: {count} columns are named {name!r}")
+        raise InputError(
+            f"duplicate column names: {count} columns are named {name!r}", column=str(name)
+        )
 
 
-def read_column(cells: Any, what: str) -> Column:
+def read_column(cells: Any, subject: Subject) -> Column:
     """Read a series, or a one-dimensional array or list."""
     if isinstance(cells, Plain | Indexed):
         return cells
@@ -67,10 +70,13 @@ def read_column(cells: Any, what: str) -> Column:
         if (column := read_series(cells)) is not None:
             return column
         if not hasattr(cells, "__array__"):
-            raise TypeError(f"{what} must be a list, array or series, not {type(cells).__name__}")
+            raise InputTypeError(
+                f"{subject} must be a list, array or series, not {type(cells).__name__}",
+                column=subject.column,
+            )
         cells = np.asarray(cells)
     if cells.ndim != 1:
-        raise ValueError(f"{what} should be a 1d array, but its shape is {cells.shape}")
+        raise subject.error(f"should be a 1d array, but its shape is {cells.shape}")
     check_size(len(cells), 1)
     return column_of(cells)
 
@@ -109,20 +115,22 @@ def _read(table: Any) -> Source:
 
 
 def from_columns(names: Sequence[Any], cells: Sequence[Any]) -> Source:
-    columns = [read_column(one, f"column {n!r}") for n, one in zip(names, cells, strict=True)]
+    columns = [read_column(one, Subject(str(n))) for n, one in zip(names, cells, strict=True)]
     n_rows = n_rows_of(columns[0]) if columns else 0
     for name, column in zip(names, columns, strict=True):
         if n_rows_of(column) != n_rows:
-            raise ValueError(
-                f"column {name!r} has {n_rows_of(column)} rows, but {names[0]!r} has {n_rows}"
+            raise InputError(
+                f"column {name!r} has {n_rows_of(column)} rows, but {names[0]!r} has {n_rows}",
+                column=str(name),
             )
     return Source(tuple(map(str, names)), n_rows, len(columns), columns.__getitem__)
 
 
-def _not_a_table(found: str) -> ValueError:
-    return ValueError(
+def _not_a_table(found: str, row: int | None = None) -> InputError:
+    return InputError(
         f"X must be a table of rows and columns, but {found}. Reshape your data: "
-        "[row] is a table of one row, and array.reshape(-1, 1) is a table of one column"
+        "[row] is a table of one row, and array.reshape(-1, 1) is a table of one column",
+        row=row,
     )
 
 
@@ -174,12 +182,12 @@ def matrix_of_rows(rows: Sequence[Any] | Array) -> Array:
     for kind in set(map(type, rows)):
         if issubclass(kind, str | bytes | Mapping | set) or not hasattr(kind, "__len__"):
             row = next(i for i, row in enumerate(rows) if type(row) is kind)
-            raise _not_a_table(f"row {row} is of type {kind.__name__}")
+            raise _not_a_table(f"row {row} is of type {kind.__name__}", row)
     width = len(rows[0]) if len(rows) else 0
     if len(set(map(len, rows))) > 1:
         row = next(i for i, row in enumerate(rows) if len(row) != width)
-        raise ValueError(
-            f"ragged rows: row {row} has {len(rows[row])} cells, but row 0 has {width}"
+        raise InputError(
+            f"ragged rows: row {row} has {len(rows[row])} cells, but row 0 has {width}", row=row
         )
     check_size(len(rows), width)
     cells = np.fromiter(chain.from_iterable(rows), object, len(rows) * width)
@@ -192,5 +200,5 @@ def table_of_row(row: Any) -> list[Any]:
     if isinstance(row, str | bytes) or not hasattr(row, "__len__") or hasattr(row, "columns"):
         raise TypeError(f"a row must be a list, tuple, array or dict, not {type(row).__name__}")
     if getattr(row, "ndim", 1) != 1:
-        raise ValueError(f"a row must have one dimension, but its shape is {row.shape}")
+        raise InputError(f"a row must have one dimension, but its shape is {row.shape}")
     return [row]

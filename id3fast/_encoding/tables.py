@@ -1,5 +1,7 @@
 """Encodes a whole table: for training, or by the schema that training found."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
@@ -8,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._errors import warn
-from .._schema import Kind, Schema, column_name
-from .._threads import map_tasks
-from .._types import Array
+from .._base.backend import native
+from .._base.errors import InputError, Subject, bad_option, warn
+from .._base.threads import map_tasks
+from .._base.types import Array
 from .columns import Plain
 from .factorize import (
     are_codes,
@@ -25,6 +27,7 @@ from .factorize import (
 )
 from .kinds import inspect_column
 from .numeric import numbers_like, training_numbers
+from .schema import Kind, Schema, column_name
 from .sources import Source
 from .values import is_missing
 
@@ -48,6 +51,9 @@ class Table:
     def n_values(self) -> list[int]:
         """The codes that each column uses, or -1 for a numeric one."""
         return list(map(add, self.schema.n_categories, self.codes_missing))
+
+    def for_kernels(self) -> native.EncodedRows:
+        return native.EncodedRows(self.codes, self.numbers, self.schema.n_categories)
 
     def has_missing(self) -> list[bool]:
         """For each column, whether any cell is missing."""
@@ -77,12 +83,12 @@ def encode_table(source: Source, categorical: object, n_threads: int = 1) -> Tab
         return _wrap_numbers(_schema_of_kind(source, "number", [()] * width), matrix)
 
     def encode(j: int) -> _Encoded:
-        what, column = f"column {column_name(source.names, j)!r}", source.column(j)
+        subject, column = Subject(column_name(source.names, j)), source.column(j)
         kind, column, _ = (None, column, False) if j in listed else inspect_column(column)
         if kind is None or kind == "nominal":
-            return _Encoded("nominal", *encode_nominal(column, what))
+            return _Encoded("nominal", *encode_nominal(column, subject))
         assert isinstance(column, Plain)
-        return _Encoded(kind, (), training_numbers(column, kind, what))
+        return _Encoded(kind, (), training_numbers(column, kind, subject))
 
     columns = map_tasks(encode, range(width), n_threads)
     kinds, categories = tuple(c.kind for c in columns), tuple(c.categories for c in columns)
@@ -105,13 +111,13 @@ def encode_like(
         return _wrap_numbers(schema, matrix)
 
     def encode(j: int) -> _Encoded:
-        what, kind = f"column {schema.name(j)!r}", schema.kinds[j]
+        subject, kind = Subject(schema.name(j)), schema.kinds[j]
         if kind != "nominal":
-            return _Encoded(kind, (), numbers_like(source.column(j), kind, what))
-        column = factorize(source.column(j), what)
+            return _Encoded(kind, (), numbers_like(source.column(j), kind, subject))
+        column = factorize(source.column(j), subject)
         codes = codes_of_values(column.values, schema.codes[j])
         check(schema, j, column.values, codes)
-        return _Encoded(kind, (), code_column(column, codes), schema.missing_branch(j) in codes)
+        return _Encoded(kind, (), code_column(column, codes), schema.missing_code(j) in codes)
 
     return _join(schema, map_tasks(encode, range(len(schema)), n_threads), source.n_rows)
 
@@ -135,11 +141,12 @@ def align(source: Source, schema: Schema, estimator: str) -> Source:
             return source.select([places[name] for name in wanted])
         if schema.names is not None:
             more = f" and {len(absent) - 5} more" if len(absent) > 5 else ""
-            raise ValueError(
-                f"X lacks columns that training had: {', '.join(map(repr, absent[:5]))}{more}"
+            raise InputError(
+                f"X lacks columns that training had: {', '.join(map(repr, absent[:5]))}{more}",
+                column=absent[0],
             )
     if source.n_columns != len(schema):
-        raise ValueError(
+        raise InputError(
             f"X has {source.n_columns} features, but {estimator} is expecting {len(schema)} "
             "features as input"
         )
@@ -148,9 +155,9 @@ def align(source: Source, schema: Schema, estimator: str) -> Source:
 
 def check_not_empty(n_rows: int, n_columns: int) -> None:
     if n_rows == 0:
-        raise ValueError("X is empty: it has 0 rows, and at least 1 is needed")
+        raise InputError("X is empty: it has 0 rows, and at least 1 is needed")
     if n_columns == 0:
-        raise ValueError(
+        raise InputError(
             f"X has no columns: 0 feature(s) (shape=({n_rows}, 0)) "
             "while a minimum of 1 is required."
         )
@@ -162,9 +169,7 @@ def listed_columns(categorical: Any, source: Source) -> Collection[int]:
     if isinstance(categorical, str) and categorical in ("auto", "all"):
         return range(width if categorical == "all" or _is_matrix_of_codes(source) else 0)
     if isinstance(categorical, str | bytes) or not isinstance(categorical, Collection):
-        raise ValueError(
-            f"categorical must be 'auto', 'all' or a list of columns, not {categorical!r}"
-        )
+        raise bad_option("categorical", "'auto', 'all' or a list of columns", categorical)
     places = {name: j for j, name in enumerate(names or ())}
     listed = set()
     for item in categorical:
@@ -177,9 +182,10 @@ def listed_columns(categorical: Any, source: Source) -> Collection[int]:
         ):
             listed.add(int(item) % width)
         else:
-            raise ValueError(
+            raise InputError(
                 f"categorical lists {item!r}, which is neither a column's name nor a position "
-                f"below {width}"
+                f"below {width}",
+                option="categorical",
             )
     return listed
 
@@ -240,5 +246,6 @@ def _warn_if_all_unknown(schema: Schema, j: int, values: Sequence[Any], codes: l
     ):
         warn(
             f"none of the values in column {schema.name(j)!r} is known from training: "
-            f"it has {values[0]!r}, and training had values such as {known[0]!r}"
+            f"it has {values[0]!r}, and training had values such as {known[0]!r}",
+            column=schema.name(j),
         )

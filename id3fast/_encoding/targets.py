@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from .._errors import warn
-from .._types import MAX_TOTAL_WEIGHT, Array, Floats
+from .._base.errors import InputError, Subject, issue_warning
+from .._base.types import MAX_TOTAL_WEIGHT, Array, Floats
 from .columns import Column, Indexed, Plain, object_array
 from .factorize import encode_nominal
 from .sources import Source, n_rows_of, read_column, read_table
 from .tables import Table, check_not_empty, encode_table
+
+_Y = Subject(argument="y")
 
 
 @dataclass(frozen=True)
@@ -22,14 +24,18 @@ class Training:
     classes: Array
     weights: Floats | None
 
+    @property
+    def total_weight(self) -> float:
+        return len(self.table) if self.weights is None else float(self.weights.sum())
+
 
 def encode_training(
     source: Source,
     y: Any,
     sample_weight: Any = None,
+    *,
     categorical: object = "auto",
     n_threads: int = 1,
-    *,
     any_floats: bool = False,
 ) -> Training:
     check_not_empty(source.n_rows, source.n_columns)
@@ -57,11 +63,11 @@ def encode_labels(y: Any, n_rows: int) -> tuple[Array, Array]:
     """The sorted classes, in the labels' own type, and each row's position among them."""
     column = _read_labels(y)
     if n_rows_of(column) != n_rows:
-        raise ValueError(f"X has {n_rows} rows, but y has {n_rows_of(column)}")
-    values, labels, any_missing = encode_nominal(column, "y")
+        raise InputError(f"X has {n_rows} rows, but y has {n_rows_of(column)}")
+    values, labels, any_missing = encode_nominal(column, _Y)
     if any_missing:
         row = np.argmax(labels == len(values))
-        raise ValueError(f"the class is missing (None or NaN) in row {row} of y")
+        raise InputError(f"the class is missing (None or NaN) in row {row} of y", row=int(row))
     if isinstance(column, Plain) and column.cells.dtype.kind in "biufUSmM" and not column.utc:
         return np.array(values, column.cells.dtype), labels
     return array_of_classes(values), labels
@@ -92,7 +98,7 @@ def array_of_classes(values: tuple[Any, ...]) -> Array:
 
 def _read_labels(y: Any) -> Column:
     if y is None:
-        raise ValueError("this requires y to be passed, but the target y is None")
+        raise InputError("this requires y to be passed, but the target y is None")
     if isinstance(y, Indexed | Plain):
         return y
     shape: tuple[int, ...] = getattr(y, "shape", ())
@@ -100,15 +106,17 @@ def _read_labels(y: Any) -> Column:
     if not nested and (len(shape) != 2 or shape[1] != 1):
         if hasattr(y, "__array__") and not hasattr(y, "__len__"):
             return _read_labels(np.asarray(y))
-        return read_column(y, "y")
+        return read_column(y, _Y)
     table = read_table(y)
     if table.n_columns != 1:
-        raise ValueError(f"y should be a 1d array, but it has {table.n_columns} columns")
+        raise InputError(f"y should be a 1d array, but it has {table.n_columns} columns")
     try:
         from sklearn.exceptions import DataConversionWarning as category
     except ImportError:
         category = UserWarning
-    warn("A column-vector y was passed when a 1d array was expected; it is read as one", category)
+    issue_warning(
+        category("A column-vector y was passed when a 1d array was expected; it is read as one")
+    )
     return table.column(0)
 
 
@@ -116,7 +124,7 @@ def refuse_continuous(classes: Array) -> None:
     if classes.dtype.kind in "fO":
         for value in classes.tolist():
             if isinstance(value, float) and not value.is_integer():
-                raise ValueError(
+                raise InputError(
                     f"Unknown label type: continuous. y holds {value!r}, but a classifier needs "
                     "classes; bin y, or convert it to text"
                 )
@@ -131,26 +139,37 @@ def read_weights(sample_weight: Any, n_rows: int) -> Floats | None:
             raise TypeError(f"its type is {given.dtype}")
         weights = np.array(given, np.float64, order="C")
     except (TypeError, ValueError, OverflowError) as error:
-        raise ValueError(f"sample_weight must hold numbers: {error}") from None
+        raise InputError(
+            f"sample_weight must hold numbers: {error}", option="sample_weight"
+        ) from None
     if weights.ndim == 0:
         weights = np.full(n_rows, weights)
     if weights.shape != (n_rows,):
-        raise ValueError(f"X has {n_rows} rows, but sample_weight has shape {weights.shape}")
+        raise InputError(
+            f"X has {n_rows} rows, but sample_weight has shape {weights.shape}",
+            option="sample_weight",
+        )
     sound = (weights >= 0) & (weights <= MAX_TOTAL_WEIGHT)
     if not sound.all():
         row = np.argmin(sound)
-        raise ValueError(
+        raise InputError(
             f"sample_weight is {weights[row]} in row {row}; a weight must be finite, "
-            f"not negative, and at most {MAX_TOTAL_WEIGHT:g}"
+            f"not negative, and at most {MAX_TOTAL_WEIGHT:g}",
+            row=int(row),
+            option="sample_weight",
         )
     return weights
 
 
 def check_total_weight(total: float) -> None:
     if total == 0:
-        raise ValueError("sample_weight is zero in every row; some weight must be positive")
+        raise InputError(
+            "sample_weight is zero in every row; some weight must be positive",
+            option="sample_weight",
+        )
     if not 1 / MAX_TOTAL_WEIGHT <= total <= MAX_TOTAL_WEIGHT:
-        raise ValueError(
+        raise InputError(
             f"sample_weight adds up to {total:g}; scale it to between "
-            f"{1 / MAX_TOTAL_WEIGHT:g} and {MAX_TOTAL_WEIGHT:g}"
+            f"{1 / MAX_TOTAL_WEIGHT:g} and {MAX_TOTAL_WEIGHT:g}",
+            option="sample_weight",
         )

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._model import Model
+from .._base.errors import InputError
+from .._model.model import Model
 
 
 def to_dict(model: Model, names: Sequence[Any] | None = None) -> Any:
@@ -15,18 +16,18 @@ def to_dict(model: Model, names: Sequence[Any] | None = None) -> Any:
     columns = tree.feature[inner].tolist()
     for column in sorted(set(columns)):
         if schema.kinds[column] != "nominal":
-            raise ValueError(
+            raise InputError(
                 f"the classic form can't hold the threshold on {names[column]!r}; use to_text(), "
-                "rules() or save(), or list the column in categorical="
+                "rules() or save(), or list the column in categorical=",
+                column=schema.name(column),
+                option="categorical",
             )
-    values = [(*categories, None).__getitem__ for categories in schema.categories]
     nodes = model.classes[tree.label].tolist()
-    starts, branches = tree.child_start.tolist(), tree.branch.tolist()
+    starts, values = tree.child_start.tolist(), model.tests.category_of_each_node()
     # Children come after their parent, so going backwards finds them finished.
     for node, column in zip(reversed(inner.tolist()), reversed(columns), strict=True):
         first, stop = starts[node], starts[node + 1]
-        keys = map(values[column], branches[first:stop])
-        nodes[node] = {names[column]: dict(zip(keys, nodes[first:stop], strict=True))}
+        nodes[node] = {names[column]: dict(zip(values[first:stop], nodes[first:stop], strict=True))}
     return nodes[0]
 
 

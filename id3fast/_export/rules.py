@@ -1,59 +1,13 @@
 """The tree as a list of rules, of which a row matches at most one."""
 
-import math
-from dataclasses import dataclass
 from itertools import chain
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
-from .._model import Model
-from .._schema import BELOW
-from .wording import Wording, percent_text, threshold_value, weight_text
-
-
-class Condition(NamedTuple):
-    """One test of a column. A missing cell passes only "is missing".
-
-    `value` is a tuple for "not in", and None for "is missing" and "is not missing".
-    """
-
-    column: str
-    operator: Literal["=", "not in", "<=", ">", "is missing", "is not missing"]
-    value: Any
-
-
-@dataclass(frozen=True)
-class _Record:
-    """What a data frame shows of a rule: plain cells, which every library can hold and write."""
-
-    when: str
-    label: Any
-    coverage: float
-    precision: float
-    otherwise: bool
-    node: int
-
-
-class Rule(_Record):
-    """A row that meets all the conditions gets the class `label`.
-
-    conditions  a tuple of `Condition`
-    when        the same as text
-    coverage    the training weight that the rule covers; 0 for an "otherwise" rule
-    precision   the share of `label` in the training weight at `node`
-    otherwise   whether the rule is for the values that have no branch at `node`
-    node        where `apply` puts the rows that match
-    """
-
-    def __init__(self, conditions: tuple[Condition, ...], label_text: str, **fields: Any) -> None:
-        super().__init__(**fields)
-        self.conditions, self._label_text = conditions, label_text
-
-    def __str__(self) -> str:
-        start = f"if {self.when} then" if self.conditions else "always"
-        if self.otherwise:
-            return f"{start} {self._label_text} (otherwise)"
-        coverage, precision = weight_text(self.coverage), percent_text(self.precision)
-        return f"{start} {self._label_text} (coverage {coverage}, precision {precision})"
+from .._encoding.schema import Schema
+from .._model.model import Model
+from .._model.node_tests import Branch, NodeTest
+from .._model.wording import Wording, threshold_value
+from ..tree import Condition, Rule
 
 
 class _Clause(NamedTuple):
@@ -90,12 +44,15 @@ def rules(model: Model) -> list[Rule]:
         if ends:
             found.append(rule(node, path))
             continue
-        column = features[node]
-        if model.schema.kinds[column] == "nominal":
-            pending.append((node, _extend(path, column, _no_branch(wording, node)), True))
-        for child in reversed(tree.children(node)):
-            clause = _Clause(_condition(model, node, child), wording.condition(child))
-            pending.append((child, _extend(path, column, clause), features[child] < 0))
+        test = model.tests.at(node)
+        column = test.column
+        if test.is_nominal:
+            pending.append((node, _extend(path, column, _no_branch(wording, test)), True))
+        for branch in reversed(test.branches):
+            text = f"{wording.column(column)} {wording.branch(column, branch)}"
+            clause = _Clause(_condition(model.schema, column, branch), text)
+            ends = features[branch.child] < 0
+            pending.append((branch.child, _extend(path, column, clause), ends))
     return found
 
 
@@ -107,24 +64,23 @@ def _extend(path: _Path, column: int, clause: _Clause) -> _Path:
     return {**path, column: (clause, *kept) if operator == ">" else (*kept, clause)}
 
 
-def _condition(model: Model, node: int, child: int) -> Condition:
-    tree, schema = model.tree, model.schema
-    column, branch = int(tree.feature[node]), int(tree.branch[child])
-    name, kind, threshold = schema.name(column), schema.kinds[column], tree.threshold[node]
-    if branch == schema.missing_branch(column):
+def _condition(schema: Schema, column: int, branch: Branch) -> Condition:
+    name, kind = schema.name(column), schema.kinds[column]
+    if branch.takes_missing:
         return Condition(name, "is missing", None)
-    if kind == "nominal":
-        return Condition(name, "=", schema.categories[column][branch])
-    if threshold == math.inf:
-        return Condition(name, "is not missing", None)
-    return Condition(name, "<=" if branch == BELOW else ">", threshold_value(threshold, kind))
+    if branch.interval is None:
+        return Condition(name, "=", schema.categories[column][branch.codes[0]])
+    if branch.interval.above is not None:
+        return Condition(name, ">", threshold_value(branch.interval.above, kind))
+    if branch.interval.up_to is not None:
+        return Condition(name, "<=", threshold_value(branch.interval.up_to, kind))
+    return Condition(name, "is not missing", None)
 
 
-def _no_branch(wording: Wording, node: int) -> _Clause:
-    tree, schema = wording.tree, wording.schema
-    column, children = int(tree.feature[node]), tree.children(node)
+def _no_branch(wording: Wording, test: NodeTest) -> _Clause:
+    schema, column = wording.schema, test.column
     categories = schema.categories[column]
-    codes = [c for c in tree.branch[children.start : children.stop].tolist() if c < len(categories)]
+    codes = [code for branch in test.branches for code in branch.codes]
     listed = ", ".join(wording.category(column, code) for code in codes)
     return _Clause(
         Condition(schema.name(column), "not in", tuple(categories[code] for code in codes)),

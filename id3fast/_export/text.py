@@ -1,7 +1,7 @@
 """The tree as indented text, laid out as Weka prints it."""
 
-from .._model import Model
-from .wording import Wording, check_max_depth, indent
+from .._model.model import Model
+from .._model.wording import Wording, check_max_depth, indent
 
 
 def to_text(model: Model, max_depth: int | None = None) -> str:

@@ -9,6 +9,8 @@ from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
+from .._base.errors import InputTypeError, Subject
+from .._encoding.schema import column_name
 from .._encoding.values import plain
 from .atomic import replacing
 from .state import check_version, damaged
@@ -33,20 +35,21 @@ _TAGS: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
 }
 
 
-def _tagged(value: Any, what: str) -> Any:
+def _tagged(value: Any, subject: Subject) -> Any:
     value = plain(value)
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, float) and math.isfinite(value):
         return value
     if isinstance(value, tuple):
-        return {"$tuple": [_tagged(item, what) for item in value]}
+        return {"$tuple": [_tagged(item, subject) for item in value]}
     for tag, (kind, write, read) in _TAGS.items():
         if isinstance(value, kind) and read(write(value)) == value:
             return {tag: write(value)}
-    raise TypeError(
-        f"{what} holds {value!r}, and a model file can't keep that {type(value).__name__}; "
-        "convert it to text, or pickle the model"
+    raise InputTypeError(
+        f"{subject} holds {value!r}, and a model file can't keep that {type(value).__name__}; "
+        "convert it to text, or pickle the model",
+        column=subject.column,
     )
 
 
@@ -64,26 +67,27 @@ def _untagged(record: dict[str, Any]) -> Any:
 
 def _param(value: Any, name: str) -> Any:
     if isinstance(value, Collection) and not isinstance(value, str):
-        return [_tagged(item, name) for item in value]
-    return _tagged(value, name)
+        return [_tagged(item, Subject(argument=name)) for item in value]
+    return _tagged(value, Subject(argument=name))
 
 
 def write_model_file(path: str | os.PathLike[str], state: dict[str, Any]) -> None:
     model = state["model"]
-    names = model["names"] or range(len(model["kinds"]))
-    thresholds = [value and _tagged(value, "a threshold") for value in model["tree"]["threshold"]]
+    names = [column_name(model["names"], j) for j in range(len(model["kinds"]))]
+    thresholds = [
+        value and _tagged(value, Subject(argument="a threshold"))
+        for value in model["tree"]["threshold"]
+    ]
     document = {
         **state,
         "params": {name: _param(value, name) for name, value in state["params"].items()},
         "model": {
             **model,
             "categories": [
-                [_tagged(value, what) for value in values]
-                for what, values in zip(
-                    (f"column {name!r}" for name in names), model["categories"], strict=True
-                )
+                [_tagged(value, subject) for value in values]
+                for subject, values in zip(map(Subject, names), model["categories"], strict=True)
             ],
-            "classes": [_tagged(value, "y") for value in model["classes"]],
+            "classes": [_tagged(value, Subject(argument="y")) for value in model["classes"]],
             "tree": {**model["tree"], "threshold": thresholds},
         },
     }

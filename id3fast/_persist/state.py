@@ -9,12 +9,15 @@ from typing import Any, get_args
 
 import numpy as np
 
+from .._base.types import MAX_COLUMNS, MAX_TOTAL_WEIGHT, Array
 from .._encoding.columns import object_array
+from .._encoding.schema import Kind, Schema
 from .._encoding.values import is_missing
-from .._model import Model
-from .._schema import Kind, Schema
-from .._tree import ARRAY_TYPES, Tree
-from .._types import MAX_COLUMNS, MAX_TOTAL_WEIGHT, Array
+from .._model.arrays import ARRAY_TYPES
+from .._model.model import Model
+from .._model.node_tests import fault_of_tests
+from .._model.policy import Policy
+from ..tree import Tree
 
 FORMAT, VERSION = "id3fast", 1
 
@@ -62,9 +65,10 @@ def check_version(state: Any) -> None:
         )
 
 
-def load_state(state: Any, algorithm: str) -> tuple[dict[str, Any], Model | None]:
+def load_state(state: Any, preset: Policy) -> tuple[dict[str, Any], Model | None]:
     """The parameters and the model, if the estimator was fitted."""
     check_version(state)
+    algorithm = preset.algorithm
     _require(_equals(state.get("algorithm"), algorithm), f"its algorithm is not {algorithm!r}")
     params = _field(state, "params", dict)
     _require(all(type(name) is str for name in params), "a parameter's name is not text")
@@ -74,7 +78,7 @@ def load_state(state: Any, algorithm: str) -> tuple[dict[str, Any], Model | None
     stored = _field(state, "model", dict)
     schema, classes = _load_schema(stored), _load_classes(stored)
     tree = _load_tree(_field(stored, "tree", dict), schema, len(classes))
-    return params, Model(schema, classes, tree, shares_missing=algorithm == "c45")
+    return params, Model(schema, classes, tree, shares_missing=preset.shares_missing)
 
 
 def damaged(reason: str) -> ValueError:
@@ -182,16 +186,8 @@ def _check_shape(tree: Tree, schema: Schema) -> None:
         "child_start does not describe a tree",
     )
     _require(np.array_equal(np.diff(starts) > 0, inner), "a leaf has children, or a test has none")
-    numeric = np.array([kind != "nominal" for kind in schema.kinds])[tree.feature] & inner
-    _require(np.array_equal(numeric, ~np.isnan(tree.threshold)), "a threshold is absent or astray")
-    last = np.array([schema.missing_branch(j) for j in range(len(schema))])
-    parents, branches = tree.parent[1:], tree.branch[1:]
-    _require(
-        tree.branch[0] == -1
-        and ((branches >= 0) & (branches <= last[tree.feature[parents]])).all(),
-        "a branch is out of range",
-    )
-    _require(((np.diff(parents) > 0) | (np.diff(branches) > 0)).all(), "branches are out of order")
+    if fault := fault_of_tests(tree, schema):
+        raise damaged(fault)
 
 
 def _check_weights(tree: Tree) -> None:

@@ -8,8 +8,8 @@ from collections import defaultdict
 from typing import Any
 
 from .._encoding.targets import Training
-from .._settings import Settings
-from .._tree import Tree
+from .._model.policy import Policy
+from ..tree import Tree
 from .c45 import C45
 from .classify import Classifier
 from .id3 import ID3
@@ -25,15 +25,16 @@ def examples_of(training: Training) -> list[Example]:
     return list(map(Example, rows_of(training.table), labels, weights))
 
 
-def learn(training: Training, settings: Settings) -> Tree:
+def learn(training: Training, policy: Policy) -> Tree:
     examples, schema = examples_of(training), training.table.schema
-    learner = C45(schema, settings, examples) if settings.j48 else ID3(schema, settings)
-    root = grow(learner, examples, settings.max_depth)
-    if settings.j48:
+    is_c45 = policy.algorithm == "c45"
+    learner = C45(schema, policy, examples) if is_c45 else ID3(schema, policy)
+    root = grow(learner, examples, policy.max_depth)
+    if is_c45:
         collapse(root)
-    if settings.pruning is not None:
-        Pruner(settings).prune(root, examples)
-    if settings.j48:
+    if policy.pruning is not None:
+        Pruner(policy).prune(root, examples)
+    if is_c45:
         drop_weightless(root)
     return flatten(root, schema, len(training.classes))
 
@@ -50,6 +51,6 @@ def count_cells(training: Training) -> dict[tuple[int, int, int], float]:
 def score_columns(training: Training) -> list[tuple[float, float]]:
     """Each column's gain and split information at the root, by ID3's rules."""
     examples, schema = examples_of(training), training.table.schema
-    learner = ID3(schema, Settings())
+    learner = ID3(schema, Policy(algorithm="id3"))
     found = [learner.candidate(examples, column) for column in range(len(schema))]
     return [(one.gain, one.split_info) if one else (-math.inf, 0.0) for one in found]

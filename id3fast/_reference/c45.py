@@ -4,8 +4,8 @@ import math
 import sys
 from bisect import bisect_right
 
-from .._schema import Schema
-from .._settings import Settings
+from .._encoding.schema import Schema
+from .._model.policy import Policy
 from .nodes import (
     Candidate,
     Example,
@@ -81,8 +81,8 @@ def score(test: Test, branches: list[Weights], weight: float) -> Candidate:
 
 
 class C45:
-    def __init__(self, schema: Schema, settings: Settings, examples: list[Example]) -> None:
-        self.min_cases = settings.min_cases
+    def __init__(self, schema: Schema, policy: Policy, examples: list[Example]) -> None:
+        self.min_cases = policy.min_cases
         self.n_classes = len(class_weights(examples))
         self.values = {
             column: sorted({example.row[column] for example in examples} - {None})

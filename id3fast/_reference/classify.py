@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from .._encoding.tables import Table
-from .._model import Model
-from .._tree import Tree
+from .._model.model import Model
+from ..tree import Tree
 from .nodes import Node, Row, flatten, rows_of, unflatten
 
 

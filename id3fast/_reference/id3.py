@@ -3,8 +3,8 @@
 import math
 from collections.abc import Collection
 
-from .._schema import Schema
-from .._settings import Settings
+from .._encoding.schema import Schema
+from .._model.policy import Policy
 from .nodes import (
     Candidate,
     Example,
@@ -39,9 +39,9 @@ def doubt(candidate: Candidate) -> float:
 
 
 class ID3:
-    def __init__(self, schema: Schema, settings: Settings) -> None:
-        self.kinds, self.settings = schema.kinds, settings
-        self.min_branch = settings.min_cases * (1 - WEIGHT_TIE)
+    def __init__(self, schema: Schema, policy: Policy) -> None:
+        self.kinds, self.policy = schema.kinds, policy
+        self.min_branch = policy.min_cases * (1 - WEIGHT_TIE)
 
     def partition(self, examples: list[Example], test: Test) -> Parts:
         return group_by_branch(examples, test).items()
@@ -52,10 +52,10 @@ class ID3:
         if not candidates:
             return None
         scores = [candidate.gain for candidate in candidates]
-        if max(scores) < self.settings.min_gain - TIE:
+        if max(scores) < self.policy.min_gain - TIE:
             return None
-        if self.settings.by_ratio:
-            least = max(sum(scores) / len(scores), self.settings.min_gain) - TIE
+        if self.policy.by_ratio:
+            least = max(sum(scores) / len(scores), self.policy.min_gain) - TIE
             candidates = [candidate for candidate in candidates if candidate.gain >= least]
             best = max(ratio(one) - doubt(one) for one in candidates)
             return next(one.test for one in candidates if ratio(one) + doubt(one) >= best - TIE)

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
-import numpy as np
-
+from .._encoding.schema import Schema
 from .._encoding.tables import Table
-from .._schema import ABOVE, BELOW, Schema
-from .._tree import ARRAY_TYPES, Tree
+from .._model.arrays import typed_arrays
+from .._model.node_tests import ABOVE, BELOW, missing_branch
+from ..tree import Tree
 
 Row: TypeAlias = list[Any]  # a code or a number for each column; None if missing
 Branch: TypeAlias = int | None  # a code, BELOW or ABOVE; None for missing
@@ -143,7 +143,7 @@ def rows_of(table: Table, wanted: list[int] | slice = slice(None)) -> list[Row]:
     columns = []
     for column, kind in enumerate(table.schema.kinds):
         if kind == "nominal":
-            missing = table.schema.missing_branch(column)
+            missing = table.schema.missing_code(column)
             columns.append([None if code == missing else code for code in next(codes)])
         else:
             columns.append([None if math.isnan(value) else value for value in next(numbers)])
@@ -155,20 +155,20 @@ def flatten(root: Node, schema: Schema, n_classes: int) -> Tree:
     tests = [node.test or Test(-1) for node in nodes]
     weights = [sorted(node.weights.items()) for node in nodes]
     branches = [
-        schema.missing_branch(test.column) if branch is None else branch
+        missing_branch(schema, test.column) if branch is None else branch
         for node, test in zip(nodes, tests, strict=True)
         for branch, _ in node.branches()
     ]
-    lists = {
-        "feature": [test.column for test in tests],
-        "threshold": [math.nan if test.threshold is None else test.threshold for test in tests],
-        "child_start": list(accumulate((len(node.children) for node in nodes), initial=1)),
-        "branch": [-1, *branches],
-        "class_start": list(accumulate(map(len, weights), initial=0)),
-        "class_index": [label for pairs in weights for label, _ in pairs],
-        "class_weight": [weight for pairs in weights for _, weight in pairs],
-    }
-    return Tree(n_classes, *(np.array(lists[name], dtype) for name, dtype in ARRAY_TYPES.items()))
+    arrays = typed_arrays(
+        feature=[test.column for test in tests],
+        threshold=[math.nan if test.threshold is None else test.threshold for test in tests],
+        child_start=list(accumulate((len(node.children) for node in nodes), initial=1)),
+        branch=[-1, *branches],
+        class_start=list(accumulate(map(len, weights), initial=0)),
+        class_index=[label for pairs in weights for label, _ in pairs],
+        class_weight=[weight for pairs in weights for _, weight in pairs],
+    )
+    return Tree(n_classes, *arrays)
 
 
 def unflatten(tree: Tree, schema: Schema) -> list[Node]:
@@ -178,7 +178,7 @@ def unflatten(tree: Tree, schema: Schema) -> list[Node]:
     nodes = [Node(dict(pairs[starts[i] : starts[i + 1]])) for i in range(tree.n_nodes)]
     for i, column in enumerate(tree.feature.tolist()):
         if column >= 0:
-            nominal, missing = schema.kinds[column] == "nominal", schema.missing_branch(column)
+            nominal, missing = schema.kinds[column] == "nominal", missing_branch(schema, column)
             nodes[i].test = Test(column, None if nominal else float(tree.threshold[i]))
             for child in tree.children(i):
                 branch = None if branches[child] == missing else branches[child]

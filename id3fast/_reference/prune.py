@@ -3,7 +3,7 @@
 import math
 import struct
 
-from .._settings import Settings
+from .._model.policy import Policy
 from .c45 import EPSILON, at_least, share_out
 from .nodes import Call, Example, Node, class_weights, run
 
@@ -28,12 +28,12 @@ def drop_weightless(root: Node) -> None:
 
 
 class Pruner:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, policy: Policy) -> None:
         from statistics import NormalDist  # slow to import
 
-        self.raising = settings.subtree_raising
+        self.raising = policy.subtree_raising
         # Weka holds the confidence in single precision.
-        [self.confidence] = struct.unpack("f", struct.pack("f", settings.confidence))
+        [self.confidence] = struct.unpack("f", struct.pack("f", policy.confidence))
         self.z = NormalDist().inv_cdf(1 - min(self.confidence, 0.5))
 
     def prune(self, root: Node, examples: list[Example]) -> None:

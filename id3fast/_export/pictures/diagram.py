@@ -5,9 +5,10 @@ import math
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from ..wording import check_max_depth
+from ..._base.words import counted
+from ..._model.wording import check_max_depth
 from .colours import LINE, OTHER_CLASSES, PAPER, class_colours, tint
-from .labels import counted, wrap
+from .labels import wrap
 from .readers import Node, Reader
 
 _MOST_KEPT_BRANCHES = 20  # of a root that has too many to show

@@ -15,13 +15,15 @@ from matplotlib.patches import BoxStyle, FancyBboxPatch
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
-from ..._errors import warn
+from ..._base.errors import warn
+from ..._base.phrases import Phrase
 from .colours import LINE, PAPER
 from .diagram import make_diagram
 from .fonts import Typeface
 from .readers import Reader
 from .scene import LINE_WIDTH, Label, Point, Rectangle, Scene, make_scene
 
+_MAX_DEPTH = Phrase("max_depth", "--show-depth")
 _INCH = 72.0
 _PAGE = (10 * _INCH, 10 * _INCH)  # A new figure turns sideways to come closer to this.
 # The most boxes, and the most square points of a new figure: unasked, and with a max_depth
@@ -70,7 +72,7 @@ def _draw_new(reader: Reader, max_depth: int | None, new_figure: Callable[..., F
         longest = max(scene.width, scene.height)
         return longest <= _LONGEST_SIDE and scene.width * scene.height <= most_area
 
-    advice = f"max_depth chooses the depth, up to about {_ASKED_LIMITS[0]} boxes"
+    advice = _MAX_DEPTH + f" chooses the depth, up to about {_ASKED_LIMITS[0]} boxes"
     scene, typeface = _fitted_scene(reader, max_depth, most_boxes, _PAGE, fits, advice)
     size = scene.width / _INCH, scene.height / _INCH
     figure = new_figure(figsize=size, facecolor=PAPER, layout="none")
@@ -86,7 +88,7 @@ def _draw_on(reader: Reader, max_depth: int | None, ax: Axes) -> Figure:
     def fits(scene: Scene) -> bool:
         return scene.scale_in(room) >= _LEAST_SCALE
 
-    advice = "lower max_depth, or enlarge ax or leave it out"
+    advice = "lower " + _MAX_DEPTH + ", or enlarge ax or leave it out"
     scene, typeface = _fitted_scene(reader, max_depth, _ASKED_LIMITS[0], room, fits, advice)
     _paint(scene, typeface, ax, room, min(scene.scale_in(room), _MOST_SCALE))
     return figure
@@ -98,7 +100,7 @@ def _fitted_scene(
     most_boxes: int,
     room: Point,
     fits: Callable[[Scene], bool],
-    advice: str,
+    advice: Phrase,
 ) -> tuple[Scene, Typeface]:
     diagram = make_diagram(reader, max_depth, most_boxes)
     typeface = Typeface(diagram.text)
@@ -106,7 +108,9 @@ def _fitted_scene(
         diagram = make_diagram(reader, max_depth, int(len(diagram.boxes) * 0.95))
     if diagram.overflowed:
         warn(
-            f"the tree is too large to draw readably, so it is {diagram.caption.lower()}; {advice}"
+            f"the tree is too large to draw readably, so it is {diagram.caption.lower()}; "
+            + advice,
+            option="max_depth",
         )
     if lacking := sorted(typeface.lacking.intersection(diagram.text)):
         warn(

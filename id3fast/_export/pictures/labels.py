@@ -45,7 +45,3 @@ def _fitting(text: str) -> int:
         if width > _LINE_EMS:
             return count
     return len(text)
-
-
-def counted(number: str, one: str, several: str) -> str:
-    return f"{number} {one if number == '1' else several}"

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from ..._model import Model
-from ..._tree import Tree
+from ..._base.words import counted, weight_text
+from ..._model.model import Model
+from ..._model.wording import Wording, value_text
+from ...tree import Tree
 from ..nested import split_node
-from ..wording import Wording, value_text, weight_text
-from .labels import counted
 
 
 class Node(NamedTuple):
@@ -46,7 +46,7 @@ class ModelReader:
 
     def read(self, node: int) -> Node:
         tree, wording = self._tree, self._wording
-        branch = wording.branch(node) if node else ""
+        branch = wording.branch(*wording.tests.leading_to(node)) if node else ""
         branch = "≤" + branch[2:] if branch.startswith("<=") else branch.removeprefix("= ")
         rows = counted(weight_text(self.weight(node)), "row", "rows")
         if tree.feature[node] >= 0:

@@ -1,0 +1,1 @@
+"""What every stage uses: array types, errors, words for messages, threads and the extension."""

@@ -1,0 +1,1 @@
+"""What the public faces share: each method here chains the stages, and holds no rule itself."""

@@ -1,0 +1,93 @@
+"""scikit-learn's contract for a classifier, kept without importing it."""
+
+import functools
+import inspect
+from typing import Any, Self
+
+from .._base.errors import UsageError
+
+
+@functools.cache
+def _defaults_of(estimator_class: Any) -> dict[str, Any]:
+    parameters = inspect.signature(estimator_class).parameters.values()
+    return {one.name: one.default for one in parameters if one.kind != one.VAR_KEYWORD}
+
+
+class SklearnClassifier:
+    """The parameters are those of `__init__`, which stores them unchecked."""
+
+    _estimator_type = "classifier"
+
+    @classmethod
+    def _defaults(cls: Any) -> dict[str, Any]:
+        return _defaults_of(cls)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The estimator's parameters.
+
+        Parameters
+        ----------
+        deep : bool, default True
+            Has no effect, since no parameter is an estimator.
+
+        Returns
+        -------
+        dict of str to object
+        """
+        return {name: getattr(self, name) for name in self._defaults()}
+
+    def set_params(self, **params: Any) -> Self:
+        """Change parameters. They are checked by the next `fit`.
+
+        Parameters
+        ----------
+        **params
+            New values, by name.
+
+        Returns
+        -------
+        self
+        """
+        for name in params:
+            if name not in self._defaults():
+                raise UsageError(
+                    f"Invalid parameter {name!r} for {type(self).__name__}; "
+                    f"it has {', '.join(self._defaults())}",
+                    option=name,
+                )
+        for name, value in params.items():
+            setattr(self, name, value)
+        return self
+
+    def __repr__(self) -> str:
+        defaults = self._defaults()
+        shown = [
+            f"{name}={value!r}"
+            for name, value in self.get_params().items()
+            if repr(value) != repr(defaults[name])
+        ]
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
+
+        return Tags(
+            estimator_type="classifier",
+            target_tags=TargetTags(required=True),
+            classifier_tags=ClassifierTags(),
+            input_tags=InputTags(allow_nan=True, categorical=True, string=True),
+        )
+
+    def get_metadata_routing(self) -> Any:
+        """Where metadata routing is on, `fit` and `score` take any `sample_weight` passed.
+
+        Returns
+        -------
+        sklearn.utils.metadata_routing.MetadataRequest
+        """
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=type(self).__name__)
+        request.fit.add_request(param="sample_weight", alias=True)
+        request.score.add_request(param="sample_weight", alias=True)
+        return request

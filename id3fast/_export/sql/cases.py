@@ -1,0 +1,141 @@
+"""The tree as one SQL expression."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..._base.errors import Subject
+from ..._model.model import Model
+from ..._model.node_tests import NodeTest
+from .blend import blend
+from .columns import SqlColumn, tested_columns
+from .literals import family, literal, python_time
+
+# Before 3.46, SQLite's parser overflows at 16 levels of CASE. The query around needs room too.
+_MOST_NESTED = 8
+
+_CLASSES = Subject(argument="the classes")
+
+_Result = str | int  # a class as SQL, or a node that has a test
+
+
+class _Arm(NamedTuple):
+    condition: str
+    result: _Result
+
+
+def to_sql(model: Model) -> str:
+    classes = list(map(python_time, model.class_values))
+    of_family = family(classes, _CLASSES)
+    labels = [literal(value, of_family, _CLASSES) for value in classes]
+    columns = tested_columns(model)
+    cases = _Cases(model, columns, labels).expression()
+    if not (model.shares_missing and columns):
+        return cases
+    return f"COALESCE({cases}, (\n{blend(model, columns, labels)}\n))"
+
+
+class _Cases:
+    """Writes the CASE that follows one path. It gives NULL where C4.5 would share the row.
+
+    The CASEs nest as the tree does where that is shallow. In a deeper tree, a CASE rules out a
+    node's other branches and goes straight on with the tests of its largest. So only a subtree
+    of at most half the size nests, and at the limit it joins its parent's CASE under an AND.
+    """
+
+    def __init__(self, model: Model, columns: dict[int, SqlColumn], labels: list[str]) -> None:
+        self.model, self.columns = model, columns
+        tree = model.tree
+        self.features = tree.feature.tolist()
+        self.labels = [labels[label] for label in tree.label.tolist()]
+        self.sizes, self.heights = [1] * tree.n_nodes, [0] * tree.n_nodes
+        for node, parent in reversed(list(enumerate(tree.parent.tolist()))[1:]):
+            self.sizes[parent] += self.sizes[node]
+            self.heights[parent] = max(self.heights[parent], self.heights[node] + 1)
+
+    def expression(self) -> str:
+        return self._case(self._result(0), 0, frozenset())
+
+    def _result(self, node: int) -> _Result:
+        return node if self.features[node] >= 0 else self.labels[node]
+
+    def _case(self, start: _Result, level: int, known: frozenset[int]) -> str:
+        """`level` counts the CASEs around this one; `known` columns can't be missing here."""
+        *arms, (_, last) = self._whens(start, level, known)
+        if not arms:
+            return last
+        margin = "\n" + "  " * level
+        whens = "".join(f"{margin}  WHEN {condition} THEN {then}" for condition, then in arms)
+        return f"CASE{whens}{margin}  ELSE {last}{margin}END"
+
+    def _whens(self, at: _Result, level: int, known: frozenset[int]) -> Iterator[tuple[str, str]]:
+        """Conditions and their SQL, to be tried in order. The last condition is empty."""
+        while isinstance(at, int):
+            test, children = self.model.tests.at(at), self.model.tree.children(at)
+            fits = level + self.heights[at] <= _MOST_NESTED
+            onward = None if fits else max(children, key=self.sizes.__getitem__)
+            if test.is_nominal:
+                *arms, (_, at) = self._nominal_arms(at, test, onward)
+            else:
+                *arms, (_, at) = self._numeric_arms(at, test, onward, known)
+            for condition, result in arms:
+                inside = self._known_at(result, known)
+                if level + 1 < _MOST_NESTED:
+                    yield condition, self._case(result, level + 1, inside)
+                else:
+                    for inner, then in self._whens(result, level, inside):
+                        yield f"{condition} AND {inner}" if inner else condition, then
+            known = self._known_at(at, known)
+            if fits and level + 1 < _MOST_NESTED:
+                at = self._case(at, level + 1, known)
+        yield "", at
+
+    def _known_at(self, result: _Result, known: frozenset[int]) -> frozenset[int]:
+        if isinstance(result, str):
+            return known
+        column, branch = self.model.tests.leading_to(result)
+        if branch.interval is None or branch.takes_missing:
+            return known
+        return known if column in known else known | {column}
+
+    def _if_missing(self, node: int, test: NodeTest) -> _Result:
+        if test.shares_missing:
+            return "NULL"
+        branch = test.branch_for(None)
+        return self.labels[node] if branch is None else self._result(branch.child)
+
+    def _numeric_arms(
+        self, node: int, test: NodeTest, onward: int | None, known: frozenset[int]
+    ) -> list[_Arm]:
+        """Arms that cover every cell. The last has no condition, and leads to any `onward`."""
+        column, if_missing = self.columns[test.column], self._if_missing(node, test)
+        below: _Result = self.labels[node]
+        above, threshold = below, None  # With no threshold, `above` takes every known cell.
+        for branch in test.branches:
+            if branch.interval and branch.interval.up_to is not None:
+                below, threshold = self._result(branch.child), branch.interval.up_to
+            elif branch.interval:
+                above, threshold = self._result(branch.child), branch.interval.above
+        left = [] if threshold is None else [_Arm(column.bound("<=", threshold), below)]
+        if if_missing == onward:
+            return [*left, _Arm(f"NOT {column.missing}", above), _Arm("", if_missing)]
+        first = [] if test.column in known else [_Arm(column.missing, if_missing)]
+        if threshold is not None and below == onward:
+            return [*first, _Arm(column.bound(">", threshold), above), _Arm("", below)]
+        return [*first, *left, _Arm("", above)]
+
+    def _nominal_arms(self, node: int, test: NodeTest, onward: int | None) -> list[_Arm]:
+        column, rest = self.columns[test.column], self.labels[node]
+        if_missing = self._if_missing(node, test)
+        codes: dict[_Result, list[int]] = {}
+        for branch in test.branches:
+            if branch.codes and (result := self._result(branch.child)) not in (rest, onward):
+                codes.setdefault(result, []).extend(branch.codes)
+        arms = [_Arm(column.is_one_of(group), result) for result, group in codes.items()]
+        if if_missing == onward:
+            return [*arms, _Arm(f"NOT {column.missing}", rest), _Arm("", if_missing)]
+        missing = _Arm(column.missing, if_missing)
+        if onward is None or self.features[onward] < 0:
+            return [*([] if if_missing == rest else [missing]), *arms, _Arm("", rest)]
+        _, branch = self.model.tests.leading_to(onward)
+        others = [_Arm(column.compare("<>", code), rest) for code in branch.codes]
+        return [missing, *arms, *others, _Arm("", onward)]

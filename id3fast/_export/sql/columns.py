@@ -1,0 +1,91 @@
+"""The conditions that SQL can put on each column that a tree tests."""
+
+import datetime as dt
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..._base.errors import Subject
+from ..._encoding.schema import Schema
+from ..._model.model import Model
+from ..._model.wording import last_nanosecond, threshold_value
+from .literals import double, family, identifier, literal, python_time, refusal
+
+
+class SqlColumn:
+    """A missing cell may pass ">" and "<>", since NaN does. Rule it out first with `missing`."""
+
+    def __init__(self, schema: Schema, column: int) -> None:
+        self.name, self.kind = identifier(schema.name(column)), schema.kinds[column]
+        self._owner = Subject(schema.name(column))
+        self._values = list(map(python_time, schema.categories[column]))
+        self._family = family(self._values, self._owner) if self._values else None
+        # No literal holds a NUL, so such a column is compared by its bytes.
+        self._as_hex = self._family is str and any("\0" in value for value in self._values)
+        self.missing = f"{self.name} IS NULL"
+        if self.kind == "number" or self._family is float:
+            # Where NaN is stored it is above every number, even when negated.
+            self.missing = f"({self.missing} OR {self.name} > 0 AND -1e0 * {self.name} > 0)"
+
+    def is_one_of(self, codes: Sequence[int]) -> str:
+        if len(codes) == 1:
+            return self.compare("=", codes[0])
+        return f"{self._subject()} IN ({', '.join(map(self._category, codes))})"
+
+    def compare(self, operator: str, code: int) -> str:
+        return f"{self._subject()} {operator} {self._category(code)}"
+
+    def bound(self, operator: str, threshold: float) -> str:
+        """`operator` is "<=" or ">"."""
+        if self.kind != "number" and math.isfinite(threshold):
+            return f"{self._subject()} {operator} {self._time(threshold)}"
+        # SQLite compares a large integer exactly, where `predict` first rounds it to a double.
+        large = abs(threshold) >= 2**53
+        subject = f"CAST({self.name} AS DOUBLE PRECISION)" if large else self.name
+        return f"{subject} {operator} {double(threshold)}"
+
+    def _subject(self) -> str:
+        if self.kind == "datetime":
+            # DuckDB would round the literal to suit a column of whole seconds. This widens one.
+            return f"COALESCE({self.name}, CAST(NULL AS TIMESTAMP))"
+        # Without the dot, SQLite's HEX would make NULL equal the empty text.
+        return f"HEX({self.name} || '.')" if self._as_hex else self.name
+
+    def _category(self, code: int) -> str:
+        assert self._family is not None
+        value = self._values[code]
+        if self._as_hex:
+            value = f"{value}.".encode(errors="surrogatepass").hex().upper()
+        return literal(value, self._family, self._owner)
+
+    def _time(self, threshold: float) -> str:
+        time = threshold_value(threshold, "duration" if self.kind == "duration" else "datetime")
+        if isinstance(time, float):
+            raise refusal(self._owner, "it is cut at a time outside the years 1 to 9999")
+        if self.kind == "duration":
+            return literal(time, dt.timedelta, self._owner)
+        # With every digit written, SQLite's text sorts rightly however many digits it has.
+        text = time.isoformat(" ", "seconds" if self.kind == "date" else "microseconds")
+        if self.kind != "date":
+            text += f"{last_nanosecond(threshold) % 1000:03}"
+        return f"'{text}+00:00'" if self.kind == "utc_datetime" else f"'{text}'"
+
+
+def tested_columns(model: Model) -> dict[int, SqlColumn]:
+    schema, features = model.schema, model.tree.feature
+    tested = np.unique(features[features >= 0]).tolist()
+    _refuse_lookalikes(schema, tested)
+    return {column: SqlColumn(schema, column) for column in tested}
+
+
+def _refuse_lookalikes(schema: Schema, tested: list[int]) -> None:
+    """SQLite and DuckDB ignore ASCII case even in a quoted name, and would read the wrong one."""
+    alike: dict[bytes, list[str]] = {}
+    keys = [schema.name(j).encode(errors="surrogatepass").lower() for j in range(len(schema))]
+    for column, key in enumerate(keys):
+        alike.setdefault(key, []).append(schema.name(column))
+    for column in tested:
+        if len(names := alike[keys[column]]) > 1:
+            subject = Subject(argument=f"columns {names[0]!r} and {names[1]!r}")
+            raise refusal(subject, "their names differ only in case; rename one")

@@ -1,0 +1,87 @@
+"""From a Dask table to a model."""
+
+from functools import partial
+from typing import Any
+
+import dask
+import numpy as np
+from dask.system import CPU_COUNT
+from dask.utils import parse_bytes
+from distributed.system import MEMORY_LIMIT
+
+from ..._base.backend import Backend
+from ..._base.types import MAX_ROWS, Progress
+from ..._encoding.sources import read_table
+from ..._model.model import Model
+from ..._model.policy import Policy
+from ..pitfalls import warn_of_pitfalls
+from ..prune import prune
+from ..recursion import recurse
+from .passes import Passes, current_client
+from .subtrees import finish_subtrees
+from .survey import Survey, take_survey
+from .top import PartitionedCounts
+
+_MOST_TASK_BYTES = 2**30
+
+
+def fit_partitions(
+    X: Any,
+    y: Any,
+    sample_weight: Any,
+    *,
+    policy: Policy,
+    categorical: object,
+    backend: Backend,
+    progress: Progress | None,
+) -> Model:
+    if policy.needs_all_rows:
+        raise TypeError(
+            "C45Classifier can't learn from a Dask table, since its shared rows and subtree "
+            "raising need all rows at hand; use "
+            'ID3Classifier(criterion="gain_ratio", pruning="pessimistic")'
+        )
+    if backend != "native":
+        raise ValueError("learning from a Dask table needs the native backend")
+    passes = Passes(X, y, sample_weight, progress)
+    task_bytes = _task_bytes()
+    survey = take_survey(passes, read_table(X._meta), categorical)
+    most_rows = int(np.clip(task_bytes // _bytes_per_row(survey), 1, MAX_ROWS))
+    relearn = partial(_learn, passes, survey, most_rows)
+    model = relearn(policy)
+    warn_of_pitfalls(model, policy, survey.n_rows, relearn)
+    return model
+
+
+def _learn(passes: Passes, survey: Survey, most_rows: int, policy: Policy) -> Model:
+    source = PartitionedCounts(passes, survey, policy, most_rows)
+    if policy.max_depth != 0:
+        root = source.set_small_aside(source.root)
+        if len(root.nodes):
+            recurse(root, lambda _: source, max_depth=policy.max_depth)
+    if source.small:
+        finish_subtrees(
+            passes, survey, policy, draft=source.draft, small=source.small, most_rows=most_rows
+        )
+    tree, _ = source.draft.to_tree()
+    return Model(survey.schema, survey.classes, prune(tree, policy), shares_missing=False)
+
+
+def _task_bytes() -> int:
+    """The memory that finishing one bucket of subtrees may take: a third of a thread's."""
+    if (option := dask.config.get("id3fast.task-bytes", None)) is not None:
+        return int(parse_bytes(option))
+    client = current_client()
+    workers = client.scheduler_info(n_workers=-1)["workers"].values() if client else ()
+    shares = [one["memory_limit"] // one["nthreads"] for one in workers if one["memory_limit"]]
+    return int(min(min(shares, default=MEMORY_LIMIT // CPU_COUNT) // 3, _MOST_TASK_BYTES))
+
+
+def _bytes_per_row(survey: Survey) -> int:
+    """A row stands three times on its way in, and twice more while the kernels move it."""
+    nominal = np.equal(survey.schema.kinds, "nominal")
+    n_codes = np.compress(nominal, survey.n_codes)
+    code_bytes = len(n_codes) * np.min_scalar_type(n_codes.max(initial=1) - 1).itemsize
+    packed_bytes = np.minimum(n_codes - 1, 16).sum() // 8
+    extra_bytes = 8 * (np.count_nonzero(~nominal) + survey.weighted)
+    return int(3 * code_bytes + 2 * packed_bytes + 4 * extra_bytes + 32)

@@ -1,0 +1,67 @@
+"""Encodes a partition, and finds which of its rows are at the nodes that a pass is about."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._base.types import Array, Floats, code_dtype
+from ..._encoding.sources import read_table
+from ..._encoding.tables import encode_like
+from ..._encoding.targets import labels_like, read_weights, without_weightless
+from ..._model.model import Model
+from ..._predict.predictor import Predictor
+from ...tree import Tree
+from .passes import Partition
+from .survey import Survey
+
+
+class NodeRows(NamedTuple):
+    nodes: Array  # positions in the pass's list of nodes
+    labels: Array
+    codes: Array
+    numbers: Array
+    weights: Floats | None
+
+    def take(self, rows: Array) -> "NodeRows":
+        return NodeRows._make(None if array is None else array[rows] for array in self)
+
+
+@dataclass(frozen=True)
+class Frontier:
+    """The tree so far, and the leaves of it that a pass is about."""
+
+    survey: Survey
+    tree: Tree
+    positions: Array  # by node of the tree: its position in the pass's list, or -1
+
+    def rows_of(self, partition: Partition) -> NodeRows | None:
+        survey, source = self.survey, read_table(partition.X)
+        labels = labels_like(partition.y, source.n_rows, survey.classes)
+        weights = read_weights(partition.sample_weight, source.n_rows)
+        source, labels, weights = without_weightless(source, labels, weights)
+        if source.n_rows == 0:
+            return None
+        if survey.weighted and weights is None:
+            weights = np.ones(source.n_rows)
+        table = encode_like(source, survey.schema, quiet=True)
+        n_codes = np.compress(np.equal(survey.schema.kinds, "nominal"), survey.n_codes)
+        if labels.min() < 0 or (table.codes.max(axis=0) >= n_codes).any():
+            raise table_changed()
+        model = Model(survey.schema, survey.classes, self.tree, shares_missing=False)
+        rows = NodeRows(
+            self.positions[Predictor(model, "native").stops(table)],
+            labels.astype(code_dtype(len(survey.classes))),
+            table.codes.astype(code_dtype(n_codes.max(initial=0)), copy=False),
+            table.numbers,
+            weights,
+        )
+        wanted = np.flatnonzero(rows.nodes >= 0)
+        return rows if len(wanted) == len(table) else rows.take(wanted) if len(wanted) else None
+
+
+def table_changed() -> ValueError:
+    return ValueError(
+        "the table changed between two passes over it; if it is sampled at random or still "
+        "being written, persist it or copy it first"
+    )

@@ -1,0 +1,182 @@
+"""The first pass: the schema and the classes of the whole table."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._base.backend import native
+from ..._base.errors import Subject
+from ..._base.phrases import keyword
+from ..._base.types import Array, Floats
+from ..._encoding.columns import Column, Plain, object_array
+from ..._encoding.factorize import factorize
+from ..._encoding.kinds import Typed, inspect_column
+from ..._encoding.numeric import training_numbers
+from ..._encoding.schema import Kind, Schema, column_name
+from ..._encoding.sources import Source, read_table
+from ..._encoding.tables import check_not_empty, listed_columns
+from ..._encoding.targets import (
+    check_total_weight,
+    encode_labels,
+    read_weights,
+    refuse_continuous,
+    without_weightless,
+)
+from ..._encoding.values import is_missing, sorted_values
+from ..._model.policy import Policy
+from ..batches import split_policy
+from .passes import Partition, Passes
+
+MOST_NUMBERS = 2**17  # distinct, in a numeric column
+MOST_CATEGORIES = 2**21  # in a nominal column, and classes
+
+
+@dataclass(frozen=True)
+class Survey:
+    schema: Schema
+    classes: Array
+    class_weights: Floats
+    n_rows: int  # of positive weight
+    weighted: bool
+    # For counting, every column is codes: a number's is its position in `numbers`.
+    n_codes: tuple[int, ...]
+    numbers: tuple[Floats, ...]  # by column: its distinct numbers, then NaN if any is missing
+
+    def split_policy(self, policy: Policy) -> native.SplitPolicy:
+        return split_policy(
+            policy,
+            self.schema.n_categories,
+            total_weight=self.class_weights.sum(),
+            n_classes=int(np.count_nonzero(self.class_weights)),
+        )
+
+
+class _Values(NamedTuple):
+    kind: Kind | None
+    distinct: Array  # without the missing ones
+    any_missing: bool
+
+
+class _Summary(NamedTuple):
+    columns: list[_Values]
+    classes: Array
+    class_weights: Floats
+    n_rows: int
+    weighted: bool
+
+
+def take_survey(passes: Passes, blank: Source, categorical: object) -> Survey:
+    """`blank` is the table without its rows."""
+    width = blank.n_columns
+    check_not_empty(1, width)
+    subjects = [Subject(column_name(blank.names, j)) for j in range(width)]
+    summaries = passes.map(_summarize, subjects, listed_columns(categorical, blank))
+    found = passes.reduce("finding the schema", summaries, partial(_merge, subjects))
+    check_not_empty(found is not None, width)
+    check_total_weight(found.class_weights.sum())
+    kinds, categories, numbers, n_codes = zip(*map(_describe, found.columns, subjects), strict=True)
+    schema = Schema(blank.names, kinds, categories)
+    return Survey(
+        schema, found.classes, found.class_weights, found.n_rows, found.weighted, n_codes, numbers
+    )
+
+
+def _describe(values: _Values, subject: Subject) -> tuple[Kind, tuple[Any, ...], Floats, int]:
+    """A column's kind, categories, numbers and count of codes."""
+    if values.kind is None or values.kind == "nominal":
+        categories = tuple(sorted_values(values.distinct))
+        return "nominal", categories, np.empty(0), len(categories) + values.any_missing
+    known = np.unique(training_numbers(Plain(values.distinct), values.kind, subject))
+    numbers = np.append(known, [np.nan] * values.any_missing)
+    return values.kind, (), numbers, len(numbers)
+
+
+def _summarize(
+    partition: Partition, subjects: list[Subject], listed: Collection[int]
+) -> _Summary | None:
+    source = read_table(partition.X)
+    classes, labels = encode_labels(partition.y, source.n_rows)
+    if source.n_rows == 0:
+        return None
+    refuse_continuous(classes)
+    weights = read_weights(partition.sample_weight, source.n_rows)
+    source, labels, weights = without_weightless(source, labels, weights)
+    columns = [
+        _values_of(source.column(j), j in listed, subject) for j, subject in enumerate(subjects)
+    ]
+    class_weights = np.bincount(labels.astype(np.intp), weights, len(classes)).astype(np.float64)
+    return _Summary(columns, classes, class_weights, source.n_rows, weights is not None)
+
+
+def _values_of(column: Column, listed: bool, subject: Subject) -> _Values:
+    kind, column, _ = Typed("nominal", column) if listed else inspect_column(column)
+    if kind == "nominal":
+        values = factorize(column, subject).values
+        known = [value for value in values if not is_missing(value)]
+        return _checked(_Values("nominal", object_array(known), len(known) < len(values)), subject)
+    assert isinstance(column, Plain)
+    distinct = _distinct(column.cells)
+    is_known = distinct == distinct
+    any_missing = not is_known.all() or (column.missing is not None and column.missing.any())
+    return _checked(_Values(kind, distinct[is_known], bool(any_missing)), subject)
+
+
+def _distinct(cells: Array) -> Array:
+    return object_array(list(dict.fromkeys(cells))) if cells.dtype == object else np.unique(cells)
+
+
+def _checked(values: _Values, subject: Subject) -> _Values:
+    if values.kind != "nominal" and len(values.distinct) > MOST_NUMBERS:
+        raise subject.error(
+            f"has more than {MOST_NUMBERS:,} distinct values, which is the limit for a "
+            "numeric column of a Dask table; round it or bin it"
+        )
+    if len(values.distinct) > MOST_CATEGORIES:
+        raise subject.error(
+            f"has more than {MOST_CATEGORIES:,} distinct values, which is the limit for "
+            "a Dask table; drop it or group its values"
+        )
+    return values
+
+
+def _merge(subjects: list[Subject], summaries: list[_Summary]) -> _Summary:
+    by_column = zip(*(one.columns for one in summaries), strict=True)
+    joined = _concatenate([one.classes for one in summaries])
+    classes, labels = encode_labels(joined, len(joined))
+    _checked(_Values("nominal", classes, False), Subject(argument="y"))
+    weights = np.concatenate([one.class_weights for one in summaries])
+    return _Summary(
+        list(map(_merge_values, by_column, subjects)),
+        classes,
+        np.bincount(labels.astype(np.intp), weights).astype(np.float64),
+        sum(one.n_rows for one in summaries),
+        any(one.weighted for one in summaries),
+    )
+
+
+def _merge_values(parts: tuple[_Values, ...], subject: Subject) -> _Values:
+    # A partition in which every cell is missing says nothing of the kind.
+    telling = [part for part in parts if len(part.distinct)] or [parts[0]]
+    kinds = {part.kind for part in telling}
+    if len(kinds) > 1 and kinds != {"date", "datetime"}:
+        raise subject.error(
+            f"is of kind {' and '.join(sorted(map(str, kinds)))} in different partitions; "
+            "give it one type, or list it in " + keyword("categorical"),
+            option="categorical",
+        )
+    kind = "datetime" if len(kinds) > 1 else kinds.pop()
+    distinct = _distinct(_concatenate([part.distinct for part in telling]))
+    return _checked(_Values(kind, distinct, any(part.any_missing for part in parts)), subject)
+
+
+def _concatenate(arrays: list[Array]) -> Array:
+    """NumPy's own promotion could round an integer, or turn a number into text."""
+    if len({array.dtype.kind for array in arrays}) == 1:
+        return np.concatenate(arrays)
+    # As objects, times in nanoseconds would become bare integers.
+    return object_array([v for a in arrays for v in (a if a.dtype.kind in "mM" else a.tolist())])

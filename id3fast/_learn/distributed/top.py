@@ -1,0 +1,188 @@
+"""Splits the nodes that are too large for a worker, from counts summed over the partitions."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._base.backend import native
+from ..._base.errors import Subject
+from ..._base.types import Array, Floats
+from ..._model.arrays import typed_arrays
+from ..._model.draft import Draft
+from ..._model.node_tests import branches_of_numbers
+from ..._model.policy import Policy
+from ...tree import Tree
+from ..batches import batch_of_nodes
+from ..thresholds import midpoints
+from .counts import CELL_BYTES, Counts, add_counts, count_partition, run_starts
+from .passes import Passes
+from .rows import Frontier, table_changed
+from .survey import Survey
+
+COUNT_BYTES = 2**25  # the most that any one message of counts takes,
+MOST_COUNT_BYTES = 2**30  # unless a single column at a single node needs more
+
+
+class OpenNodes(NamedTuple):
+    """Nodes of one depth that may split."""
+
+    nodes: Array  # numbers in the draft
+    n_rows: Array
+    n_classes: Array  # that have rows
+    depth: int
+
+    def take(self, which: Array | slice) -> "OpenNodes":
+        return OpenNodes(self.nodes[which], self.n_rows[which], self.n_classes[which], self.depth)
+
+
+class _Choice(NamedTuple):
+    """One column's best test at each node, and the children that it makes."""
+
+    scores: Floats  # [node, (gain, split information)]
+    thresholds: Floats
+    children: Counts  # with a branch in place of each code
+
+
+def frontier_of(survey: Survey, draft: Draft, nodes: Array) -> Frontier:
+    tree, numbers = draft.to_tree()
+    positions = np.full(numbers.max() + 1, -1, np.int32)
+    positions[nodes] = np.arange(len(nodes))
+    return Frontier(survey, tree, positions[numbers])
+
+
+def fill(sizes: Array, capacity: float) -> Iterator[slice]:
+    """Stretches of items whose sizes add up to the capacity at most, or of one item."""
+    start, ends = 0, np.cumsum(sizes)
+    while start < len(sizes):
+        stop = int(np.searchsorted(ends, ends[start] - sizes[start] + capacity, "right"))
+        yield slice(start, stop := max(stop, start + 1))
+        start = stop
+
+
+class PartitionedCounts:
+    """A `CountSource` that passes over the table. It sets nodes that fit in a worker aside."""
+
+    def __init__(self, passes: Passes, survey: Survey, policy: Policy, most_rows: int) -> None:
+        self.passes, self.survey, self.policy = passes, survey, policy
+        self.most_rows = most_rows
+        [present] = survey.class_weights.nonzero()
+        bare_root = typed_arrays(
+            feature=[-1],
+            threshold=[np.nan],
+            child_start=[1, 1],
+            branch=[-1],
+            class_start=[0, len(present)],
+            class_index=present,
+            class_weight=survey.class_weights[present],
+        )
+        self.draft = Draft(Tree(len(survey.classes), *bare_root))
+        self.root = OpenNodes(
+            np.zeros(1, np.int64), np.array([survey.n_rows]), np.array([len(present)]), depth=0
+        )
+        self.small: list[OpenNodes] = []
+
+    def set_small_aside(self, nodes: OpenNodes) -> OpenNodes:
+        """Return the large ones. Nodes of one class are dropped."""
+        nodes = nodes.take(nodes.n_classes > 1)
+        large = nodes.n_rows > self.most_rows
+        if not large.all():
+            self.small.append(nodes.take(~large))
+        return nodes.take(large)
+
+    def load(self, group: OpenNodes) -> list[tuple[int, OpenNodes]]:
+        pieces = fill(self._count_bytes(group).sum(axis=1), COUNT_BYTES)
+        return [(piece.start, group.take(piece)) for piece in pieces]
+
+    def split(self, batch: OpenNodes, *, last_level: bool) -> tuple[None, list[OpenNodes]]:
+        self.passes.n_left = 1 + math.ceil(math.log(batch.n_rows.max() / self.most_rows, 3))
+        frontier = frontier_of(self.survey, self.draft, batch.nodes)
+        choices = []
+        for columns in self._column_ranges(batch):
+            title = f"counting {len(batch.nodes)} nodes at depth {batch.depth}"
+            parts = self.passes.map(count_partition, frontier, columns)
+            counts = self.passes.reduce(title, parts, add_counts)
+            choices += [self._score(j, counts, batch) for j in columns]
+        scores = np.stack([choice.scores for choice in choices], axis=1)
+        chosen = native.choose_columns(self.survey.split_policy(self.policy), scores)
+        if (chosen < 0).all():
+            return None, []
+        children = self._add_children(batch, chosen, choices)
+        large = self.set_small_aside(children.take(slice(0 if last_level else None)))
+        return None, [large] if len(large.nodes) else []
+
+    def _count_bytes(self, batch: OpenNodes) -> Array:
+        """The most that each node's counts of each column can take."""
+        cells = np.outer(batch.n_classes, self.survey.n_codes)
+        sizes: Array = CELL_BYTES * np.minimum(cells, batch.n_rows[:, None])
+        return sizes
+
+    def _column_ranges(self, batch: OpenNodes) -> list[range]:
+        sizes = self._count_bytes(batch).sum(axis=0)
+        if sizes.max() > MOST_COUNT_BYTES:
+            raise Subject(self.survey.schema.name(int(sizes.argmax()))).error(
+                "has too many values for "
+                f"so many classes: the limit on a Dask table is {MOST_COUNT_BYTES // CELL_BYTES:,} "
+                "pairs of a value and a class; round it, bin it or drop it"
+            )
+        return [range(piece.start, piece.stop) for piece in fill(sizes, COUNT_BYTES)]
+
+    def _score(self, column: int, counts: Counts | None, batch: OpenNodes) -> _Choice:
+        """A column's cells are weighted rows to the kernels, which score them as they do any."""
+        if counts is None:
+            raise table_changed()
+        own = slice(*np.searchsorted(counts.keys[:, 0], [column, column + 1]))
+        keys, n_rows, weights = counts.keys[own].copy(), counts.n_rows[own], counts.weights[own]
+        _, nodes, codes, labels = keys.T
+        if not np.array_equal(np.bincount(nodes, n_rows, len(batch.nodes)), batch.n_rows):
+            raise table_changed()
+        nominal = self.survey.schema.kinds[column] == "nominal"
+        code_matrix = codes.astype(np.uint32)[:, None][:, : int(nominal)]
+        numbers = np.empty((len(keys), 0)) if nominal else self.survey.numbers[column][codes, None]
+        n_values = [self.survey.n_codes[column] if nominal else -1]
+        _, cells = batch_of_nodes(
+            n_values,
+            codes=code_matrix,
+            numbers=numbers,
+            nodes=nodes,
+            labels=labels,
+            weights=weights,
+        )
+        policy = self.survey.split_policy(self.policy)
+        scores = native.Scorer(cells.layout, policy, native.StopCheck()).score(cells)[:, 0]
+        thresholds = np.full(len(batch.nodes), np.nan)
+        if not nominal:
+            values, (below, above) = numbers[:, 0], scores[:, 2:].T.astype(np.intp)
+            thresholds = midpoints(values[below], np.where(above < 0, np.nan, values[above]))
+            codes[:] = branches_of_numbers(values, thresholds[nodes])
+        return _Choice(scores[:, :2], thresholds, add_counts([Counts(keys, n_rows, weights)]))
+
+    def _add_children(self, batch: OpenNodes, chosen: Array, choices: list[_Choice]) -> OpenNodes:
+        cells = Counts(*map(np.concatenate, zip(*(c.children for c in choices), strict=True)))
+        won = cells.keys[:, 0] == chosen[cells.keys[:, 1]]
+        keys, n_rows, weights = add_counts(
+            [Counts(cells.keys[won, 1:], *(a[won] for a in cells[1:]))]
+        )
+        nodes, branches, labels = keys.T
+        starts = run_starts(keys[:, :2])
+        parents, firsts = np.unique(nodes[starts], return_index=True)
+        thresholds = np.stack([choice.thresholds for choice in choices])[chosen[parents], parents]
+        # A forest of stumps: the parents, which keep their own weights, and then the children
+        n_parents, n_children = len(parents), len(starts)
+        stumps = typed_arrays(
+            feature=np.append(chosen[parents], np.full(n_children, -1)),
+            threshold=np.append(thresholds, np.full(n_children, np.nan)),
+            child_start=n_parents + np.append(firsts, np.full(n_children + 1, n_children)),
+            branch=np.append(np.full(n_parents, -1), branches[starts]),
+            class_start=np.concatenate([np.zeros(n_parents, int), starts, [len(keys)]]),
+            class_index=labels,
+            class_weight=weights,
+        )
+        first_child = self.draft.graft(batch.nodes[parents], stumps) + n_parents
+        return OpenNodes(
+            nodes=first_child + np.arange(n_children),
+            n_rows=np.add.reduceat(n_rows, starts),
+            n_classes=np.diff(starts, append=len(keys)),
+            depth=batch.depth + 1,
+        )

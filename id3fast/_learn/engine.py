@@ -1,0 +1,78 @@
+"""From a training set to a model, on either backend: the engine behind every public face."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .. import _reference
+from .._base.backend import Backend, native
+from .._base.types import TIE, Array, Floats, Progress
+from .._encoding.tables import Table
+from .._encoding.targets import Training
+from .._model.model import Model
+from .._model.policy import ID3, Policy
+from .._predict.predictor import Predictor
+from .batches import root_batch, split_policy
+from .grow import grow
+from .prune import prune, reduce_errors
+
+
+def learn(
+    training: Training,
+    policy: Policy,
+    *,
+    backend: Backend,
+    n_threads: int = 1,
+    progress: Progress | None = None,
+) -> Model:
+    if backend == "native":
+        grown = grow(training, policy, n_threads=n_threads, progress=progress)
+        tree = prune(grown, policy, training)
+    else:
+        tree = _reference.learn(training, policy)
+    return Model(
+        training.table.schema, training.classes, tree, shares_missing=policy.shares_missing
+    )
+
+
+def prune_on_held_out(predictor: Predictor, table: Table, labels: Array) -> Model:
+    """Reduced-error pruning. A class unknown to the model has label -1."""
+    model = predictor.model
+    if predictor.backend == "python":
+        tree = _reference.Classifier(model).pruned_on(table, labels.tolist())
+    else:
+        hits = predictor.router.count_hits(table.for_kernels(), labels.astype(np.int64))
+        tree = reduce_errors(model.tree, *hits)
+    return replace(model, tree=tree)
+
+
+def score_columns(training: Training, *, criterion: str, backend: Backend) -> Floats:
+    """Each column's gain or gain ratio at the root, by ID3's rules; 0 if it can't split."""
+    policy = ID3.with_options(criterion=criterion)
+    if backend == "native":
+        root = root_batch(training, shares_missing=policy.shares_missing)
+        for_kernels = split_policy(
+            policy,
+            training.table.schema.n_categories,
+            total_weight=training.total_weight,
+            n_classes=root.n_root_classes,
+        )
+        scores = native.Scorer(root.layout, for_kernels, native.StopCheck()).score(root)
+        gains, split_infos = scores[0].T[:2]
+    else:
+        gains, split_infos = np.array(_reference.score_columns(training)).T
+    gains = np.where(gains > 1e-14, gains, 0.0)  # Less is rounding error.
+    if not policy.by_ratio:
+        return gains
+    ratios = np.zeros(len(gains))
+    np.divide(gains, split_infos, out=ratios, where=split_infos > TIE)
+    return ratios
+
+
+def count_cells(training: Training, *, backend: Backend) -> tuple[Array, Floats]:
+    """The non-empty cells of a nominal table: rows of (column, code, label), and weights."""
+    if backend == "python":
+        cells = _reference.count_cells(training)
+        return np.array(list(cells)), np.array(list(cells.values()))
+    keys, weights = native.count_cells(root_batch(training, shares_missing=False))
+    return keys[:, 1:4], weights

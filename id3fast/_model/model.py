@@ -1,0 +1,29 @@
+"""Everything that a fitted estimator knows; what prediction, exports and files read."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from .._base.types import Array
+from .._encoding.schema import Schema
+from ..tree import Tree
+from .node_tests import NodeTests
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    schema: Schema
+    classes: Array
+    tree: Tree
+    # Whether a row that misses a tested value goes down every branch, each with the child's
+    # share of the children's weight. Otherwise missing is a value like any other.
+    shares_missing: bool
+
+    @cached_property
+    def tests(self) -> NodeTests:
+        return NodeTests(self.tree, self.schema, shares_missing=self.shares_missing)
+
+    @cached_property
+    def class_values(self) -> list[Any]:
+        """The classes as `predict_one` returns them."""
+        return list(self.classes if self.classes.dtype.kind in "mM" else self.classes.tolist())

@@ -1,0 +1,122 @@
+"""The test at a node: which cells lead to each child, and what becomes of any other cell.
+
+Outside the kernels and the oracle, only this file knows how `Tree.branch` encodes that.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._base.types import Array, Floats
+from .._encoding.columns import object_array
+from .._encoding.schema import Schema
+from ..tree import Tree
+
+# The branches of a test on a numeric column
+BELOW, ABOVE, ABSENT = 0, 1, 2
+
+
+class Interval(NamedTuple):
+    """The numbers x with above < x <= up_to. None is no bound."""
+
+    above: float | None = None
+    up_to: float | None = None
+
+    def holds(self, number: float) -> bool:
+        return (self.above is None or number > self.above) and (
+            self.up_to is None or number <= self.up_to
+        )
+
+
+class Branch(NamedTuple):
+    """The cells that lead to one child."""
+
+    child: int
+    codes: tuple[int, ...] = ()  # of a nominal column's categories
+    interval: Interval | None = None  # of a numeric column
+    takes_missing: bool = False
+
+
+class NodeTest(NamedTuple):
+    """A cell that no branch takes stops at the node, and gets the node's own classes.
+
+    The exception is a missing cell where `shares_missing` is set: it goes down every branch.
+    """
+
+    column: int
+    is_nominal: bool
+    branches: list[Branch]
+    shares_missing: bool
+
+    def branch_for(self, cell: float | None) -> Branch | None:
+        """`cell` is a code or a number, or None for missing."""
+        for branch in self.branches:
+            if cell is None:
+                takes = branch.takes_missing
+            else:
+                takes = branch.interval.holds(cell) if branch.interval else cell in branch.codes
+            if takes:
+                return branch
+        return None
+
+
+class NodeTests:
+    """The tests of a tree, decoded on demand."""
+
+    def __init__(self, tree: Tree, schema: Schema, *, shares_missing: bool) -> None:
+        self._tree, self._schema, self._shares_missing = tree, schema, shares_missing
+
+    def at(self, node: int) -> NodeTest:
+        """The test of a node that is no leaf."""
+        tree = self._tree
+        column, threshold = tree.feature.item(node), tree.threshold.item(node)
+        branches = [self._branch(child, column, threshold) for child in tree.children(node)]
+        is_nominal = self._schema.kinds[column] == "nominal"
+        return NodeTest(column, is_nominal, branches, self._shares_missing)
+
+    def leading_to(self, child: int) -> tuple[int, Branch]:
+        """The column that a node's parent tests, and the one branch of it that leads here."""
+        tree = self._tree
+        parent = tree.parent.item(child)
+        column = tree.feature.item(parent)
+        return column, self._branch(child, column, tree.threshold.item(parent))
+
+    def _branch(self, child: int, column: int, threshold: float) -> Branch:
+        number = self._tree.branch.item(child)
+        if number == missing_branch(self._schema, column):
+            return Branch(child, takes_missing=True)
+        if self._schema.kinds[column] == "nominal":
+            return Branch(child, codes=(number,))
+        if number == ABOVE:
+            return Branch(child, interval=Interval(above=threshold))
+        return Branch(child, interval=Interval(up_to=None if threshold == math.inf else threshold))
+
+    def category_of_each_node(self) -> list[Any]:
+        """In a tree of nominal tests: the value that leads to each node, or None for missing."""
+        tree, categories = self._tree, self._schema.categories
+        values = object_array([value for one in categories for value in (*one, None)])
+        starts = np.cumsum([0, *(len(one) + 1 for one in categories)])
+        return [None, *values[starts[tree.feature[tree.parent[1:]]] + tree.branch[1:]].tolist()]
+
+
+def missing_branch(schema: Schema, column: int) -> int:
+    return schema.missing_code(column) if schema.kinds[column] == "nominal" else ABSENT
+
+
+def branches_of_numbers(numbers: Floats, thresholds: Floats) -> Array:
+    return np.where(np.isnan(numbers), ABSENT, np.where(numbers > thresholds, ABOVE, BELOW))
+
+
+def fault_of_tests(tree: Tree, schema: Schema) -> str | None:
+    """What keeps the tests of a stored tree, whose shape is sound, from being read."""
+    numeric = np.array([kind != "nominal" for kind in schema.kinds])[tree.feature]
+    if not np.array_equal(numeric & (tree.feature >= 0), ~np.isnan(tree.threshold)):
+        return "a threshold is absent or astray"
+    last = np.array([missing_branch(schema, j) for j in range(len(schema))])
+    parents, branches = tree.parent[1:], tree.branch[1:]
+    if tree.branch[0] != -1 or ((branches < 0) | (branches > last[tree.feature[parents]])).any():
+        return "a branch is out of range"
+    if not ((np.diff(parents) > 0) | (np.diff(branches) > 0)).all():
+        return "branches are out of order"
+    return None

@@ -1,0 +1,102 @@
+"""The policy of an algorithm: every choice that decides a tree, as a named field.
+
+ID3 and C4.5 are presets. The engine reads the fields, and never asks which preset it has.
+docs/algorithm.md gives the rules in words.
+"""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+from .._base.errors import bad_option
+
+
+@dataclass(frozen=True, kw_only=True)
+class Policy:
+    algorithm: str  # a name for stored models and reports; only the oracle acts on it
+
+    # The estimators' parameters, which are checked here
+    criterion: str = "gain"
+    max_depth: int | None = None
+    min_cases: float = 0
+    min_gain: float = 0.0
+    pruning: str | None = None
+    confidence: float = 0.25
+    subtree_raising: bool = False
+
+    # Missing values: a row goes down every branch in parts, or else missing is one more value.
+    shares_missing: bool = False
+    # Tolerance: weights and scores this close are equal, so a later test must win by more, and a
+    # lighter branch is dropped. At 0 only rounding is allowed for, and a test may gain nothing.
+    tolerance: float = 0.0
+    # Cut penalty: whether a cut's gain is lowered by log2 of the cuts tried, over the weight
+    charges_for_cuts: bool = False
+    # Minimum side: each side of a cut needs this share of the known weight per class, up to the
+    # cap, where that is more than `min_cases`.
+    min_side_share: float = 0.0
+    min_side_cap: float = math.inf
+    # Averaging, for gain ratio: how far below the average gain a winner may be, and the values
+    # per row from which a column stays out of that average
+    average_slack: float = 0.0
+    many_values_share: float = math.inf
+    # Snapping: whether a threshold is lowered from the midpoint to a value of the column
+    snaps_thresholds: bool = False
+    # Collapsing: whether a subtree with no fewer training errors than a leaf becomes one
+    collapses: bool = False
+
+    def __post_init__(self) -> None:
+        depth, raising = self.max_depth, self.subtree_raising
+        if not isinstance(self.criterion, str) or self.criterion not in ("gain", "gain_ratio"):
+            raise bad_option("criterion", "'gain' or 'gain_ratio'", self.criterion)
+        if depth is not None and not (_is_number(depth, Integral) and depth >= 0):
+            raise bad_option("max_depth", "a whole number of at least 0", depth, or_none=True)
+        for name, value in (("min_cases", self.min_cases), ("min_gain", self.min_gain)):
+            if not (_is_number(value, Real) and 0 <= value < math.inf):
+                raise bad_option(name, "a finite number of at least 0", value)
+        if self.pruning is not None and not (
+            isinstance(self.pruning, str) and self.pruning == "pessimistic"
+        ):
+            raise bad_option("pruning", "'pessimistic'", self.pruning, or_none=True)
+        if not (_is_number(self.confidence, Real) and 1e-9 <= self.confidence < 1):
+            wanted = "a number from 1e-9 up to, but not including, 1"
+            raise bad_option("confidence", wanted, self.confidence)
+        if type(raising).__name__ not in ("bool", "bool_"):
+            raise bad_option("subtree_raising", "True or False", raising)
+
+    @property
+    def by_ratio(self) -> bool:
+        return self.criterion == "gain_ratio"
+
+    @property
+    def needs_all_rows(self) -> bool:
+        """Whether counts summed over partitions are too little to learn from."""
+        return self.shares_missing or self.subtree_raising
+
+    def with_options(self, **options: Any) -> "Policy":
+        return Policy(**vars(self) | options)  # `dataclasses.replace` shows in a small fit's time.
+
+
+def _is_number(value: Any, kind: type) -> bool:
+    return type(value) is not bool and (type(value) is int or isinstance(value, kind))
+
+
+ID3 = Policy(algorithm="id3")
+
+# As Weka's J48 runs it
+C45 = Policy(
+    algorithm="c45",
+    criterion="gain_ratio",
+    min_cases=2,
+    pruning="pessimistic",
+    subtree_raising=True,
+    shares_missing=True,
+    tolerance=1e-6,
+    charges_for_cuts=True,
+    min_side_share=0.1,
+    min_side_cap=25,
+    average_slack=1e-3,
+    many_values_share=0.3,
+    snaps_thresholds=True,
+    collapses=True,
+)

@@ -1,0 +1,102 @@
+"""How names, values, thresholds and branches read in every form made for people."""
+
+import datetime as dt
+import math
+from bisect import bisect_right
+from numbers import Integral
+from typing import Any
+
+from .._base.errors import bad_option
+from .._base.words import number_text, printable, weight_text
+from .._encoding.schema import EPOCH, Kind
+from .model import Model
+from .node_tests import Branch
+
+_MOST_INDENTS = 50  # Deeper lines give their depth instead, so the text stays linear in size.
+
+
+def value_text(value: Any, among_other_types: bool = False) -> str:
+    """Text is quoted only where it would otherwise be invisible or pass for a number."""
+    if isinstance(value, str) and (among_other_types or not value or value != value.strip()):
+        return f'"{printable(value)}"'
+    return number_text(value) if isinstance(value, float) else printable(str(value))
+
+
+def threshold_value(threshold: float, kind: Kind) -> Any:
+    """A threshold in its column's own type; for a time, the last microsecond that goes left."""
+    if kind == "number" or math.isinf(threshold):
+        return float(threshold)
+    try:
+        elapsed = dt.timedelta(microseconds=last_nanosecond(threshold) // 1000)
+        if kind == "duration":
+            return elapsed
+        moment = EPOCH + elapsed
+    except OverflowError:  # beyond Python's dates, so it stays in microseconds
+        return float(threshold)
+    if kind == "date":
+        return moment.date()
+    return moment.replace(tzinfo=dt.UTC) if kind == "utc_datetime" else moment
+
+
+def last_nanosecond(threshold: float) -> int:
+    """The latest time that is at most the threshold once it is read as float microseconds."""
+    whole = math.floor(threshold)
+    times = range(whole * 1000, (whole + math.ceil(math.ulp(threshold)) + 1) * 1000)
+    return times[bisect_right(times, threshold, key=lambda ns: ns // 1000 + ns % 1000 / 1000) - 1]
+
+
+def indent(levels: int) -> str:
+    if levels > _MOST_INDENTS:
+        return "|   " * _MOST_INDENTS + f"[{levels + 1}] "
+    return "|   " * levels
+
+
+def check_max_depth(max_depth: object) -> None:
+    if max_depth is not None and not (isinstance(max_depth, Integral) and int(max_depth) >= 0):
+        raise bad_option("max_depth", "a whole number of at least 0", max_depth, or_none=True)
+
+
+class Wording:
+    def __init__(self, model: Model) -> None:
+        self.tree, self.schema, self.tests = model.tree, model.schema, model.tests
+        classes = model.class_values
+        mixed = _mixes_text(classes)
+        self.classes = [value_text(value, mixed) for value in classes]
+        self._mixed: dict[int, bool] = {}
+
+    def column(self, column: int) -> str:
+        return printable(self.schema.name(column))
+
+    def category(self, column: int, code: int) -> str:
+        categories = self.schema.categories[column]
+        if column not in self._mixed:
+            self._mixed[column] = _mixes_text(categories)
+        return value_text(categories[code], self._mixed[column])
+
+    def branch(self, column: int, branch: Branch) -> str:
+        """The cells that take a branch, less the column's name: "= clay", "<= 2.5"."""
+        if branch.takes_missing:
+            return "is missing"
+        if branch.interval is None:
+            return f"= {self.category(column, branch.codes[0])}"
+        (above, up_to), kind = branch.interval, self.schema.kinds[column]
+        if above is not None:
+            return f"> {value_text(threshold_value(above, kind))}"
+        if up_to is not None:
+            return f"<= {value_text(threshold_value(up_to, kind))}"
+        return "is not missing"
+
+    def condition(self, node: int) -> str:
+        """What leads to a node: "soil = clay"."""
+        column, branch = self.tests.leading_to(node)
+        return f"{self.column(column)} {self.branch(column, branch)}"
+
+    def outcome(self, node: int) -> str:
+        """A node's class, with (rows) or (rows/errors)."""
+        rows, errors = self.tree.weight[node], self.tree.errors[node]
+        counts = weight_text(rows) + (f"/{weight_text(errors)}" if errors else "")
+        return f"{self.classes[self.tree.label[node]]} ({counts})"
+
+
+def _mixes_text(values: Any) -> bool:
+    return len({issubclass(kind, str) for kind in set(map(type, values))}) > 1

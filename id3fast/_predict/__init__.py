@@ -1,0 +1,1 @@
+"""From a `Model` and encoded rows to classes, probabilities and explanations."""

@@ -1,0 +1,86 @@
+"""The path that one row takes through the tree."""
+
+import math
+from typing import Any, Literal, TypeAlias
+
+from .._base.types import Floats
+from .._base.words import percent_text
+from .._encoding.columns import Plain
+from .._encoding.sources import Source
+from .._encoding.tables import Table
+from .._encoding.values import is_missing, plain
+from .._model.decision import choose_labels
+from .._model.model import Model
+from .._model.wording import Wording, indent, value_text
+from ..tree import Explanation, Step
+
+_Action: TypeAlias = Literal["branch", "shared", "no branch", "leaf"]
+
+
+def explain(model: Model, source: Source, table: Table, probabilities: Floats) -> Explanation:
+    """`source` and `table` hold the one row, as it was given and as it is encoded."""
+    tree, row = model.tree, _Row(model, source, table)
+    steps, lines = [], []
+    pending = [(0, 1.0, 0, False)]  # node, share, shared steps above it, whether its parent is one
+    while pending:
+        node, share, level, as_part = pending.pop()
+        if as_part:
+            lines.append(
+                f"{indent(level - 1)}{percent_text(share)} as {row.wording.condition(node)}"
+            )
+        action, onward = row.way_on(node)
+        column = int(tree.feature[node])
+        name, value = (model.schema.name(column), row.value(column)) if column >= 0 else (None,) * 2
+        steps.append(Step(node, name, value, action, share))
+        lines.append(indent(level) + row.describe(node, action, onward))
+        shared, weights = action == "shared", tree.weight[onward]
+        parts = zip(onward, (weights / weights.sum()).tolist(), strict=True)
+        pending += reversed([(to, share * part, level + shared, shared) for to, part in parts])
+    classes, best = model.class_values, int(choose_labels(probabilities[None])[0])
+    lines.append(
+        f"class {row.wording.classes[best]}, probability {percent_text(probabilities[best])}"
+    )
+    by_class = dict(zip(classes, probabilities.tolist(), strict=True))
+    return Explanation(classes[best], by_class, tuple(steps), "\n".join(lines))
+
+
+class _Row:
+    def __init__(self, model: Model, source: Source, table: Table) -> None:
+        self.model, self.source, self.wording = model, source, Wording(model)
+        codes, numbers = iter(table.codes[0].tolist()), iter(table.numbers[0].tolist())
+        self.encoded: list[float | None] = []  # a code or a number; None if missing
+        for column, kind in enumerate(model.schema.kinds):
+            cell = next(codes if kind == "nominal" else numbers)
+            is_missing_code = kind == "nominal" and cell == model.schema.missing_code(column)
+            self.encoded.append(None if is_missing_code or math.isnan(cell) else cell)
+
+    def value(self, column: int) -> Any:
+        cells = self.source.column(column)
+        assert isinstance(cells, Plain)
+        return None if is_missing(cells.cells[0]) else plain(cells.cells[0])
+
+    def way_on(self, node: int) -> tuple[_Action, list[int]]:
+        """What the row does at a node, and the children that it goes to."""
+        if self.model.tree.feature[node] < 0:
+            return "leaf", []
+        test = self.model.tests.at(node)
+        cell = self.encoded[test.column]
+        if cell is None and test.shares_missing:
+            return "shared", [branch.child for branch in test.branches]
+        taken = test.branch_for(cell)
+        return ("no branch", []) if taken is None else ("branch", [taken.child])
+
+    def describe(self, node: int, action: _Action, onward: list[int]) -> str:
+        wording, schema = self.wording, self.model.schema
+        if action == "leaf":
+            return f"leaf: {wording.outcome(node)}"
+        column = self.model.tree.feature[node]
+        name, value = wording.column(column), self.value(column)
+        if action == "shared":
+            return f"{name} is missing, so the row is shared among the branches"
+        if action == "branch":
+            is_number = value is not None and schema.kinds[column] != "nominal"
+            return wording.condition(onward[0]) + (f" (it is {value_text(value)})" * is_number)
+        # Quotes show why the text "1" found no branch among numbers.
+        cell = "is missing" if value is None else f"= {value_text(value, among_other_types=True)}"
+        return f"{name} {cell}, which has no branch here: {wording.outcome(node)}"

@@ -1,0 +1,127 @@
+"""Answers questions about rows from a fitted model, on either backend."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .. import _reference
+from .._base.backend import Backend, native
+from .._base.threads import map_stoppable
+from .._base.types import Array, Floats
+from .._encoding.tables import Table
+from .._model.decision import choose_labels, level_ties, node_probabilities
+from .._model.model import Model
+
+_STRETCH = 1 << 16  # rows
+_MOST_BLENDED_CELLS = 1 << 20  # rows times classes, at a time
+
+
+class Predictor:
+    """Nothing in it changes once made, so threads can share one."""
+
+    def __init__(self, model: Model, backend: Backend) -> None:
+        self.model, self.backend = model, backend
+
+    @cached_property
+    def router(self) -> native.Router:
+        model = self.model
+        return native.Router(
+            model.tree, model.schema.n_categories, shares_missing=model.shares_missing
+        )
+
+    @cached_property
+    def _oracle(self) -> _reference.Classifier:
+        return _reference.Classifier(self.model)
+
+    @cached_property
+    def walk(self) -> Callable[[Any], Any]:
+        """A quick way to one plain row's class. It returns None where it can't tell."""
+        if self.backend == "python":
+            return lambda _: None
+        schema = self.model.schema
+        codes = [
+            codes if kind == "nominal" else kind == "number" or None
+            for kind, codes in zip(schema.kinds, schema.codes, strict=True)
+        ]
+        return native.RowWalker(self.router, codes, schema.names, self.model.class_values).predict
+
+    @cached_property
+    def _class_of_node(self) -> Array:
+        return self.model.classes.take(self.model.tree.label)
+
+    def stops(self, table: Table, n_threads: int = 1) -> Array:
+        """The last node on each row's path: a leaf, or a test that has no one branch for it."""
+        result = np.empty(len(table), np.int64)
+        self._route(table, result.__setitem__, n_threads)
+        return result
+
+    def labels(self, table: Table, n_threads: int = 1) -> Array:
+        """Each row's class, as a position in the model's classes."""
+        return self._winners(table, self.model.tree.label, np.asarray, n_threads)
+
+    def classes(self, table: Table, n_threads: int = 1) -> Array:
+        return self._winners(table, self._class_of_node, self.model.classes.take, n_threads)
+
+    def _winners(
+        self, table: Table, of_node: Array, of_label: Callable[[Array], Array], n_threads: int
+    ) -> Array:
+        result = np.empty(len(table), of_node.dtype)
+
+        def fill(rows: slice, stops: Array) -> None:
+            of_node.take(stops, out=result[rows], mode="clip")  # "raise" would copy.
+            for shared, probabilities in self._blends(table, rows, stops):
+                result[shared] = of_label(choose_labels(probabilities))
+
+        self._route(table, fill, n_threads)
+        return result
+
+    def probabilities(self, table: Table, n_threads: int = 1) -> Floats:
+        tree = self.model.tree
+        result = np.empty((len(table), tree.n_classes))
+        of_node = (
+            node_probabilities(tree, np.arange(tree.n_nodes)) if len(table) > tree.n_nodes else None
+        )
+
+        def fill(rows: slice, stops: Array) -> None:
+            result[rows] = (
+                node_probabilities(tree, stops) if of_node is None else of_node.take(stops, 0)
+            )
+            for shared, probabilities in self._blends(table, rows, stops):
+                result[shared] = probabilities
+
+        self._route(table, fill, n_threads)
+        return result
+
+    def _route(self, table: Table, use: Callable[[slice, Array], None], n_threads: int) -> None:
+        """Call `use` with each stretch of the rows and its stops, while they are in the cache."""
+        if self.backend == "python":
+            return use(slice(0, len(table)), np.array(self._oracle.stops(table), np.int64))
+        router, rows = self.router, table.for_kernels()
+
+        def route(start: int, stop: threading.Event | None) -> None:
+            stops = np.empty(min(_STRETCH, len(table) - start), np.int64)
+            router.route(rows, start, stops, native.StopCheck(stop))
+            use(slice(start, start + len(stops)), stops)
+
+        map_stoppable(route, range(0, len(table), _STRETCH), n_threads)
+
+    def _blends(self, table: Table, stretch: slice, stops: Array) -> Iterator[tuple[Array, Floats]]:
+        """The rows that may go down several branches, with their probabilities."""
+        if not self.model.shares_missing:
+            return
+        tree = self.model.tree
+        waiting = np.flatnonzero(tree.feature.take(stops) >= 0).astype(np.int64) + stretch.start
+        step = max(_MOST_BLENDED_CELLS // tree.n_classes, 1)
+        for start in range(0, len(waiting), step):
+            rows = waiting[start : start + step]
+            if self.backend == "python":
+                probabilities = np.array(self._oracle.probabilities(table, rows.tolist()))
+            else:
+                probabilities = np.zeros((len(rows), tree.n_classes))
+                self.router.blend(table.for_kernels(), rows, probabilities)
+            yield rows, level_ties(probabilities)

@@ -1,0 +1,78 @@
+"""What every file reader gives: rows, a chunk at a time, that know where they came from."""
+
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Protocol, TypeAlias
+
+import numpy as np
+
+from .._base.errors import InputError, Subject
+from .._base.types import Array
+from .._base.words import quoted
+from .._encoding.columns import Indexed
+from .._encoding.factorize import factorize
+from .._encoding.sources import Source
+
+_CELLS_IN_A_CHUNK = 1 << 16
+_FEWEST_ROWS_IN_A_CHUNK = 256
+_PADDING = "\0\u200b\ufeff"  # invisible, but not spaces to `str.strip`
+
+
+@dataclass
+class Chunk:
+    source: Source
+    lines: range | Array  # where each row starts in the file, from 1
+
+    def take(self, wanted: Array) -> "Chunk":
+        if wanted.all():
+            return self
+        return Chunk(self.source.take(wanted), np.asarray(self.lines)[wanted])
+
+    def texts(self, column: int) -> Indexed:
+        """A column of a text file, trimmed. Its values may repeat."""
+        found = factorize(self.source.column(column), Subject(argument="a column"))
+        return Indexed(tidy(found.values), found.index)
+
+
+RowProgress: TypeAlias = Callable[[int, float | None], None]  # rows so far, and any known share
+
+
+class Reader(Protocol):
+    label: str  # the file, as messages name it
+    names: tuple[str, ...]
+
+    def chunks(self, columns: Sequence[int]) -> Iterator[Chunk]:
+        """The rows, once. Columns keep their places, but only those listed need be there."""
+
+    def share_read(self) -> float | None: ...
+
+
+def rows_in_a_chunk(n_columns: int) -> int:
+    return max(_CELLS_IN_A_CHUNK // max(n_columns, 1), _FEWEST_ROWS_IN_A_CHUNK)
+
+
+def tidy(texts: Iterable[str]) -> list[str]:
+    """Without the differences that nobody can see: outer spaces, and how accents are stored."""
+    trimmed = list(map(str.strip, texts))
+    whole = "".join(trimmed)
+    if any(char in whole for char in _PADDING):
+        trimmed = [text.strip(_PADDING).strip() for text in trimmed]
+    return trimmed if whole.isascii() else list(map(partial(unicodedata.normalize, "NFC"), trimmed))
+
+
+class CellError(ValueError):
+    """A cell that can't be read. Whoever knows its place raises `at`."""
+
+    def __init__(self, text: str, complaint: str) -> None:
+        super().__init__(f"{quoted(text)} {complaint}")
+        self.text = text
+
+    def at(self, label: str, line: int, column: str) -> InputError:
+        place = f"{label}, line {line}, column {quoted(column)}: "
+        return InputError(place + str(self), column=column, row=line)
+
+
+def first_line_of(value: object, column: Indexed, lines: range | Array) -> int:
+    return int(lines[int(np.argmax(column.index == column.values.index(value)))])

@@ -1,0 +1,167 @@
+"""Reads a file's columns as the kinds, and in the order, that a model has them."""
+
+import contextlib
+import datetime as dt
+from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
+from functools import partial
+from itertools import filterfalse
+from typing import Any
+
+import numpy as np
+
+from .._base.errors import Subject, warn
+from .._base.words import counted, quoted
+from .._encoding.columns import Column, Indexed
+from .._encoding.factorize import code_column, factorize
+from .._encoding.schema import Schema
+from .._encoding.values import is_missing
+from .cell_kinds import loose_forms
+from .chunks import CellError, Chunk, Reader, first_line_of, tidy
+from .delimited import DelimitedReader
+from .names import Names, listing
+from .notations import Spelling, quantity_kind
+from .quantities import Quantities
+
+
+def match_columns(reader: Reader, schema: Schema, dropped: Sequence[int]) -> list[int]:
+    """Each of the model's columns in the file: by name if both have names, or else by position."""
+    names = Names(reader.names)
+    found = {schema.name(j): names.find(schema.name(j)) for j in range(len(schema))}
+    places = [place for place in found.values() if place is not None]
+    named = not isinstance(reader, DelimitedReader) or reader.has_header
+    kept = [place for place in range(len(reader.names)) if place not in dropped]
+    # A model from a file with no header has the names x0, x1, ..., which find its columns
+    # again in a file that still has the class.
+    same_layout = schema.names is not None and len(kept) != len(schema)
+    if len(set(places)) == len(schema) and (named or same_layout):
+        return places
+    if named and schema.names is not None:
+        absent = [name for name in found if name not in reader.names]
+        raise ValueError(
+            f"{reader.label} lacks columns that the model needs: "
+            f"{listing([name for name in absent if found[name] is None] or absent)}; it has {names}"
+        )
+    if len(kept) != len(schema):
+        raise ValueError(
+            f"without names, columns match by position, but {reader.label} has {len(kept)} and "
+            f"the model {len(schema)}" + "; leave some out with --drop" * (len(kept) > len(schema))
+        )
+    return kept
+
+
+def cells_of(reader: Reader, chunk: Chunk, place: int) -> Indexed:
+    """A column as an index into its values, which are texts if the file is text."""
+    if isinstance(reader, DelimitedReader):
+        return chunk.texts(place)
+    found = factorize(chunk.source.column(place), Subject(reader.names[place]))
+    return Indexed(found.values, code_column(found, range(len(found.values))))
+
+
+class QuantityColumn:
+    def __init__(self, reader: Reader, place: int, schema: Schema, column: int) -> None:
+        self._reader, self._place = reader, place
+        self._quantities = None
+        if isinstance(reader, DelimitedReader):
+            parser_of = quantity_kind(schema.kinds[column], reader.spelling)
+            self._quantities = Quantities(parser_of, reader.spelling)
+
+    def read(self, chunk: Chunk) -> Column:
+        if self._quantities is None:
+            return chunk.source.column(self._place)
+        texts = chunk.texts(self._place)
+        try:
+            return self._quantities.read(texts)
+        except CellError as error:
+            line = first_line_of(error.text, texts, chunk.lines)
+            raise error.at(self._reader.label, line, self._reader.names[self._place]) from None
+
+
+class CategoryColumn:
+    """Finds the category that each cell spells, whatever the category's type."""
+
+    def __init__(self, reader: Reader, place: int, schema: Schema, column: int) -> None:
+        self._reader, self._place = reader, place
+        self._is_text = isinstance(reader, DelimitedReader)
+        spelling = reader.spelling if isinstance(reader, DelimitedReader) else Spelling()
+        self._categories = schema.categories[column]
+        self._codes = schema.codes[column]
+        self._texts = tidy(map(str, self._categories))
+        # Later entries win: a category that is the very text, and then a missing mark.
+        self._meanings: dict[Any, Any] = dict(zip(self._texts, self._categories, strict=True))
+        self._n_indistinct = len(self._categories) - len(self._meanings)
+        self._meanings.update(zip(self._categories, self._categories, strict=True))
+        self._meanings.update(dict.fromkeys(spelling.missing if self._is_text else ()))
+        self._converters = list(_converters(set(map(type, self._categories)), spelling))
+        self._n_unseen = 0
+        self._first_unseen: tuple[Any, int] | None = None
+
+    def read(self, chunk: Chunk) -> Column:
+        cells, meanings = cells_of(self._reader, chunk, self._place), self._meanings
+        values = list(map(meanings.get, cells.values))
+        if others := list(filterfalse(meanings.__contains__, cells.values)):
+            found = {value: self._convert(value) for value in others}
+            values = list(map(found.get, cells.values, values))
+            unseen = np.array([one is not None and one not in self._codes for one in values])
+            if (rows := np.flatnonzero(unseen[cells.index])).size:
+                self._n_unseen += rows.size
+                first = (cells.values[cells.index[rows[0]]], int(chunk.lines[rows[0]]))
+                self._first_unseen = self._first_unseen or first
+        return Indexed(values, cells.index)
+
+    def _convert(self, value: Any) -> Any:
+        if is_missing(value):
+            return None
+        text = tidy([str(value)])[0]
+        for convert in self._converters:
+            with contextlib.suppress(ValueError, ArithmeticError):
+                if (meaning := self._meanings.get(convert(text))) is not None:
+                    return meaning
+        return value
+
+    def warn_of_doubts(self) -> None:
+        name = quoted(self._reader.names[self._place])
+        if self._is_text and self._n_indistinct:
+            warn(
+                f"the model has categories of column {name} that differ only in type or outer "
+                "spaces, which a text file can't tell apart; use Parquet"
+            )
+        if self._first_unseen is None:
+            return
+        value, line = self._first_unseen
+        similar = dict(zip(loose_forms(self._texts), self._categories, strict=True))
+        twin = similar.get(loose_forms([str(value)])[0])
+        warn(
+            f"column {name} has {counted(self._n_unseen, 'cell')} that training never saw, such as "
+            f"{quoted(value)} ({'line' if self._is_text else 'row'} {line})"
+            + ("" if twin is None else f"; training had {quoted(twin)}")
+        )
+
+
+def _converters(types: set[type], spelling: Spelling) -> Iterator[Callable[[str], Any]]:
+    """Other spellings under which a text may be found among categories of these types."""
+
+    def parser_of(kind: Any) -> Callable[[str], Any]:
+        quantities = Quantities(quantity_kind(kind, spelling), spelling)
+        return lambda text: quantities.read(Indexed([text], np.zeros(1, int))).cells.item()
+
+    yield str
+    for words in (("true", "false"), ("TRUE", "FALSE"), ("True", "False")):
+        yield partial(_respelled, words)
+    if types & {bool, int, float}:
+        yield parser_of("number")
+    if float in types:
+        yield lambda text: np.float32(text).item() if abs(float(text)) < 1e38 else None
+    if Decimal in types:
+        yield Decimal
+    if dt.date in types:
+        yield parser_of("date")
+    if dt.datetime in types:
+        yield dt.datetime.fromisoformat
+    if dt.timedelta in types:
+        yield parser_of("duration")
+
+
+def _respelled(words: tuple[str, str], text: str) -> str:
+    """Spreadsheets and languages each have their own case for true and false."""
+    return next((word for word in words if word.lower() == text.lower()), text)

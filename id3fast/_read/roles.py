@@ -1,0 +1,60 @@
+"""Which column is the class, and which the tree may test."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .._base.errors import UsageError
+from .._base.words import quoted
+from .names import Names
+from .options import ReadOptions
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Columns are places among `names`."""
+
+    names: Sequence[str]
+    target: int
+    features: list[int]
+    categorical: set[int]
+    numeric: set[int]
+
+    @property
+    def target_name(self) -> str:
+        return self.names[self.target]
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [self.names[j] for j in self.features]
+
+    @property
+    def categorical_names(self) -> list[str]:
+        return [self.names[j] for j in self.features if j in self.categorical]
+
+    def no_class(self, label: str) -> ValueError:
+        return ValueError(
+            f"no row of {label} has a class in column {quoted(self.target_name)}; "
+            "choose another with --target"
+        )
+
+
+def assign_roles(names: Sequence[str], options: ReadOptions, label: str) -> Roles:
+    if len(names) < 2:
+        raise ValueError(
+            f"{label} needs a class column and another, but has {Names(names)}; "
+            "see --delimiter and --skip-rows"
+        )
+    finder = Names(names)
+    dropped = set(finder.places(options.drop, "--drop"))
+    kept = [j for j in range(len(names)) if j not in dropped]
+    if len(kept) < 2:
+        raise UsageError("--drop must leave a class column and another")
+    target = kept[-1] if options.target is None else finder.place(options.target, "--target")
+    if target in dropped:
+        raise UsageError(f"--drop lists the target, {quoted(names[target])}")
+    kept.remove(target)
+    numeric = set(finder.places(options.numeric, "--numeric"))
+    categorical = set(finder.places(options.categorical, "--categorical"))
+    if (both := numeric & categorical) and options.categorical != ["all"]:
+        raise UsageError(f"both --numeric and --categorical list {quoted(names[min(both)])}")
+    return Roles(names, target, kept, categorical - numeric, numeric)

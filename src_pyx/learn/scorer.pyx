@@ -1,0 +1,155 @@
+# Finding each node's best test: count, score every column, and choose. Nothing is moved.
+
+cimport cython
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t
+from libcpp.vector cimport vector
+
+import numpy as np
+
+
+cdef struct Split:
+    # A node's test
+    int32_t column      # -1 at a leaf
+    int32_t n_children  # known once the test is applied
+    int32_t cut         # as in Score
+    int32_t row_below   # the rows on the two sides of a cut; -1 if there is none
+    int32_t row_above
+
+
+@cython.final
+cdef class Scorer:
+    """Holds one thread's scratch, for batches of one layout."""
+
+    cdef Layout layout
+    cdef SplitPolicy policy
+    cdef StopCheck stop_check
+    cdef CellCounter counter
+    cdef CutScanner scanner
+    cdef bint gain_decides  # among one-hot columns, with no limit to check
+    cdef vector[Score] scores
+    cdef vector[double] margins
+    cdef vector[int32_t] present
+
+    def __init__(self, Layout layout not None, SplitPolicy policy not None,
+                 StopCheck stop_check not None):
+        self.layout, self.policy, self.stop_check = layout, policy, stop_check
+        self.counter, self.scanner = CellCounter(layout), CutScanner(policy)
+        self.gain_decides = (layout.only_one_hot and not policy.by_ratio and policy.min_rows == 1
+                             and policy.min_gain == 0)
+        self.scores.resize(layout.columns.size())
+        room(self.margins, layout.largest_code + 1)
+        room(self.present, layout.largest_code + 1)
+
+    cdef inline int find_test(self, Batch batch, const Node* node, Split* split) except -1 nogil:
+        """Set `split`, which is a leaf's so far, to the best test; return whether there is one."""
+        cdef Parent parent = parent_of(self.policy, batch, node)
+        cdef Score* scores = self.scores.data()
+        if not self.may_split(&parent):
+            return False
+        self.count(batch, node)
+        if (self.gain_decides and node.n_runs == 2
+                and parent.runs[0].size | parent.runs[1].size < PAIR_SIDE):
+            split.column = choose_for_small_pair(self.layout, &parent,
+                                                 self.counter.bit_counts.data(), scores)
+        if split.column < 0:
+            split.column = choose(
+                self.policy, scores,
+                self.score_columns(batch, node, &parent, not self.policy.by_ratio))
+        if split.column >= 0 and self.layout.columns[split.column].storage == SORTED:
+            locate_cut(batch, node, &self.layout.columns[split.column], scores[split.column].cut,
+                       split)
+        return split.column >= 0
+
+    cdef inline int count(self, Batch batch, const Node* node) except -1 nogil:
+        self.counter.count_one_hot(batch, node)
+        return self.stop_check.after(
+            <Py_ssize_t>node.size * self.layout.n_one_hot_planes + self.scores.size())
+
+    cdef inline bint may_split(self, const Parent* parent) noexcept nogil:
+        cdef double heaviest = 0
+        cdef int32_t r
+        if parent.n_runs < 2 or parent.weight < self.policy.min_node:
+            return False
+        if not self.policy.tolerance:
+            return True
+        for r in range(parent.n_runs):
+            heaviest = max(heaviest, parent.runs[r].weight)
+        return parent.weight - heaviest >= self.policy.tolerance
+
+    cdef int32_t score_columns(self, Batch batch, const Node* node, const Parent* parent,
+                               bint best_gain_only) except -1 nogil:
+        """After `count`, fill `scores` and return how many there are.
+
+        With `best_gain_only`, work is skipped that can't change which gain wins.
+        """
+        cdef const Column* columns = self.layout.columns.data()
+        cdef Score* scores = self.scores.data()
+        cdef const double* weights = batch.weights_of(node)
+        cdef Py_ssize_t stride = 64 * self.layout.n_one_hot_planes
+        cdef bint pair = node.n_runs == 2 and node.size < PHI_TABLE_SIZE
+        cdef double best = -INFINITY
+        # The margin is for rounding: far below TIE, so that no later column could win.
+        cdef double entropy = parent.info * parent.per_weight
+        cdef double perfect = entropy - 1e-13 if best_gain_only else INFINITY
+        cdef const Column* column
+        cdef int32_t n_columns = self.layout.columns.size(), j
+        self.scanner.start_node()
+        for j in range(n_columns):
+            column = columns + j
+            if column.storage == ONE_HOT:
+                if pair:
+                    scores[j] = score_one_hot_pair(self.policy, parent, column,
+                                                   self.counter.counts_of(column), stride)
+                else:
+                    scores[j] = score_one_hot(self.policy, parent, column,
+                                              self.counter.counts_of(column), stride)
+            else:
+                if column.storage == HISTOGRAM:
+                    scores[j] = score_histogram(
+                        self.policy, parent, column, field_of(batch, node, column), weights,
+                        self.counter, self.margins.data(), self.present.data())
+                else:
+                    self.scanner.score(
+                        parent, batch.sorted_list(column.source, node.start), node.size, weights,
+                        best if best_gain_only else -INFINITY, scores + j)
+                self.stop_check.after(node.size)
+            best = max(best, scores[j].gain)
+            if best >= perfect:
+                return j + 1
+        return n_columns
+
+    def score(self, Batch batch not None):
+        """Every column's score at every node, in an array of [node, column, field].
+
+        The fields are the gain (-inf for no candidate), the split information, and the
+        rows below and above a cut (or -1).
+        """
+        table_array = np.empty((batch.nodes.size(), self.scores.size(), 4))
+        cdef double[:, :, ::1] table = table_array
+        cdef const Node* node
+        cdef Parent parent
+        cdef Split split
+        cdef size_t i, j
+        with nogil:
+            for i in range(batch.nodes.size()):
+                node = &batch.nodes[i]
+                parent = parent_of(self.policy, batch, node)
+                self.count(batch, node)
+                self.score_columns(batch, node, &parent, False)
+                for j in range(self.scores.size()):
+                    split = Split(j, 0, 0, -1, -1)
+                    if self.scores[j].cut:
+                        locate_cut(batch, node, &self.layout.columns[j], self.scores[j].cut, &split)
+                    table[i, j, 0], table[i, j, 1] = self.scores[j].gain, self.scores[j].split_info
+                    table[i, j, 2], table[i, j, 3] = split.row_below, split.row_above
+        return table_array
+
+
+cdef inline void locate_cut(Batch batch, const Node* node, const Column* column, int32_t cut,
+                            Split* split) noexcept nogil:
+    cdef const int32_t* items = batch.sorted_list(column.source, node.start)
+    split.cut = cut
+    split.row_below = batch.row_of(node.start + (items[cut - 1] >> FLAG_BITS))
+    if not items[cut] & MISSING:
+        split.row_above = batch.row_of(node.start + (items[cut] >> FLAG_BITS))

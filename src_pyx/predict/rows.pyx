@@ -1,0 +1,60 @@
+# Reading the branch that a row of an encoded table takes at a test.
+
+cimport cython
+from libc.math cimport isnan
+from libc.stdint cimport int32_t, uint8_t, uint64_t
+from libcpp.vector cimport vector
+
+
+@cython.final
+cdef class EncodedRows:
+    """An encoded table. `n_categories` is -1 for a numeric column.
+
+    A nominal column's code for missing is its number of categories.
+    """
+
+    cdef Matrix codes, numbers
+    cdef vector[int32_t] n_categories, source
+    cdef Py_ssize_t n_rows
+
+    def __init__(self, codes, numbers, list n_categories):
+        cdef int32_t n_nominal = 0, n_numeric = 0, n
+        self.codes, self.numbers = Matrix(codes, "u"), Matrix(numbers, "f")
+        self.n_rows, self.n_categories = self.codes.n_rows, n_categories
+        for n in self.n_categories:
+            self.source.push_back(n_numeric if n < 0 else n_nominal)
+            n_numeric += n < 0
+            n_nominal += n >= 0
+        if codes.shape != (self.n_rows, n_nominal) or numbers.shape != (self.n_rows, n_numeric):
+            raise ValueError("the shapes do not match")
+
+    cdef inline int32_t branch(self, Py_ssize_t row, int32_t column,
+                               double threshold) noexcept nogil:
+        if self.n_categories[column] < 0:
+            return side_of(self.numbers.number(row, self.source[column]), threshold)
+        return min(self.codes.code(row, self.source[column]),
+                   <uint64_t>self.n_categories[column] + 1)
+
+    cdef void read_branches(self, const int32_t* rows, Py_ssize_t n, int32_t column,
+                            double threshold, int32_t* out) noexcept nogil:
+        cdef int32_t last = self.n_categories[column] + 1
+        cdef Py_ssize_t stride = self.codes.row_stride if last else self.numbers.row_stride, i
+        cdef const char* cells
+        if last and self.codes.itemsize == 1:
+            cells = self.codes.at(0, self.source[column])
+            for i in range(n):
+                out[i] = min(<int32_t><uint8_t>cells[rows[i] * stride], last)
+        elif not last and self.numbers.itemsize == 8:
+            cells = self.numbers.at(0, self.source[column])
+            for i in range(n):
+                out[i] = side_of((<const double*>(cells + rows[i] * stride))[0], threshold)
+        else:
+            for i in range(n):
+                out[i] = self.branch(rows[i], column, threshold)
+
+    cdef inline int32_t missing_branch(self, int32_t column) noexcept nogil:
+        return ABSENT if self.n_categories[column] < 0 else self.n_categories[column]
+
+
+cdef inline int32_t side_of(double value, double threshold) noexcept nogil:
+    return (value > threshold) + ABSENT * <bint>isnan(value)

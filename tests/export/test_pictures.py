@@ -1,0 +1,457 @@
+"""The plot, the DOT text and the notebook view."""
+
+import copy
+import io
+import itertools
+import pickle
+import shutil
+import subprocess
+import sys
+import textwrap
+import warnings
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pytest
+from helpers import fit_quietly, public_table, random_table
+from matplotlib import font_manager, pyplot
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+
+import id3fast
+from id3fast import C45Classifier, ID3Classifier, plot_tree
+from id3fast._export.pictures.plot import picture_bytes
+
+matplotlib.use("agg")
+# matplotlib's warnings, such as of a missing glyph, count too.
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+FISH = {"no surfacing": {0: "no", 1: {"flippers": {0: "no", 1: "yes"}}}}
+AWKWARD = {
+    **{text: text for text in ["cow's", "a\\b", "red, dark", "<b>", "$x$", "$\\frac{$", 'a"b']},
+    **{text: text for text in ["&lt;", "\\N", "end\\", "]]>", "a--b", "50%_#", "{a|b}"]},
+    "two\nlines": "two\\nlines",
+    "\x1b\x00": "\\x1b\\x00",
+    "\ud800\uffff": "\\ud800\\uffff",
+    "": '""',
+}
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    yield
+    pyplot.close("all")
+
+
+def model_of(values, classes, column="soil"):
+    return fit_quietly(ID3Classifier(), {column: list(values)}, list(classes))
+
+
+def soil():
+    return model_of(["clay"] * 4 + ["loam"] * 2, "pppqqq")
+
+
+def plot_texts(figure):
+    return [text.get_text() for text in figure.axes[0].texts]
+
+
+def svg_texts(svg):
+    texts = ElementTree.fromstring(svg).iter("{http://www.w3.org/2000/svg}text")
+    return [text.text.strip() for text in texts]
+
+
+def notebook_texts(model):
+    return svg_texts(model._repr_mimebundle_()["image/svg+xml"])
+
+
+def dot_texts(model, **options):
+    if not shutil.which("dot"):
+        pytest.skip("Graphviz is not installed")
+    source = model.to_dot(**options).encode()
+    done = subprocess.run(["dot", "-Tsvg"], input=source, capture_output=True, check=True)
+    assert done.stderr == b""
+    return svg_texts(done.stdout)
+
+
+@pytest.fixture(params=["plot", "dot", "notebook"])
+def texts_of(request):
+    readers = {"dot": dot_texts, "notebook": notebook_texts}
+    return readers.get(request.param, lambda model: plot_texts(model.plot()))
+
+
+def run_python(code):
+    command = [sys.executable, "-c", textwrap.dedent(code)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def overlaps(first, second):
+    """For rows of (left, bottom, right, top), which pairs share some area."""
+    a, b = first[:, None], second[None]
+    return ((a[..., :2] < b[..., 2:]) & (b[..., :2] < a[..., 2:])).all(axis=-1)
+
+
+def inside(first, second):
+    a, b = first[:, None], second[None]
+    return ((a[..., :2] >= b[..., :2] - 0.5) & (a[..., 2:] <= b[..., 2:] + 0.5)).all(axis=-1)
+
+
+def assert_nothing_overlaps(ax):
+    """From the extents, in pixels, of what the renderer draws."""
+    canvas = FigureCanvasAgg(ax.figure.figure)
+    canvas.draw()
+    shapes, edges = ax.collections
+
+    def extents(point_lists):
+        pixels = map(ax.transData.transform, point_lists)
+        return np.reshape([[*one.min(axis=0), *one.max(axis=0)] for one in pixels], (-1, 4))
+
+    texts = np.array([text.get_window_extent(canvas.get_renderer()).extents for text in ax.texts])
+    bordered = zip(shapes.get_paths(), shapes.get_edgecolor(), strict=True)
+    boxes = extents(path.vertices for path, border in bordered if border[3])
+    lines = extents(pair for line in edges.get_segments() for pair in itertools.pairwise(line))
+    assert overlaps(texts, texts).sum() == len(texts)
+    assert overlaps(boxes, boxes).sum() == len(boxes)
+    assert (overlaps(texts, boxes) == inside(texts, boxes)).all()
+    assert inside(texts, boxes).any(axis=0).all()
+    assert not overlaps(texts, lines).any()
+    assert not overlaps(boxes + np.array([1, 1, -1, -1]), lines).any()
+    assert inside(np.vstack([texts, boxes]), np.array([ax.bbox.extents])).all()
+
+
+def plot_quietly(model, **options):
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "the tree is too large|no installed font")
+        return model.plot(**options)
+
+
+# What a picture says
+
+
+def test_boxes_edges_and_legend(texts_of):
+    expected = ["p", "q", "soil", "6 rows", "clay", "p", "4 rows, 1 wrong", "loam", "q", "2 rows"]
+    assert sorted(texts_of(soil())) == sorted(expected)
+
+
+def test_thresholds_and_missing(texts_of):
+    texts = texts_of(model_of([1.0, 1.0, 4.0, 4.0, np.nan, np.nan], "ppqqrr"))
+    assert {"≤ 2.5", "> 2.5", "is missing"} <= set(texts)
+
+
+def test_bars_show_the_class_mix_in_the_colours_of_the_legend():
+    shapes = soil().plot().axes[0].collections[0]
+    colours = [to_hex(colour) for colour in shapes.get_facecolor()]
+    widths = [path.get_extents().width for path in shapes.get_paths()]
+    _sheet, p, q = colours[:3]
+    parts = [pair for pair in zip(colours, widths, strict=True) if pair[0] in (p, q)][2:]
+    assert [colour for colour, _ in parts] == [p, q, p, q, q]
+    assert parts[0][1] == pytest.approx(parts[1][1])
+    assert parts[2][1] == pytest.approx(3 * parts[3][1])
+
+
+def test_a_bare_leaf(texts_of):
+    assert sorted(texts_of(model_of("ab", "pp"))) == ["2 rows", "p", "p"]
+
+
+def test_max_depth_trims_and_says_so():
+    model = ID3Classifier().fit({"a": list("0011"), "b": list("0101")}, list("pqqp"))
+    for texts in (plot_texts(model.plot(max_depth=1)), dot_texts(model, max_depth=1)):
+        assert texts.count("+ 2 branches") == 2
+        assert "Trimmed to depth 1" in texts
+        assert "1 row" not in texts
+    assert "Trimmed to depth 0" in plot_texts(model.plot(max_depth=0))
+    assert plot_texts(model.plot(max_depth=2)) == plot_texts(model.plot())
+
+
+def test_awkward_text_stays_text(texts_of):
+    texts = texts_of(model_of(AWKWARD, AWKWARD, column="order"))
+    assert "order" in texts
+    for shown in AWKWARD.values():
+        assert texts.count(shown) == 3, shown  # the edge, the leaf and the legend
+
+
+@pytest.mark.parametrize("format", ["png", "svg", "pdf"])
+def test_picture_bytes(format):
+    model = model_of(["$\\frac{$", "a--b<"], "pq")._model
+    with matplotlib.rc_context({"text.usetex": True}):
+        content = picture_bytes(model, format, None)
+    assert content.startswith({"png": b"\x89PNG", "svg": b"<?xml", "pdf": b"%PDF"}[format])
+    assert content == picture_bytes(model, format, None)
+    assert pyplot.get_fignums() == []
+    if format == "svg":
+        assert ElementTree.fromstring(content).tag.endswith("svg")
+
+
+def test_long_text_is_wrapped_and_keeps_both_ends(texts_of):
+    values = ["start " + "x" * 50_000 + end for end in ("first", "second")]
+    texts = texts_of(model_of(values, "pq", column="the number of years spent in education"))
+    assert max(map(len, texts)) < 30
+    assert "the number of years spent in education" in " ".join(texts)
+    ends = [text.strip("…x") for text in texts if text.startswith("…")]
+    assert ends == ["first", "second"]
+
+
+# Chinese
+
+
+def chinese():
+    return model_of(["黏土", "沙土"], ["好", "坏"], column="土壤")
+
+
+@pytest.mark.parametrize("read", [dot_texts, notebook_texts])
+def test_chinese_is_whole(read):
+    assert {"土壤", "黏土", "沙土", "好", "坏"} <= set(read(chinese()))
+
+
+@pytest.fixture
+def only_bundled_fonts(monkeypatch):
+    manager = font_manager.fontManager
+    bundled = [font for font in manager.ttflist if matplotlib.get_data_path() in font.fname]
+    monkeypatch.setattr(manager, "ttflist", bundled)
+
+
+def assert_chinese_is_drawn():
+    query = ["fc-list", ":lang=zh-cn"]
+    if not shutil.which("fc-list") or not subprocess.run(query, capture_output=True).stdout:
+        pytest.skip("no Chinese font is known to be installed")
+    figure = chinese().plot()
+    assert {"土壤", "黏土", "沙土"} <= set(plot_texts(figure))
+    for format in ("png", "svg", "pdf"):
+        figure.savefig(io.BytesIO(), format=format)  # warns of any glyph that it lacks
+    assert_nothing_overlaps(figure.axes[0])
+
+
+def test_chinese_with_a_font():
+    before = dict(matplotlib.rcParams)
+    assert_chinese_is_drawn()
+    assert dict(matplotlib.rcParams) == before
+
+
+@pytest.mark.usefixtures("only_bundled_fonts")
+def test_chinese_with_a_font_newer_than_matplotlibs_list():
+    assert_chinese_is_drawn()
+
+
+@pytest.mark.usefixtures("only_bundled_fonts")
+def test_chinese_without_a_font(monkeypatch):
+    monkeypatch.setattr(font_manager, "findSystemFonts", list)
+    with pytest.warns(UserWarning, match="no installed font has .*Noto Sans CJK") as caught:
+        figure = chinese().plot()
+    assert [warning.filename for warning in caught] == [__file__]
+    assert "\\u571f\\u58e4" in plot_texts(figure)
+    assert_nothing_overlaps(figure.axes[0])
+
+
+# Nothing overlaps
+
+
+@pytest.mark.parametrize(
+    ("name", "estimator", "max_depth"),
+    [
+        ("contact-lenses", ID3Classifier, None),
+        ("mushroom", ID3Classifier, None),
+        ("watermelon3", ID3Classifier, None),
+        ("soybean", C45Classifier, 3),
+        ("adult", C45Classifier, 3),
+    ],
+)
+def test_public_trees(name, estimator, max_depth):
+    model = fit_quietly(estimator(), *public_table(name))
+    assert_nothing_overlaps(plot_quietly(model, max_depth=max_depth).axes[0])
+    assert f"{model.tree_.weight[0]:.0f} rows" in dot_texts(model, max_depth=max_depth)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_random_trees(seed):
+    estimator = C45Classifier(pruning=None) if seed % 3 else ID3Classifier()
+    model = fit_quietly(estimator, *random_table(seed, most_rows=40))
+    ax = Figure(figsize=(3 + seed, 9 - seed / 2), dpi=72 + 9 * seed).add_subplot()
+    assert_nothing_overlaps(plot_quietly(model, ax=ax if seed % 2 else None).axes[0])
+
+
+def test_wide_narrow_and_long_letters():
+    values = ["W" * 200, "i" * 200, "ÅÉÎ gjpq " * 9, "m"]
+    assert_nothing_overlaps(model_of(values, values, column="@" * 99).plot().axes[0])
+
+
+def test_narrow_letters_a_few_pixels_high():
+    values = ["i" * 99, "l" * 99, "lilt" * 9]
+    ax = Figure(dpi=72).add_subplot()
+    model_of(values, values).plot(ax=ax)
+    assert_nothing_overlaps(ax)
+
+
+def test_on_axes_that_change_afterwards():
+    figure = Figure(figsize=(12, 6), layout="constrained")
+    ax, other = figure.subfigures(1, 2)[0].subplots(2)
+    ax.set_title("mine")
+    assert soil().plot(ax=ax) is figure
+    assert (ax.get_title(), len(other.texts), pyplot.get_fignums()) == ("mine", 0, [])
+    for size in [(12, 6), (4, 4), (14, 12)]:
+        figure.set_size_inches(size)
+        assert_nothing_overlaps(ax)
+
+
+def test_small_axes_trim_rather_than_shrink_the_text():
+    ax = Figure(figsize=(3, 2)).add_subplot()
+    with pytest.warns(UserWarning, match="trimmed to depth 1.*max_depth.*ax"):
+        model_of(map(str, range(30)), "pq" * 15).plot(ax=ax)
+    assert_nothing_overlaps(ax)
+    assert min(text.get_fontsize() for text in ax.texts) >= 4
+
+
+# Large trees
+
+
+def many_nodes():
+    rng = np.random.default_rng(0)
+    return ID3Classifier().fit(rng.integers(0, 4, (250_000, 14)), rng.integers(0, 2, 250_000))
+
+
+def many_levels():
+    return fit_quietly(ID3Classifier(), np.arange(1200.0)[:, None], np.arange(1200) % 2)
+
+
+def many_branches_and_classes():
+    return fit_quietly(ID3Classifier(), np.arange(70_000)[:, None], np.arange(70_000) % 1000)
+
+
+@pytest.mark.parametrize("fit", [many_nodes, many_levels, many_branches_and_classes])
+def test_a_huge_tree_is_trimmed(fit):
+    model = fit()
+    with pytest.warns(UserWarning, match="too large.*max_depth") as caught:
+        figure = model.plot()
+    assert len(caught) == 1
+    assert figure.get_size_inches().prod() < 1200
+    for texts in (plot_texts(figure), notebook_texts(model)):
+        assert any(text.startswith("Trimmed to depth") for text in texts)
+        assert len(texts) < 500
+
+
+def test_a_root_with_too_many_branches_keeps_the_heaviest():
+    values = [*range(300), 299, 299]
+    texts = notebook_texts(model_of(map(str, values), values))
+    assert {"3 rows", "+ 280 branches", "280 other classes"} <= set(texts)
+
+
+def test_max_depth_draws_more_than_the_default():
+    assert plot_texts(model_of(map(str, range(130)), "pq" * 65).plot(max_depth=1)).count("p") == 66
+
+
+def test_dot_is_never_trimmed_unasked():
+    model = many_levels()
+    assert model.to_dot().count(" -> ") == model.tree_.n_nodes - 1
+
+
+def test_a_deep_or_endless_dict_is_trimmed():
+    deep = "p"
+    for _ in range(5000):
+        deep = {"x": {0: "q", 1: deep}}
+    endless = {"x": {0: "q"}}
+    endless["x"][1] = endless
+    for tree in (deep, endless):
+        with pytest.warns(UserWarning, match="too large"):
+            assert "+ 2 branches" in plot_texts(plot_tree(tree))
+
+
+# plot_tree
+
+
+def test_a_classic_dict():
+    tree = copy.deepcopy(FISH)
+    figure = plot_tree(tree)
+    expected = ["no", "yes", "no surfacing", "no", "0", "flippers", "1", "no", "0", "yes", "1"]
+    assert plot_texts(figure) == expected
+    assert tree == FISH
+    assert_nothing_overlaps(figure.axes[0])
+
+
+def test_a_dict_of_other_types():
+    texts = plot_texts(plot_tree({3: {None: 1, 2: "1", "2": (0, 1)}}))
+    assert {"3", "is missing", "2", '"2"', "1", '"1"', "(0, 1)"} == set(texts)
+
+
+def test_a_bare_class_and_a_model():
+    assert plot_texts(plot_tree("yes")) == ["yes", "yes"]
+    assert plot_texts(plot_tree(soil())) == plot_texts(soil().plot())
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda: plot_tree(ID3Classifier()), id3fast.NotFittedError, "not fitted"),
+        (lambda: plot_tree({"a": 1, "b": 2}), ValueError, "no tree"),
+        (lambda: plot_tree({"a": {0: {}}}), ValueError, "no tree"),
+        (lambda: plot_tree([[1, "yes"]]), TypeError, "tree must be.*list"),
+        (lambda: plot_tree(None), TypeError, "tree must be.*None"),
+        (lambda: plot_tree(soil().tree_), TypeError, "tree must be.*Tree"),
+        (lambda: plot_tree(FISH, max_depth=-1), ValueError, "max_depth"),
+        (lambda: soil().to_dot(max_depth=1.5), ValueError, "max_depth"),
+        (lambda: soil().plot(ax=Figure()), TypeError, "ax must be"),
+        (lambda: picture_bytes(soil()._model, "gif"), ValueError, "format"),
+    ],
+)
+def test_bad_input(call, error, message):
+    with pytest.raises(error, match=message):
+        call()
+    assert pyplot.get_fignums() == []
+
+
+# Scripts and notebooks
+
+
+def test_a_new_figure_is_pyplots_and_can_be_pickled():
+    figure = soil().plot()
+    assert pyplot.gcf() is figure
+    assert plot_texts(pickle.loads(pickle.dumps(figure))) == plot_texts(figure)
+
+
+def test_an_unfitted_model_shows_its_repr():
+    assert ID3Classifier()._repr_mimebundle_() == {"text/plain": "ID3Classifier()"}
+
+
+def test_without_matplotlib():
+    output = run_python("""
+        import sys
+        sys.modules["matplotlib"] = None
+        import id3fast
+        model = id3fast.ID3Classifier().fit([["a"], ["b"]], ["p", "q"])
+        print(*model._repr_mimebundle_(), model.to_dot().split()[0])
+        try:
+            model.plot()
+        except ImportError as error:
+            print(error)
+    """)
+    assert output.splitlines() == [
+        "text/plain image/svg+xml digraph",
+        'drawing a tree needs matplotlib: pip install "id3fast[plot]"',
+    ]
+
+
+def test_a_notebook_shows_a_plot_once():
+    pytest.importorskip("IPython")
+    output = run_python("""
+        import os
+        os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
+        os.environ["IPYTHONDIR"] = os.getcwd()
+        from IPython.core.interactiveshell import InteractiveShell
+        shell, shown = InteractiveShell.instance(), []
+        shell.enable_gui = lambda gui=None: None
+        shell.displayhook.write_output_prompt = lambda: None
+        shell.displayhook.write_format_data = lambda data, *_: shown.extend(data)
+        shell.display_pub.publish = lambda data, *_, **__: shown.extend(data)
+        shell.run_cell("from id3fast import plot_tree; import matplotlib.pyplot as plt")
+        for cell in [
+            "plot_tree('p')",
+            "figure = plot_tree('p')",
+            "plot_tree('p'); plt.show()",
+            "plot_tree('p', ax=plt.subplots()[1])",
+        ]:
+            shown.clear()
+            shell.run_cell(cell).raise_error()
+            print(shown.count("image/png"))
+    """)
+    assert output.split() == ["1"] * 4

@@ -1,0 +1,105 @@
+"""`to_text` shows real names and values, with each leaf's rows and errors."""
+
+import datetime as dt
+
+import numpy as np
+import pandas as pd
+import pytest
+from awkward import awkward_table
+from helpers import EXAMPLES, fit_quietly
+
+from id3fast import C45Classifier, ID3Classifier
+from id3fast._base.words import percent_text
+
+
+@pytest.fixture
+def weather():
+    table = pd.read_csv(EXAMPLES / "weather-numeric.csv")
+    return C45Classifier().fit(table.iloc[:, :-1], table.iloc[:, -1])
+
+
+def branches(cells, **options):
+    """The conditions of a tree that tells all these cells apart."""
+    model = fit_quietly(ID3Classifier(**options), {"order": cells}, range(len(cells)))
+    return [line.rpartition(": ")[0] for line in model.to_text().split("\n")]
+
+
+def test_weather(weather):
+    assert weather.to_text().split("\n") == [
+        "outlook = overcast: yes (4)",
+        "outlook = rainy",
+        "|   windy = False: yes (3)",
+        "|   windy = True: no (2)",
+        "outlook = sunny",
+        "|   humidity <= 75: yes (2)",
+        "|   humidity > 75: no (3)",
+    ]
+
+
+def test_max_depth_trims(weather):
+    assert weather.to_text(max_depth=0) == "yes (14/5) ..."
+    assert weather.to_text(max_depth=1).split("\n")[1] == "outlook = rainy: yes (5/2) ..."
+
+
+@pytest.mark.parametrize("max_depth", [-1, 1.5, "2"])
+def test_bad_max_depth_is_named(weather, max_depth):
+    with pytest.raises(ValueError, match="max_depth"):
+        weather.to_text(max_depth=max_depth)
+
+
+def test_bare_leaf():
+    assert ID3Classifier().fit([["a"], ["b"]], ["p", "p"]).to_text() == "p (2)"
+    assert ID3Classifier().fit([["a"]] * 3, ["p", "p", "q"]).to_text() == "p (3/1)"
+
+
+def test_shared_rows_show_as_fractions():
+    model = C45Classifier().fit({"x": ["a"] * 4 + ["b"] * 2 + [None]}, list("ppppqqq"))
+    assert model.to_text() == "x = a: p (4.67/0.67)\nx = b: q (2.33)"
+
+
+def test_awkward_values_are_ordinary_categories():
+    values = ["$x$", "<b>", "a\\b", "cow's", "red, dark", "two\nlines"]
+    shown = [*values[:-1], "two\\nlines"]
+    assert branches(values) == [f"order = {text}" for text in shown]
+
+
+def test_chinese_text_is_whole():
+    model = ID3Classifier().fit({"土壤": ["黏土", "沙土"]}, ["好", "坏"])
+    assert model.to_text() == "土壤 = 沙土: 坏 (1)\n土壤 = 黏土: 好 (1)"
+
+
+def test_text_is_quoted_where_it_could_mislead():
+    assert branches([1, "1"]) == ["order = 1", 'order = "1"']
+    assert branches(["", " a", None]) == ['order = ""', 'order = " a"', "order is missing"]
+
+
+def test_thresholds_are_exact_and_of_the_columns_type():
+    assert branches([0.1 + 0.2, np.nextafter(0.1 + 0.2, 1)])[0] == "order <= 0.30000000000000004"
+    assert branches([dt.date(2024, 1, 1), dt.date(2024, 1, 2)])[1] == "order > 2024-01-01"
+    assert branches([dt.timedelta(hours=1), dt.timedelta(hours=2)])[0] == "order <= 1:30:00"
+    assert branches([1.0, None]) == ["order is not missing", "order is missing"]
+
+
+def test_declared_category_without_rows_has_no_branch():
+    cells = pd.Categorical(["clay", "loam"], ["clay", "loam", "peat"])
+    assert branches(cells) == ["order = clay", "order = loam"]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_one_printable_line_a_branch(seed):
+    X, y, _ = awkward_table(seed)
+    model = fit_quietly(ID3Classifier(), X, y)
+    lines = model.to_text().split("\n")
+    assert len(lines) == max(model.tree_.n_nodes - 1, 1)
+    assert all(line.isprintable() for line in lines)
+
+
+def test_very_deep_tree_stays_linear_in_size():
+    x = np.arange(1200.0)
+    lines = ID3Classifier().fit({"x": x}, x % 2).to_text().split("\n")
+    assert lines[-1] == "|   " * 50 + "[1199] x > 1198.5: 1 (1)"
+
+
+def test_rounding_never_makes_a_share_none_or_all():
+    shares = [0, 1e-5, 0.5, 0.99999, 1 - 1e-15]
+    assert list(map(percent_text, shares)) == ["0%", "<0.1%", "50%", ">99.9%", "100%"]
