@@ -37,7 +37,7 @@ class Schema:
         """For each column, the code of each category."""
         return [dict(zip(values, range(len(values)), strict=True)) for values in self.categories]
 
-    @property
+    @cached_property
     def n_categories(self) -> list[int]:
         """As the kernels take it: -1 for a numeric column."""
         pairs = zip(self.kinds, self.categories, strict=True)

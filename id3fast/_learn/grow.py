@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 from .._base.backend import native
 from .._base.types import Progress
@@ -22,7 +22,8 @@ from .thresholds import place_thresholds
 BATCH_BYTES = 1_200_000
 
 
-class _Children(NamedTuple):
+@dataclass(slots=True)
+class _Children:
     """Those from `first` up to `stop` among the children that splitting a batch gave."""
 
     parents: native.Batch
@@ -58,7 +59,7 @@ class _LocalCounts:
         return splits, [_Children(batch, splits, first, stop) for first, stop in ranges]
 
     def load(self, group: _Children) -> list[tuple[int, native.Batch]]:
-        batch = self.partitioner.partition(*group)
+        batch = self.partitioner.partition(group.parents, group.splits, group.first, group.stop)
         if batch.n_entries <= self.most_entries:
             return [(0, batch)]
         # The stack takes the last first: the small ones stop holding the common buffer soonest.

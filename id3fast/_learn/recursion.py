@@ -7,15 +7,17 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from operator import itemgetter
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from .._base.threads import run_tasks
 
 Batch = TypeVar("Batch")  # nodes of one depth, ready to be counted
 Group = TypeVar("Group")  # children that may split, whose rows are still with their parents
 Splits = TypeVar("Splits", covariant=True)  # what was decided for the nodes of a batch
+
+_PLACE, _OUTCOME = itemgetter(0), itemgetter(1)
 
 
 class CountSource(Protocol[Batch, Group, Splits]):
@@ -33,10 +35,11 @@ class _Outcome:
     """The splits of one batch, and the outcomes of its children's batches with their places."""
 
     splits: Any
-    below: list[tuple[tuple[int, int], _Outcome]] = field(default_factory=list)
+    below: list[tuple[tuple[int, int], _Outcome]]
 
 
-class _Task(NamedTuple):
+@dataclass(slots=True)
+class _Task:
     nodes: Any  # a batch if `is_loaded`, and otherwise a group
     is_loaded: bool
     depth: int
@@ -57,25 +60,26 @@ def recurse(
         source = make_source(stop)
 
         def work(task: _Task) -> Sequence[_Task]:
-            nodes, is_loaded, depth, above, place = task
-            if not is_loaded:
+            nodes, depth, above, place = task.nodes, task.depth, task.above, task.place
+            if not task.is_loaded:
                 batches = source.load(nodes)
                 if len(batches) > 1:
                     return [_Task(one, True, depth, above, (place[0], at)) for at, one in batches]
                 [(_, nodes)] = batches
             splits, groups = source.split(nodes, last_level=depth + 1 == max_depth)
-            outcome = _Outcome(splits)
+            outcome = _Outcome(splits, [])
             above.below.append((place, outcome))
             return [_Task(one, False, depth + 1, outcome, (k, 0)) for k, one in enumerate(groups)]
 
         return work
 
-    outcomes = [_Outcome(None)]
+    outcomes = [_Outcome(None, [])]
     first = _Task(root, is_loaded=True, depth=0, above=outcomes[0], place=(0, 0))
     tasks = [] if max_depth == 0 else [first]
     del root, first  # A batch is freed once its children have their rows.
     run_tasks(tasks, make_worker, n_threads)
     for outcome in outcomes:
-        outcomes.extend(below for _, below in sorted(outcome.below, key=itemgetter(0)))
+        outcome.below.sort(key=_PLACE)
+        outcomes.extend(map(_OUTCOME, outcome.below))
         outcome.below.clear()
     return [outcome.splits for outcome in outcomes[1:]]

@@ -74,7 +74,10 @@ class Policy:
         return self.shares_missing or self.subtree_raising
 
     def with_options(self, **options: Any) -> "Policy":
-        return Policy(**vars(self) | options)  # `dataclasses.replace` shows in a small fit's time.
+        changed = object.__new__(Policy)  # `dataclasses.replace` shows in a small fit's time.
+        vars(changed).update(vars(self), **options)
+        changed.__post_init__()
+        return changed
 
 
 def _is_number(value: Any, kind: type) -> bool:

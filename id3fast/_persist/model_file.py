@@ -1,5 +1,6 @@
 """Model files: an estimator's state as JSON, with a tag on each value that JSON lacks."""
 
+import contextlib
 import datetime as dt
 import json
 import math
@@ -44,8 +45,9 @@ def _tagged(value: Any, subject: Subject) -> Any:
     if isinstance(value, tuple):
         return {"$tuple": [_tagged(item, subject) for item in value]}
     for tag, (kind, write, read) in _TAGS.items():
-        if isinstance(value, kind) and read(write(value)) == value:
-            return {tag: write(value)}
+        with contextlib.suppress(ArithmeticError):  # A signalling NaN refuses to be compared.
+            if isinstance(value, kind) and read(write(value)) == value:
+                return {tag: write(value)}
     raise InputTypeError(
         f"{subject} holds {value!r}, and a model file can't keep that {type(value).__name__}; "
         "convert it to text, or pickle the model",

@@ -121,7 +121,8 @@ def fuzz_state(rng):
             container[key] = copy.deepcopy(rng.choice(ODD_VALUES))
     model = {"id3": id3fast.ID3Classifier, "c45": id3fast.C45Classifier}[algorithm]()
     model.__setstate__(state)
-    use(model)
+    if state["model"] is not None:  # which is how an unfitted estimator pickles
+        use(model)
 
 
 def fuzz_model_file(rng):
