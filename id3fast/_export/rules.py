@@ -1,4 +1,4 @@
-"""The tree as a list of rules, of which a row matches at most one."""
+"""The tree as rules, of which a row with no missing cell matches exactly one."""
 
 from itertools import chain
 from typing import NamedTuple, TypeAlias
@@ -69,7 +69,8 @@ def _condition(schema: Schema, column: int, branch: Branch) -> Condition:
     if branch.takes_missing:
         return Condition(name, "is missing", None)
     if branch.interval is None:
-        return Condition(name, "=", schema.categories[column][branch.codes[0]])
+        [code] = branch.codes
+        return Condition(name, "=", schema.categories[column][code])
     if branch.interval.above is not None:
         return Condition(name, ">", threshold_value(branch.interval.above, kind))
     if branch.interval.up_to is not None:

@@ -1,6 +1,6 @@
 """The test at a node: which cells lead to each child, and what becomes of any other cell.
 
-Outside the kernels and the oracle, only this file knows how `Tree.branch` encodes that.
+Outside the kernels and the oracle, only this file decodes `Tree.branch`.
 """
 
 import math

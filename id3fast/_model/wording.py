@@ -78,7 +78,8 @@ class Wording:
         if branch.takes_missing:
             return "is missing"
         if branch.interval is None:
-            return f"= {self.category(column, branch.codes[0])}"
+            [code] = branch.codes
+            return f"= {self.category(column, code)}"
         (above, up_to), kind = branch.interval, self.schema.kinds[column]
         if above is not None:
             return f"> {value_text(threshold_value(above, kind))}"

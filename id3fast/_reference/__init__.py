@@ -1,5 +1,6 @@
 """The textbook algorithms in plain Python: the oracle for the kernels, and their fallback.
 
+Each learner is written out whole: of a policy it reads only the name and the estimator's options.
 It uses lists, dicts and `math`, and shares no counting or scoring code with the kernels.
 """
 

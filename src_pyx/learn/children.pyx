@@ -49,7 +49,7 @@ cdef class Splits:
 cdef class ChildLister:
     """One thread's scratch for the children of a batch, which end up in its Splits.
 
-    Items are written whether or not they are kept, which spares the loops a branch.
+    Items are written whether or not they are kept, which spares the loops a jump.
     """
 
     cdef CellCounter counter

@@ -1,7 +1,7 @@
 # Moving entries from a batch into a new batch of its open children.
 #
 # Each move is stable, so runs stay sorted by class and lists by value. The entries of
-# other children land in a spare stretch at the end, which spares the loops a branch:
+# other children land in a spare stretch at the end, which spares the loops a jump:
 #
 #   parent    a1 b1 c1 a2 | c2 a3 b2        (two runs; letters are branches, c is closed)
 #   children  a1 a2 | a3    b1 | b2    c1 c2

@@ -8,7 +8,7 @@ from libcpp.vector cimport vector
 
 @cython.final
 cdef class SplitPolicy:
-    """A copy of a `Policy`, whose fields _learn/policy.py explains, and what follows from it.
+    """A copy of a `Policy`, whose fields _model/policy.py explains, and what follows from it.
 
     `averaged` says of each column whether it counts towards the average gain, and
     `n_classes` is the number of classes that have rows.

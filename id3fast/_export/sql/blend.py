@@ -103,7 +103,8 @@ def _branches(model: Model, cuts: dict[int, dict[float, int]]) -> Iterable[str]:
             low = 0 if above is None else bins[above] + 1
             high = len(bins) if up_to is None else bins[up_to]
         else:
-            low = high = bins[branch.codes[0]] if branch.codes else -1
+            [code] = branch.codes or [None]  # Sharing goes with one branch a value.
+            low = high = -1 if code is None else bins[code]
         share = near_double(float(tree.weight[node] / totals[parent]))
         yield f"({parent + _ROOT}, {node + _ROOT}, {low}, {high}, {share}, {features[node]})"
 

@@ -137,5 +137,4 @@ class _Cases:
         if onward is None or self.features[onward] < 0:
             return [*([] if if_missing == rest else [missing]), *arms, _Arm("", rest)]
         _, branch = self.model.tests.leading_to(onward)
-        others = [_Arm(column.compare("<>", code), rest) for code in branch.codes]
-        return [missing, *arms, *others, _Arm("", onward)]
+        return [missing, *arms, _Arm(column.is_none_of(branch.codes), rest), _Arm("", onward)]

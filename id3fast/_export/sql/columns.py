@@ -33,6 +33,11 @@ class SqlColumn:
             return self.compare("=", codes[0])
         return f"{self._subject()} IN ({', '.join(map(self._category, codes))})"
 
+    def is_none_of(self, codes: Sequence[int]) -> str:
+        if len(codes) == 1:
+            return self.compare("<>", codes[0])
+        return f"{self._subject()} NOT IN ({', '.join(map(self._category, codes))})"
+
     def compare(self, operator: str, code: int) -> str:
         return f"{self._subject()} {operator} {self._category(code)}"
 
