@@ -1,7 +1,7 @@
 """Exact ID3 and C4.5 decision trees, compiled: one branch per value, straight from tables."""
 
 from . import tree
-from ._base.errors import InputError, InputTypeError, NotFittedError
+from ._base.errors import InputError, InputTypeError, InputWarning, NotFittedError
 from ._base.errors import not_fitted as _not_fitted
 from ._estimator.scores import gain_ratio, information_gain
 from ._export.pictures.plot import plot_tree
@@ -26,6 +26,7 @@ __all__ = [
     "ID3Classifier",
     "InputError",
     "InputTypeError",
+    "InputWarning",
     "NotFittedError",
     "calc_shannon_ent",
     "choose_best_feature_to_split",

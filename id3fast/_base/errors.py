@@ -70,7 +70,18 @@ class _AbsentExtra(Complaint, ImportError):
 
 
 class InputWarning(Complaint, UserWarning):
-    """Input that can be used, but is probably not what was meant."""
+    """Input that can be used, but is probably not what was meant. It is a `UserWarning`.
+
+    The message names the remedy. ``warnings.simplefilter("ignore", id3fast.InputWarning)``
+    turns all of them off.
+
+    Attributes
+    ----------
+    column, row, option
+        As for `InputError`.
+    """
+
+    __module__ = "id3fast"
 
 
 class Subject(NamedTuple):

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
+from .reading import Reading
+
 # Every kind but "nominal" is numeric. Times are float64 microseconds, from 1970 for dates.
 Kind: TypeAlias = Literal["nominal", "number", "date", "datetime", "utc_datetime", "duration"]
 
@@ -22,6 +24,7 @@ class Schema:
     names: tuple[str, ...] | None
     kinds: tuple[Kind, ...]
     categories: tuple[tuple[Any, ...], ...]
+    reading: Reading | None = None  # if the table came from a file
 
     def __len__(self) -> int:
         return len(self.kinds)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, repeat
 from typing import Any
 
@@ -12,6 +12,7 @@ from .._base.errors import InputError, InputTypeError, Subject
 from .._base.types import MAX_COLUMNS, MAX_ROWS, Array
 from .columns import Column, Indexed, Plain, column_of, object_array, readable
 from .frames import read_frame, read_series
+from .reading import Reading
 
 
 @dataclass
@@ -23,17 +24,21 @@ class Source:
     n_columns: int
     column: Callable[[int], Column]
     matrix: Array | None = None  # the same cells, for an array or a list of rows
+    reading: Reading | None = None  # if the cells came from a file
 
     def take(self, wanted: Array) -> "Source":
         """The rows that a mask marks."""
         if self.matrix is not None:
             return _from_matrix(self.matrix[wanted])
         n_rows = int(np.count_nonzero(wanted))
-        return Source(self.names, n_rows, self.n_columns, lambda j: self.column(j).take(wanted))
+        return replace(self, n_rows=n_rows, column=lambda j: self.column(j).take(wanted))
 
     def select(self, columns: Sequence[int]) -> "Source":
         names = None if self.names is None else tuple(self.names[j] for j in columns)
-        return Source(names, self.n_rows, len(columns), lambda j: self.column(columns[j]))
+        reading = self.reading and self.reading.select(list(columns))
+        return Source(
+            names, self.n_rows, len(columns), lambda j: self.column(columns[j]), reading=reading
+        )
 
 
 def read_table(table: Any) -> Source:
@@ -92,6 +97,8 @@ def _read(table: Any) -> Source:
         return table
     if isinstance(table, np.ndarray):
         return _from_array(table)
+    if isinstance(own := getattr(table, "_id3fast_source", None), Source):  # from `id3fast.read`
+        return own
     if isinstance(table, list | tuple):
         return _from_rows(table)
     if hasattr(table, "tocsr"):

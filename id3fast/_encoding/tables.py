@@ -92,7 +92,7 @@ def encode_table(source: Source, categorical: object, n_threads: int = 1) -> Tab
 
     columns = map_tasks(encode, range(width), n_threads)
     kinds, categories = tuple(c.kind for c in columns), tuple(c.categories for c in columns)
-    return _join(Schema(source.names, kinds, categories), columns, source.n_rows)
+    return _join(Schema(source.names, kinds, categories, source.reading), columns, source.n_rows)
 
 
 def encode_like(

@@ -11,6 +11,7 @@ import numpy as np
 
 from .._base.types import MAX_COLUMNS, MAX_TOTAL_WEIGHT, Array
 from .._encoding.columns import object_array
+from .._encoding.reading import dump_reading, load_reading
 from .._encoding.schema import Kind, Schema
 from .._encoding.values import is_missing
 from .._model.arrays import ARRAY_TYPES
@@ -19,7 +20,7 @@ from .._model.node_tests import fault_of_tests
 from .._model.policy import Policy
 from ..tree import Tree
 
-FORMAT, VERSION = "id3fast", 1
+FORMAT, VERSION = "id3fast", 2
 
 _CLASS_TYPES = re.compile(
     r"object|str|bytes|bool|u?int(8|16|32|64)|float(16|32|64)"
@@ -47,6 +48,7 @@ def _dump_model(model: Model) -> dict[str, Any]:
         "names": None if schema.names is None else list(schema.names),
         "kinds": list(schema.kinds),
         "categories": [list(values) for values in schema.categories],
+        "reading": schema.reading and dump_reading(schema.reading),
         "classes": model.classes.tolist(),
         "class_type": class_type if _CLASS_TYPES.fullmatch(class_type) else "object",
         "tree": tree,
@@ -124,7 +126,11 @@ def _load_schema(stored: dict[str, Any]) -> Schema:
         names = _distinct(stored.get("names"), "the names")
         _require(len(names) == len(kinds), "the names don't match the columns")
         _require(all(isinstance(name, str) for name in names), "a name is not text")
-    return Schema(names, tuple(kinds), tuple(categories))
+    reading = None
+    if stored.get("reading") is not None:
+        reading = load_reading(stored["reading"], len(kinds))
+        _require(reading, "how its file was read is unclear")
+    return Schema(names, tuple(kinds), tuple(categories), reading)
 
 
 def _load_classes(stored: dict[str, Any]) -> Array:

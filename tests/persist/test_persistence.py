@@ -122,7 +122,7 @@ def load_both_ways(state, message):
 
 
 def test_a_newer_format_is_refused(state):
-    load_both_ways(state | {"version": 2}, "format version 2, which is newer .* upgrade")
+    load_both_ways(state | {"version": 3}, "format version 3, which is newer .* upgrade")
 
 
 @pytest.mark.parametrize(
