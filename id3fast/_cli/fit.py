@@ -43,6 +43,8 @@ def _fit_file(model: TreeClassifier, options: Namespace, console: Console) -> No
     model.set_params(categorical=roles.categorical_names or "auto")
     with console.working("growing the tree") as progress:
         model._fit(source, dataset.classes, progress=progress)
+    for line in dataset.notes:
+        console.note(f"{dataset.label}: {line}")
     for line in describe_fit(
         model, dataset.label, roles.target_name, dataset.n_without_class, dataset.remarks
     ):

@@ -10,8 +10,7 @@ from .._encoding.columns import object_array
 from .._encoding.sources import Source
 from .._encoding.tables import encode_like
 from .._estimator.classifier import TreeClassifier
-from .._read.chunks import Chunk, Reader
-from .._read.delimited import DelimitedReader
+from .._read.chunks import Chunk, Reader, TextReader
 from .._read.inputs import open_table
 from .._read.matching import CategoryColumn, QuantityColumn, cells_of, match_columns
 from .._read.names import Names
@@ -87,5 +86,5 @@ class _Answers:
         for j, feature in enumerate(self._features):
             if j in tested and isinstance(feature, CategoryColumn):
                 feature.warn_of_doubts()
-        if isinstance(self._reader, DelimitedReader) and self._reader.n_empty_rows:
+        if isinstance(self._reader, TextReader) and self._reader.n_empty_rows:
             warn(f"{counted(self._reader.n_empty_rows, 'empty row')} got no prediction")

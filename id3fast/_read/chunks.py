@@ -1,8 +1,9 @@
 """What every file reader gives: rows, a chunk at a time, that know where they came from."""
 
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Protocol, TypeAlias
 
@@ -14,6 +15,7 @@ from .._base.words import quoted
 from .._encoding.columns import Indexed
 from .._encoding.factorize import factorize
 from .._encoding.sources import Source
+from .notations import Spelling
 
 _CELLS_IN_A_CHUNK = 1 << 16
 _FEWEST_ROWS_IN_A_CHUNK = 256
@@ -46,6 +48,35 @@ class Reader(Protocol):
     def chunks(self, columns: Sequence[int]) -> Iterator[Chunk]:
         """The rows, once. Columns keep their places, but only those listed need be there."""
 
+    def share_read(self) -> float | None: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Declared:
+    """What a file says of its own columns, by name. Options override it."""
+
+    target: str | None = None
+    nominal: Sequence[str] = ()  # categories, which stay text even if they look like numbers
+    numeric: Sequence[str] = ()
+    dates: Mapping[str, str | None] = field(default_factory=dict)  # any `strptime` format
+    ignored: Sequence[str] = ()
+
+
+class TextReader(ABC):
+    """A `Reader` whose cells are all `str`, with "" or another of `spelling.missing` for none."""
+
+    label: str
+    names: tuple[str, ...]
+    spelling = Spelling()
+    has_header = True  # whether `names` are the file's own, and not x0, x1, ...
+    notes: Sequence[str] = ()  # lines for the report, such as what was skipped
+    declared = Declared()
+    n_empty_rows = 0  # that were skipped, and could have been rows of missing values
+
+    @abstractmethod
+    def chunks(self, columns: Sequence[int]) -> Iterator[Chunk]: ...
+
+    @abstractmethod
     def share_read(self) -> float | None: ...
 
 

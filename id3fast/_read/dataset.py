@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,8 +15,7 @@ from .._encoding.factorize import encode_nominal
 from .._encoding.sources import Source, from_columns
 from .._encoding.targets import array_of_classes, refuse_continuous
 from .cell_kinds import KindChoice
-from .chunks import RowProgress
-from .delimited import DelimitedReader
+from .chunks import RowProgress, TextReader
 from .inputs import open_table
 from .notations import quantity_kind
 from .options import ReadOptions
@@ -36,14 +36,17 @@ class Dataset:
     classes: Indexed  # its values are sorted, and all have rows
     n_without_class: int
     remarks: list[list[str]]  # for each column of `source`
+    notes: Sequence[str] = ()  # on the file as a whole
 
 
 def read_dataset(path: str, options: ReadOptions, progress: RowProgress) -> Dataset:
     with open_table(path, options) as reader:
-        roles = assign_roles(reader.names, options, reader.label)
-        if isinstance(reader, DelimitedReader):
+        if isinstance(reader, TextReader):
+            roles = assign_roles(reader.names, options, reader.label, reader.declared)
             dataset = _read_text(reader, roles, progress)
+            dataset.notes = reader.notes
         else:
+            roles = assign_roles(reader.names, options, reader.label)
             dataset = _read_parquet(reader, roles, progress)
     _check_classes(dataset.classes, roles.target_name)
     for j, remarks in enumerate(dataset.remarks):
@@ -52,17 +55,23 @@ def read_dataset(path: str, options: ReadOptions, progress: RowProgress) -> Data
     return dataset
 
 
-def _read_text(reader: DelimitedReader, roles: Roles, progress: RowProgress) -> Dataset:
+def _read_text(reader: TextReader, roles: Roles, progress: RowProgress) -> Dataset:
     def gatherer(j: int) -> TextColumn:
-        choice = None
+        choice, name, declared = None, reader.names[j], reader.declared
         if j in roles.categorical or j == roles.target:
             choice = KindChoice(None)
-        elif j in roles.numeric:
+        elif j in roles.numeric or name in declared.numeric:
             choice = KindChoice(quantity_kind("number", reader.spelling))
-        return TextColumn(reader.names[j], reader.label, reader.spelling, choice)
+        elif name in declared.nominal:
+            choice = KindChoice(None)
+        elif name in declared.dates:
+            form = reader.spelling.date_format or declared.dates[name]
+            spelling = replace(reader.spelling, date_format=form)
+            choice = KindChoice(
+                quantity_kind("utc_datetime" if "%z" in (form or "") else "datetime", spelling)
+            )
+        return TextColumn(name, reader.label, reader.spelling, choice)
 
-    if reader.has_row_labels:
-        warn(f"the first column of {reader.label} has no name, so it is left out as row labels")
     gatherers = {j: gatherer(j) for j in [roles.target, *roles.features]}
     n_rows = n_kept = 0
     for chunk in reader.chunks(list(gatherers)):

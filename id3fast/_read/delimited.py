@@ -5,6 +5,7 @@ import csv
 import os
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain, compress, islice
 from operator import itemgetter
 from typing import TextIO
@@ -16,7 +17,7 @@ from .._base.types import Array
 from .._base.words import counted, quoted
 from .._encoding.schema import column_name
 from .._encoding.sources import read_table
-from .chunks import Chunk, rows_in_a_chunk, tidy
+from .chunks import Chunk, Declared, TextReader, rows_in_a_chunk, tidy
 from .layout import (
     Row,
     check_header,
@@ -35,20 +36,41 @@ _LINE_BREAK = re.compile(r"\r\n?|\n")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?|合计|总计", re.IGNORECASE)
 
 
-class DelimitedReader:
+@dataclass(frozen=True, kw_only=True)
+class Described:
+    """What another file says of a table that has no header. Options override it."""
+
+    names: Sequence[str]
+    delimiter: str
+    missing: Sequence[str]
+    declared: Declared
+    notes: Sequence[str] = ()
+
+
+class DelimitedReader(TextReader):
     """Empty rows are skipped. A column with no name is left out of `names`."""
 
-    def __init__(self, file: TextIO, label: str, options: ReadOptions, fewest_columns: int) -> None:
+    def __init__(
+        self,
+        file: TextIO,
+        label: str,
+        options: ReadOptions,
+        fewest_columns: int,
+        described: Described | None = None,
+    ) -> None:
         self.label, self._file, self._options = label, file, options
         self.has_header = options.header is not False
-        self.n_empty_rows = 0  # of those that could be rows of missing values
         csv.field_size_limit(_LONGEST_CELL)
 
         self._n_skipped = options.skip_rows or 0
         with self._decoding():
             below = islice(file, self._n_skipped, None)
             sample = [next(below, "").removeprefix("\ufeff"), *islice(below, _SAMPLED_LINES)]
-        self._delimiter = options.delimiter or choose_delimiter(sample, label)
+        self._delimiter = (
+            options.delimiter
+            or (described and described.delimiter)
+            or choose_delimiter(sample, label)
+        )
         self._rows = split_rows(chain(sample, file), self._delimiter)
 
         rows, lines = self._read_rows(_SAMPLED_LINES)
@@ -57,7 +79,11 @@ class DelimitedReader:
             raise ValueError(
                 f"{label} is empty" + " below the skipped rows" * bool(self._n_skipped)
             )
-        if self.has_header:
+        if described is not None:
+            header, self.has_header = list(described.names), True
+            self.declared, self.notes = described.declared, described.notes
+            self._header, self._first = [], (rows, lines)
+        elif self.has_header:
             header = self._read_header(trimmed, list(lines))
             self._header, self._first = rows[0], (rows[1:], lines[1:])
         else:
@@ -67,9 +93,12 @@ class DelimitedReader:
         self._width = len(header)
         self._named = [j for j, name in enumerate(header) if name]
         self.names = tuple(filter(None, header))
-        self.has_row_labels = not any(header[:1])
+        if not any(header[:1]):
+            self.notes = ["the first column has no name, so it is left out as row labels"]
         self.spelling = Spelling(
-            missing=frozenset(["", *tidy(options.missing or ())]),
+            missing=frozenset(
+                ["", *tidy(options.missing or ()), *(described.missing if described else ())]
+            ),
             decimal=options.decimal,
             date_format=options.date_format,
             points_may_group=self._delimiter == ";" or has_comma_numbers(chain(*trimmed)),

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .._base.errors import require
+from .chunks import TextReader
 from .delimited import DelimitedReader
 from .options import ReadOptions
 
@@ -24,7 +25,7 @@ def suffix_of(path: str) -> str:
 @contextlib.contextmanager
 def open_table(
     path: str, options: ReadOptions, *, fewest_columns: int = 0
-) -> Iterator[DelimitedReader | ParquetReader]:
+) -> Iterator[TextReader | ParquetReader]:
     """With no header, empty columns at the end count only up to `fewest_columns`."""
     if suffix_of(path) in ("parquet", "parq", "pq"):
         options.refuse_text_options("a Parquet file")

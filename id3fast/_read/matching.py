@@ -17,8 +17,7 @@ from .._encoding.factorize import code_column, factorize
 from .._encoding.schema import Schema
 from .._encoding.values import is_missing
 from .cell_kinds import loose_forms
-from .chunks import CellError, Chunk, Reader, first_line_of, tidy
-from .delimited import DelimitedReader
+from .chunks import CellError, Chunk, Reader, TextReader, first_line_of, tidy
 from .names import Names, listing
 from .notations import Spelling, quantity_kind
 from .quantities import Quantities
@@ -29,7 +28,7 @@ def match_columns(reader: Reader, schema: Schema, dropped: Sequence[int]) -> lis
     names = Names(reader.names)
     found = {schema.name(j): names.find(schema.name(j)) for j in range(len(schema))}
     places = [place for place in found.values() if place is not None]
-    named = not isinstance(reader, DelimitedReader) or reader.has_header
+    named = not isinstance(reader, TextReader) or reader.has_header
     kept = [place for place in range(len(reader.names)) if place not in dropped]
     # A model from a file with no header has the names x0, x1, ..., which find its columns
     # again in a file that still has the class.
@@ -52,7 +51,7 @@ def match_columns(reader: Reader, schema: Schema, dropped: Sequence[int]) -> lis
 
 def cells_of(reader: Reader, chunk: Chunk, place: int) -> Indexed:
     """A column as an index into its values, which are texts if the file is text."""
-    if isinstance(reader, DelimitedReader):
+    if isinstance(reader, TextReader):
         return chunk.texts(place)
     found = factorize(chunk.source.column(place), Subject(reader.names[place]))
     return Indexed(found.values, code_column(found, range(len(found.values))))
@@ -62,7 +61,7 @@ class QuantityColumn:
     def __init__(self, reader: Reader, place: int, schema: Schema, column: int) -> None:
         self._reader, self._place = reader, place
         self._quantities = None
-        if isinstance(reader, DelimitedReader):
+        if isinstance(reader, TextReader):
             parser_of = quantity_kind(schema.kinds[column], reader.spelling)
             self._quantities = Quantities(parser_of, reader.spelling)
 
@@ -82,8 +81,8 @@ class CategoryColumn:
 
     def __init__(self, reader: Reader, place: int, schema: Schema, column: int) -> None:
         self._reader, self._place = reader, place
-        self._is_text = isinstance(reader, DelimitedReader)
-        spelling = reader.spelling if isinstance(reader, DelimitedReader) else Spelling()
+        self._is_text = isinstance(reader, TextReader)
+        spelling = reader.spelling if isinstance(reader, TextReader) else Spelling()
         self._categories = schema.categories[column]
         self._codes = schema.codes[column]
         self._texts = tidy(map(str, self._categories))

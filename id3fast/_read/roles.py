@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from .._base.errors import UsageError
 from .._base.words import quoted
+from .chunks import Declared
 from .names import Names
 from .options import ReadOptions
 
@@ -38,7 +39,9 @@ class Roles:
         )
 
 
-def assign_roles(names: Sequence[str], options: ReadOptions, label: str) -> Roles:
+def assign_roles(
+    names: Sequence[str], options: ReadOptions, label: str, declared: Declared | None = None
+) -> Roles:
     if len(names) < 2:
         raise ValueError(
             f"{label} needs a class column and another, but has {Names(names)}; "
@@ -46,15 +49,20 @@ def assign_roles(names: Sequence[str], options: ReadOptions, label: str) -> Role
         )
     finder = Names(names)
     dropped = set(finder.places(options.drop, "--drop"))
+    numeric = set(finder.places(options.numeric, "--numeric"))
+    categorical = set(finder.places(options.categorical, "--categorical"))
+    target = None if options.target is None else finder.place(options.target, "--target")
+    if declared is not None:
+        dropped |= {j for j, name in enumerate(names) if name in declared.ignored} - {target}
+        if target is None and declared.target and names.index(declared.target) not in dropped:
+            target = names.index(declared.target)
     kept = [j for j in range(len(names)) if j not in dropped]
     if len(kept) < 2:
         raise UsageError("--drop must leave a class column and another")
-    target = kept[-1] if options.target is None else finder.place(options.target, "--target")
+    target = kept[-1] if target is None else target
     if target in dropped:
         raise UsageError(f"--drop lists the target, {quoted(names[target])}")
     kept.remove(target)
-    numeric = set(finder.places(options.numeric, "--numeric"))
-    categorical = set(finder.places(options.categorical, "--categorical"))
     if (both := numeric & categorical) and options.categorical != ["all"]:
         raise UsageError(f"both --numeric and --categorical list {quoted(names[min(both)])}")
     return Roles(names, target, kept, categorical - numeric, numeric)

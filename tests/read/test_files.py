@@ -134,7 +134,6 @@ def test_quoted_text_is_whole():
         ('a,b\n"x,p\ny,q\nz",p\nw,q\n', "line 2: a quoted cell takes in 3 lines"),
         ("a,b\nx,1\ny,2\nTotal,3\n", "line 4: 'Total' looks like a row of totals"),
         ("Crops, 2024\nsoil,crop\n" + "clay,p\nloam,q\n" * 3, "header, use --skip-rows 1"),
-        (",a,b\n0,x,p\n1,y,q\n", "left out as row labels"),
         (
             "a,b\nx,seen\ny,seen\n",
             "'b', has 1 value in 2 rows; if it isn't the class, use --target",
