@@ -1,6 +1,6 @@
 """The two forms in which a column's cells arrive."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -40,14 +40,16 @@ class Indexed:
     """Cells as integers that stand for values: values[k] is meant by keys[k], or else by k.
 
     Values may repeat, be missing, or have no rows. A cell of -1 that is no key is missing.
+    For ordered categories, `declared` gives all of them in their order, even those with no rows.
     """
 
     values: Sequence[Any]
     index: Array
     keys: Sequence[int] | None = None
+    declared: Callable[[], Sequence[Any]] | None = None
 
     def take(self, wanted: Array) -> "Indexed":
-        return Indexed(self.values, self.index[wanted], self.keys)
+        return Indexed(self.values, self.index[wanted], self.keys, self.declared)
 
 
 Column: TypeAlias = Plain | Indexed

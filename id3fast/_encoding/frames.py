@@ -4,14 +4,17 @@ pandas' and Arrow's own buffers are read directly where that spares a pass over 
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from .._base.errors import InputTypeError
+from .._base.errors import InputError, InputTypeError
 from .._base.types import Array
 from .columns import Column, Indexed, Plain, object_array
 from .factorize import factorize_strings
+
+_FEW_CATEGORIES = 256  # quicker to convert than to search for those in use
 
 
 def read_frame(table: Any) -> tuple[list[Any], int, Callable[[int], Column]] | None:
@@ -41,7 +44,7 @@ def read_series(cells: Any) -> Column | None:
     if type(cells).__module__.startswith("pyarrow") and hasattr(cells, "null_count"):
         return _from_arrow(cells)
     if nw.dependencies.get_pandas() and isinstance(cells, nw.dependencies.get_pandas().Categorical):
-        return Indexed(cells.categories.tolist(), cells.codes)
+        return _from_categorical(cells)
     series = nw.from_native(cells, series_only=True, pass_through=True)
     return _from_series(series) if isinstance(series, nw.Series) else None
 
@@ -58,7 +61,7 @@ def _from_pandas(series: Any) -> Column:
     if isinstance(series.dtype, np.dtype):
         return Plain(series.to_numpy())
     if series.dtype.name == "category":
-        return Indexed(series.array.categories.tolist(), series.array.codes)
+        return _from_categorical(series.array)
     storage = getattr(series.dtype, "storage", None)
     if storage == "python":
         return Plain(np.asarray(series.array))
@@ -67,23 +70,75 @@ def _from_pandas(series: Any) -> Column:
     return _through_narwhals(series)
 
 
+def _from_categorical(cells: Any) -> Indexed:
+    categories, index = cells.categories, cells.codes
+    declared = categories.tolist if cells.ordered else None
+    if len(categories) > max(len(index), _FEW_CATEGORIES):
+        used, index = _in_use(index, len(categories))
+        categories = categories.take(used)
+    return Indexed(categories.tolist(), index, declared=declared)
+
+
+def _in_use(index: Array, n_values: int) -> tuple[Array, Array]:
+    """The values that have rows, and an index into only those."""
+    used = np.unique(index[index != -1])
+    if len(used) and not 0 <= used[0] <= used[-1] < n_values:
+        raise InputError("a category code is out of range")
+    return used, np.where(index == -1, -1, np.searchsorted(used, index))
+
+
 def _from_arrow(array: Any) -> Column:
     import pyarrow as pa
 
     if isinstance(array, pa.Array):
         array = pa.chunked_array([array])
-    if str(array.type) == "string_view":
-        array = array.cast(pa.large_string())
+    array = _without_views(array)
     if pa.types.is_dictionary(array.type):
-        return _join([_from_dictionary(chunk) for chunk in array.chunks])
+        return _from_dictionaries(array)
     if pa.types.is_string(array.type) or pa.types.is_large_string(array.type):
         return _join([_from_strings(chunk) for chunk in array.chunks if len(chunk)])
     return _through_narwhals(array)
 
 
-def _from_dictionary(chunk: Any) -> Indexed:
-    indices = chunk.indices.cast("int32").fill_null(-1) if chunk.null_count else chunk.indices
-    return Indexed(chunk.dictionary.to_pylist(), indices.to_numpy())
+def _from_dictionaries(array: Any) -> Indexed:
+    """A dictionary is converted once for each run of chunks that share it."""
+    runs: list[tuple[Any, list[Any]]] = []
+    for chunk in array.chunks:
+        if not runs or not _same_values(runs[-1][0], chunk.dictionary):
+            runs.append((chunk.dictionary, []))
+        runs[-1][1].append(chunk.indices)
+
+    def declared() -> list[Any]:
+        values = dict.fromkeys(value for one, _ in runs for value in one.to_pylist())
+        return [value for value in values if value is not None]
+
+    column = _join([_from_dictionary(*run) for run in runs])
+    return replace(column, declared=declared) if array.type.ordered else column
+
+
+def _same_values(first: Any, second: Any) -> bool:
+    def place(array: Any) -> list[Any]:
+        return [array.offset, len(array), *(one and one.address for one in array.buffers())]
+
+    # `equals` reads every value, even where both are the same memory.
+    return place(first) == place(second) or bool(first.equals(second))
+
+
+def _from_dictionary(dictionary: Any, chunks: list[Any]) -> Indexed:
+    import pyarrow as pa
+
+    indices = chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks)
+    index = (indices.cast("int32").fill_null(-1) if indices.null_count else indices).to_numpy()
+    if len(dictionary) > max(len(index), _FEW_CATEGORIES):
+        used, index = _in_use(index, len(dictionary))
+        dictionary = _without_views(dictionary).take(used)
+    return Indexed(dictionary.to_pylist(), index)
+
+
+def _without_views(array: Any) -> Any:
+    """Arrow can't select from its view types."""
+    plain = {"string_view": "large_string", "binary_view": "large_binary"}.get(str(array.type))
+    return array.cast(plain) if plain else array
 
 
 def _from_strings(chunk: Any) -> Indexed:
@@ -92,7 +147,8 @@ def _from_strings(chunk: Any) -> Indexed:
                             chunk.offset + len(chunk) + 1)[chunk.offset :]  # fmt: skip
     found = factorize_strings(np.frombuffer(data or b"", np.uint8), offsets)
     if found is None:
-        return _from_dictionary(chunk.dictionary_encode())
+        encoded = chunk.dictionary_encode()
+        return _from_dictionary(encoded.dictionary, [encoded.indices])
     first_rows, index = found
     # Nulls are blanked out, since the bytes under one may spell a real value.
     texts = type(chunk).from_buffers(
@@ -120,12 +176,13 @@ def _through_narwhals(series: Any) -> Column:
     series = nw.from_native(series, series_only=True)
     dtype = series.dtype
     if dtype in (nw.String, nw.Categorical, nw.Enum):
+        declared = (lambda: dtype.categories) if isinstance(dtype, nw.Enum) else None
         series = series.cast(nw.String)
         values = series.drop_nulls().unique().to_list()
         if not values:
-            return Indexed([], np.full(len(series), -1))
+            return Indexed([], np.full(len(series), -1), declared=declared)
         index = series.replace_strict(values, range(len(values)), return_dtype=nw.Int32)
-        return Indexed(values, index.fill_null(-1).to_numpy())
+        return Indexed(values, index.fill_null(-1).to_numpy(), declared=declared)
     utc = isinstance(dtype, nw.Datetime) and dtype.time_zone is not None
     if utc:
         series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
