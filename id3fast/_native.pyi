@@ -1,7 +1,7 @@
 """Types of the compiled kernels; src_pyx/ says what each does."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, final
 
 from ._base.types import Array, Floats
@@ -95,7 +95,9 @@ class EncodedRows:
 
 @final
 class Router:
-    def __init__(self, tree: Tree, n_categories: list[int], shares_missing: bool) -> None: ...
+    def __init__(
+        self, tree: Tree, *, thresholds: Floats, n_categories: list[int], shares_missing: bool
+    ) -> None: ...
     def route(self, rows: EncodedRows, start: int, stops: Array, stop_check: StopCheck) -> None: ...
     def blend(self, rows: EncodedRows, wanted: Array, out: Floats) -> None: ...
     def count_hits(self, rows: EncodedRows, labels: Array) -> tuple[Floats, Floats]: ...
@@ -103,7 +105,13 @@ class Router:
 @final
 class RowWalker:
     def __init__(
-        self, router: Router, codes: list[Any], names: tuple[str, ...] | None, classes: list[Any]
+        self,
+        router: Router,
+        *,
+        make_single_router: Callable[[], Router],
+        codes: list[Any],
+        names: tuple[str, ...] | None,
+        classes: list[Any],
     ) -> None: ...
     def predict(self, row: object) -> Any: ...
 

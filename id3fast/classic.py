@@ -16,7 +16,7 @@ from ._base.backend import choose_backend
 from ._base.types import TIE, Array
 from ._encoding.sources import check_names, matrix_of_rows, read_table
 from ._encoding.targets import Training, encode_labels, encode_training
-from ._encoding.values import is_missing
+from ._encoding.values import is_missing, python_values
 from ._export.nested import split_node, to_dict
 from ._learn.engine import learn, score_columns
 from ._model.policy import ID3
@@ -124,7 +124,7 @@ def majority_vote_sort(class_list: Sequence[Any]) -> Any:
     if len(class_list) == 0:
         raise ValueError("class_list is empty")
     classes, labels = encode_labels(class_list, len(class_list))
-    return classes.tolist()[np.bincount(labels).argmax()]
+    return python_values(classes)[np.bincount(labels).argmax()]
 
 
 def create_tree(

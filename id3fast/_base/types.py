@@ -15,6 +15,7 @@ CLASS_TIE = 1e-9  # probabilities this close are equal
 
 MAX_ROWS = 2**29 - 1  # a row's number and two flags fill an int32
 MAX_COLUMNS = 2**24
+MAX_SPARSE_CELLS = 2**28  # 2 GiB as a dense matrix
 MAX_TOTAL_WEIGHT = 1e100  # the square of a node's weight must stay finite
 
 

@@ -75,7 +75,7 @@ class _Answers:
         source = Source(
             schema.names, chunk.source.n_rows, len(schema), lambda j: features[j].read(chunk)
         )
-        table = encode_like(source, schema, quiet=True)
+        table = encode_like(source, schema)
         yield self._classes[self._predictor.labels(table)]
         if self._options.probabilities:
             for shares in self._predictor.probabilities(table).T.tolist():

@@ -14,11 +14,15 @@ from .._base.backend import HAVE_NATIVE, native
 from .._base.errors import InputError, InputTypeError, Subject
 from .._base.types import Array, code_dtype
 from .columns import Column, Indexed, Plain, readable
-from .values import is_missing, sorted_values
+from .decimals import NARROW_FLOATS, as_decimals, with_decimals
+from .values import in_pieces, is_missing, numbered, sorted_values
 
 
-def factorize(column: Column, subject: Subject) -> Indexed:
-    """The column as an index into values that all have rows."""
+def factorize(column: Column, subject: Subject, *, decimals: bool = False) -> Indexed:
+    """The column as an index into values that all have rows.
+
+    With `decimals`, a narrow float gives the decimal that it prints as.
+    """
     if isinstance(column, Indexed):
         return _without_unused(column)
     cells = column.cells
@@ -32,8 +36,11 @@ def factorize(column: Column, subject: Subject) -> Indexed:
             return Indexed(list(map(bool, keys)) if cells.dtype == bool else keys, integers, keys)
     if cells.dtype.kind in "OTV":
         values, index = _factorize_objects(column, subject)
+        values = with_decimals(values) if decimals else values
     else:
         distinct, index = _factorize_array(cells)
+        if decimals and cells.dtype in NARROW_FLOATS:
+            distinct = as_decimals(distinct)
         values = _python_values(distinct, column.utc, subject)
     if column.missing is None or not column.missing.any():
         return Indexed(values, index)
@@ -124,7 +131,9 @@ def _hashable(cell: Hashable) -> bool:
 def codes_of_values(values: Sequence[Any], codes: Mapping[Any, int]) -> list[int]:
     """Each value's code: its category's, or the one for missing or for unseen."""
     missing = len(codes)
-    found = list(map(codes.get, values, repeat(-1)))
+    found: list[int] = []
+    for piece in in_pieces(values):
+        found += map(codes.get, piece, repeat(-1))
     if -1 in found:
         for at, code in enumerate(found):
             if code < 0:
@@ -166,13 +175,13 @@ def are_codes(integers: Sequence[int]) -> bool:
     return len(integers) > 0 and integers[0] == 0 and integers[-1] < len(integers)
 
 
-def encode_nominal(column: Column, subject: Subject) -> tuple[tuple[Any, ...], Array, bool]:
+def encode_nominal(
+    column: Column, subject: Subject, *, decimals: bool = False
+) -> tuple[tuple[Any, ...], Array, bool]:
     """A column's sorted categories, its codes, and whether any cell is missing."""
-    column = factorize(column, subject)
+    column = factorize(column, subject, decimals=decimals)
     if column.keys is column.values and are_codes(column.values):
         return tuple(column.values), column.index.view(f"u{column.index.itemsize}"), False
     categories = tuple(sorted_values(column.values))
-    codes = codes_of_values(
-        column.values, dict(zip(categories, range(len(categories)), strict=True))
-    )
+    codes = codes_of_values(column.values, numbered(categories))
     return categories, code_column(column, codes), len(categories) in codes

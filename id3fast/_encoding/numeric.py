@@ -9,6 +9,7 @@ from .._base.errors import Subject
 from .._base.phrases import keyword
 from .._base.types import Array
 from .columns import Column, Indexed, Plain, object_array
+from .decimals import NARROW_FLOATS, as_decimals, with_decimals
 from .factorize import code_column, factorize
 from .kinds import cell_types, inspect_column, kind_of_type
 from .schema import EPOCH, Kind
@@ -26,7 +27,7 @@ _DESCRIPTIONS = {
 
 def training_numbers(column: Plain, kind: Kind, subject: Subject) -> Array:
     """Refuses a column in which two different values would become one float."""
-    numbers = _to_floats(column.cells, kind, subject)
+    numbers = _to_floats(_typed_decimals(column.cells), kind, subject)
     if _may_merge(column.cells, numbers):
         known = ~np.isnan(numbers)
         cells = column.cells[known]
@@ -51,22 +52,39 @@ def _may_merge(cells: Array, numbers: Array) -> bool:
     return bool(numbers.dtype == np.float64 and (np.abs(numbers) >= _EXACT_UP_TO).any())
 
 
-def numbers_like(column: Column, kind: Kind, subject: Subject) -> Array:
-    """Reads new cells of a column that was of that kind in training."""
+def holds_singles(column: Column) -> bool:
+    return isinstance(column, Plain) and column.cells.dtype == np.float32
+
+
+def _typed_decimals(cells: Array) -> Array:
+    """Narrow floats outside a float32 column are rare, so there the cells are moved."""
+    if cells.dtype == np.float16:
+        return as_decimals(cells)
+    if cells.dtype == object and not cell_types(cells).isdisjoint(NARROW_FLOATS):
+        return object_array(with_decimals(cells.tolist()))
+    return cells
+
+
+def numbers_like(column: Column, kind: Kind, subject: Subject, *, decimals: bool) -> Array:
+    """Reads new cells of a column that was of that kind in training.
+
+    `decimals` is whether a narrow float means its shortest decimal.
+    """
     if isinstance(column, Plain) and column.cells.dtype != bool:
         found, typed, _ = inspect_column(column)
         assert isinstance(typed, Plain)
         if found is None:
             return typed.spread(np.empty(0), np.nan)
         if _compatible(found, kind):
-            return typed.spread(_to_floats(typed.cells, found, subject), np.nan)
+            cells = _typed_decimals(typed.cells) if decimals else typed.cells
+            return typed.spread(_to_floats(cells, found, subject), np.nan)
     # Categories, booleans and empty columns are read value by value, which also finds a culprit.
     indexed = factorize(column, subject)
     values = [
         int(value) if isinstance(value, bool | np.bool_) else value for value in indexed.values
     ]
     _refuse_other_kinds(indexed, values, kind, subject)
-    numbers = numbers_like(Plain(object_array(values)), kind, subject)
+    numbers = numbers_like(Plain(object_array(values)), kind, subject, decimals=decimals)
     return numbers[code_column(indexed, range(len(values)))]
 
 

@@ -1,16 +1,19 @@
 """What a model knows of its columns: their names, kinds and categories."""
 
 import datetime as dt
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 from .reading import Reading
+from .values import numbered
 
 # Every kind but "nominal" is numeric. Times are float64 microseconds, from 1970 for dates.
 Kind: TypeAlias = Literal["nominal", "number", "date", "datetime", "utc_datetime", "duration"]
 
 EPOCH = dt.datetime(1970, 1, 1)
+DAY = 86_400e6  # in microseconds
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,11 @@ class Schema:
     names: tuple[str, ...] | None
     kinds: tuple[Kind, ...]
     categories: tuple[tuple[Any, ...], ...]
+    # By column, the bits of its floats in training: 32 or 64; None for a nominal one unless it was
+    # float32. A model of format version 1 has none, and takes a float32 cell for its exact value.
+    widths: tuple[int | None, ...] | None = None
+    # For each ordered category column, all its declared values in their declared order
+    orders: Mapping[int, tuple[Any, ...]] = field(default_factory=dict)
     reading: Reading | None = None  # if the table came from a file
 
     def __len__(self) -> int:
@@ -36,9 +44,20 @@ class Schema:
         return len(self.categories[column])
 
     @cached_property
+    def singles(self) -> frozenset[int]:
+        """The columns that held float32 in training."""
+        return frozenset(j for j, width in enumerate(self.widths or ()) if width == 32)
+
+    @cached_property
+    def ranks(self) -> dict[int, list[int]]:
+        """For each ordered column, each category's position among the declared values."""
+        places = {j: {one: at for at, one in enumerate(order)} for j, order in self.orders.items()}
+        return {j: [found[one] for one in self.categories[j]] for j, found in places.items()}
+
+    @cached_property
     def codes(self) -> list[dict[Any, int]]:
         """For each column, the code of each category."""
-        return [dict(zip(values, range(len(values)), strict=True)) for values in self.categories]
+        return list(map(numbered, self.categories))
 
     @cached_property
     def n_categories(self) -> list[int]:

@@ -1,5 +1,6 @@
 """Reads arrays, lists of rows, dicts and data frames as columns, and checks their shape."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._base.errors import InputError, InputTypeError, Subject
-from .._base.types import MAX_COLUMNS, MAX_ROWS, Array
+from .._base.types import MAX_COLUMNS, MAX_ROWS, MAX_SPARSE_CELLS, Array
 from .columns import Column, Indexed, Plain, column_of, object_array, readable
 from .frames import read_frame, read_series
 from .reading import Reading
@@ -102,7 +103,7 @@ def _read(table: Any) -> Source:
     if isinstance(table, list | tuple):
         return _from_rows(table)
     if hasattr(table, "tocsr"):
-        raise TypeError("sparse input is not supported; pass X.toarray()")
+        return _from_sparse(table)
     if isinstance(table, Mapping):
         return from_columns(list(table), list(table.values()))
     # pandas and Arrow allow repeated names, which narwhals refuses in words of its own.
@@ -152,6 +153,18 @@ def _from_array(array: Array) -> Source:
             return Source(None, len(array), array.shape[1], lambda j: column_of(array[:, j]))
         return _from_matrix(np.where(array.mask, np.array(None), np.asarray(array)))
     return _from_matrix(readable(np.asarray(array)))
+
+
+def _from_sparse(sparse: Any) -> Source:
+    """As floats, since its integers are counts and not codes."""
+    if (n_cells := math.prod(sparse.shape)) > MAX_SPARSE_CELLS:
+        raise InputError(
+            f"the sparse matrix has {n_cells:,} cells with its zeros, and the limit is "
+            f"{MAX_SPARSE_CELLS:,}. Pass the columns as they were before one-hot encoding, "
+            "since categories need none, or select fewer columns"
+        )
+    numbers = sparse.astype(np.float64) if sparse.dtype.kind in "biu" else sparse
+    return _from_array(numbers.toarray())
 
 
 def _from_matrix(matrix: Array) -> Source:

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
-from numbers import Integral
+from dataclasses import dataclass
 from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._base.backend import native
-from .._base.errors import InputError, Subject, bad_option, warn
+from .._base.errors import InputError, Subject
 from .._base.threads import map_tasks
 from .._base.types import Array
-from .columns import Plain
+from .columns import Column, Plain
 from .factorize import (
     are_codes,
     code_column,
@@ -26,10 +25,15 @@ from .factorize import (
     recode,
 )
 from .kinds import inspect_column
-from .numeric import numbers_like, training_numbers
+from .numeric import holds_singles, numbers_like, training_numbers
+from .roles import listed_columns
 from .schema import Kind, Schema, column_name
 from .sources import Source
-from .values import is_missing
+from .unseen import warn_of_times_of_day, warn_of_unseen
+from .values import is_missing, plain
+
+_NOMINAL: tuple[Kind] = ("nominal",)
+_NUMBER: tuple[Kind] = ("number",)
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,7 @@ class Table:
     codes: Array  # unsigned
     numbers: Array  # float32 or float64
     codes_missing: Sequence[bool]  # by column of the table; False for a numeric one
+    singles: frozenset[int] = frozenset()  # the columns of float32 cells, which mean their decimals
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -64,9 +69,11 @@ class Table:
 
 class _Encoded(NamedTuple):
     kind: Kind
-    categories: tuple[Any, ...]
     cells: Array
+    categories: tuple[Any, ...] = ()
     codes_missing: bool = False
+    is_single: bool = False
+    order: tuple[Any, ...] | None = None
 
 
 def encode_table(source: Source, categorical: object, n_threads: int = 1) -> Table:
@@ -77,80 +84,82 @@ def encode_table(source: Source, categorical: object, n_threads: int = 1) -> Tab
         matrix, values = found
         if not all(map(are_codes, values)):
             matrix = recode(matrix, values, [range(len(one)) for one in values])
-        codes = matrix.view(f"u{matrix.itemsize}")
-        return _wrap_codes(_schema_of_kind(source, "nominal", values), codes)
-    if not listed and _is_float_matrix(matrix):
-        return _wrap_numbers(_schema_of_kind(source, "number", [()] * width), matrix)
+        schema = Schema(source.names, _NOMINAL * width, tuple(values), widths=(None,) * width)
+        return _wrap_codes(schema, matrix.view(f"u{matrix.itemsize}"))
+    if not listed and matrix is not None and _is_float_matrix(matrix):
+        widths = (8 * matrix.itemsize,) * width
+        schema = Schema(source.names, _NUMBER * width, ((),) * width, widths=widths)
+        return _wrap_numbers(schema, matrix)
 
     def encode(j: int) -> _Encoded:
         subject, column = Subject(column_name(source.names, j)), source.column(j)
         kind, column, _ = (None, column, False) if j in listed else inspect_column(column)
         if kind is None or kind == "nominal":
-            return _Encoded("nominal", *encode_nominal(column, subject))
+            categories, codes, any_missing = encode_nominal(column, subject, decimals=True)
+            return _Encoded(
+                "nominal", codes, categories, any_missing, holds_singles(column), order_of(column)
+            )
         assert isinstance(column, Plain)
-        return _Encoded(kind, (), training_numbers(column, kind, subject))
+        numbers = training_numbers(column, kind, subject)
+        return _Encoded(kind, numbers, is_single=holds_singles(column))
 
     columns = map_tasks(encode, range(width), n_threads)
-    kinds, categories = tuple(c.kind for c in columns), tuple(c.categories for c in columns)
-    return _join(Schema(source.names, kinds, categories, source.reading), columns, source.n_rows)
+    schema = Schema(
+        source.names,
+        kinds=tuple([one.kind for one in columns]),
+        categories=tuple([one.categories for one in columns]),
+        widths=tuple([width_of(one.kind, is_single=one.is_single) for one in columns]),
+        orders={j: one.order for j, one in enumerate(columns) if one.order is not None},
+        reading=source.reading,
+    )
+    return _join(schema, columns, source.n_rows)
 
 
 def encode_like(
-    source: Source, schema: Schema, n_threads: int = 1, *, quiet: bool = False
+    source: Source, schema: Schema, n_threads: int = 1, *, watched: Collection[int] = ()
 ) -> Table:
-    """Encode a table whose columns `align` has put in the schema's order."""
-    matrix, kinds = source.matrix, set(schema.kinds)
-    check = (lambda *_: None) if quiet else _warn_if_all_unknown
+    """Encode a table whose columns `align` has put in the schema's order.
+
+    In the `watched` columns, unseen values that look like a mistake get a warning.
+    """
+    matrix, kinds, decimals = source.matrix, set(schema.kinds), schema.widths is not None
+
+    def code(j: int, values: Sequence[Any]) -> list[int]:
+        codes = codes_of_values(values, schema.codes[j])
+        if j in watched:
+            warn_of_unseen(schema.name(j), schema.categories[j], values, codes)
+        return codes
+
     if kinds == {"nominal"} and (found := _list_integers(matrix)):
         matrix, values = found
-        codes = list(map(codes_of_values, values, schema.codes))
-        for j in range(len(schema)):
-            check(schema, j, values[j], codes[j])
+        codes = list(map(code, range(len(schema)), values))
         return _wrap_codes(schema, recode(matrix, values, codes))
     if kinds == {"number"} and _is_float_matrix(matrix):
         return _wrap_numbers(schema, matrix)
 
     def encode(j: int) -> _Encoded:
-        subject, kind = Subject(schema.name(j)), schema.kinds[j]
+        subject, kind, column = Subject(schema.name(j)), schema.kinds[j], source.column(j)
         if kind != "nominal":
-            return _Encoded(kind, (), numbers_like(source.column(j), kind, subject))
-        column = factorize(source.column(j), subject)
-        codes = codes_of_values(column.values, schema.codes[j])
-        check(schema, j, column.values, codes)
-        return _Encoded(kind, (), code_column(column, codes), schema.missing_code(j) in codes)
+            numbers = numbers_like(column, kind, subject, decimals=decimals)
+            if kind == "date" and j in watched and schema.widths is None:
+                warn_of_times_of_day(schema.name(j), numbers)
+            return _Encoded(kind, numbers, is_single=decimals and holds_singles(column))
+        column = factorize(column, subject, decimals=decimals)
+        codes = code(j, column.values)
+        any_missing = schema.missing_code(j) in codes
+        return _Encoded(kind, code_column(column, codes), codes_missing=any_missing)
 
     return _join(schema, map_tasks(encode, range(len(schema)), n_threads), source.n_rows)
 
 
-def align(source: Source, schema: Schema, estimator: str) -> Source:
-    """Match columns by name where both sides have names, and by position otherwise."""
-    if source.n_rows == source.n_columns == 0:
-        empty = Plain(np.empty(0, object))
-        return Source(schema.names, 0, len(schema), lambda _: empty)
-    # A frame's labels 0, 1, 2... count as no names, but still say which column is which.
-    positions = list(map(str, range(len(schema)))) if source.matrix is None else []
-    if source.names is None and set(positions) == set(schema.names or [""]):
-        source = replace(source, names=tuple(map(str, range(source.n_columns))))
-    if source.names is not None:
-        places = {name: j for j, name in enumerate(source.names)}
-        wanted = [schema.name(j) for j in range(len(schema))]
-        if schema.names is None and places.keys() == set(positions):
-            wanted = positions
-        absent = [name for name in wanted if name not in places]
-        if not absent:
-            return source.select([places[name] for name in wanted])
-        if schema.names is not None:
-            more = f" and {len(absent) - 5} more" if len(absent) > 5 else ""
-            raise InputError(
-                f"X lacks columns that training had: {', '.join(map(repr, absent[:5]))}{more}",
-                column=absent[0],
-            )
-    if source.n_columns != len(schema):
-        raise InputError(
-            f"X has {source.n_columns} features, but {estimator} is expecting {len(schema)} "
-            "features as input"
-        )
-    return source
+def width_of(kind: Kind, *, is_single: bool) -> int | None:
+    return 32 if is_single else None if kind == "nominal" else 64
+
+
+def order_of(column: Column) -> tuple[Any, ...] | None:
+    if isinstance(column, Plain) or column.declared is None:
+        return None
+    return tuple(dict.fromkeys(plain(one) for one in column.declared() if not is_missing(one)))
 
 
 def check_not_empty(n_rows: int, n_columns: int) -> None:
@@ -161,47 +170,6 @@ def check_not_empty(n_rows: int, n_columns: int) -> None:
             f"X has no columns: 0 feature(s) (shape=({n_rows}, 0)) "
             "while a minimum of 1 is required."
         )
-
-
-def listed_columns(categorical: Any, source: Source) -> Collection[int]:
-    """The positions of the columns that the `categorical` option makes nominal."""
-    names, width = source.names, source.n_columns
-    if isinstance(categorical, str) and categorical in ("auto", "all"):
-        return range(width if categorical == "all" or _is_matrix_of_codes(source) else 0)
-    if isinstance(categorical, str | bytes) or not isinstance(categorical, Collection):
-        raise bad_option("categorical", "'auto', 'all' or a list of columns", categorical)
-    places = {name: j for j, name in enumerate(names or ())}
-    listed = set()
-    for item in categorical:
-        if isinstance(item, str) and item in places:
-            listed.add(places[item])
-        elif (
-            isinstance(item, Integral)
-            and not isinstance(item, bool)
-            and -width <= int(item) < width
-        ):
-            listed.add(int(item) % width)
-        else:
-            raise InputError(
-                f"categorical lists {item!r}, which is neither a column's name nor a position "
-                f"below {width}",
-                option="categorical",
-            )
-    return listed
-
-
-def _schema_of_kind(source: Source, kind: Kind, categories: Sequence[tuple[Any, ...]]) -> Schema:
-    return Schema(source.names, (kind,) * source.n_columns, tuple(categories))
-
-
-def _is_matrix_of_codes(source: Source) -> bool:
-    """Only integers, and no names. scikit-learn requires DataFrame(array) to act as the array."""
-    if source.names is not None:
-        return False
-    if source.matrix is not None and source.matrix.dtype != object:
-        return source.matrix.dtype.kind in "iu"
-    typed = (inspect_column(source.column(j)) for j in range(source.n_columns))
-    return all(integral or (kind is None and source.n_rows) for kind, _, integral in typed)
 
 
 def _is_float_matrix(matrix: Array | None) -> bool:
@@ -222,7 +190,12 @@ def _wrap_codes(schema: Schema, codes: Array) -> Table:
 
 
 def _wrap_numbers(schema: Schema, matrix: Any) -> Table:
-    return Table(schema, np.empty((len(matrix), 0), np.uint8), matrix, (False,) * len(schema))
+    is_single = matrix.itemsize == 4 and schema.widths is not None
+    no_codes, singles = (
+        np.empty((len(matrix), 0), np.uint8),
+        frozenset(range(len(schema) * is_single)),
+    )
+    return Table(schema, no_codes, matrix, (False,) * len(schema), singles)
 
 
 def _join(schema: Schema, columns: list[_Encoded], n_rows: int) -> Table:
@@ -231,21 +204,7 @@ def _join(schema: Schema, columns: list[_Encoded], n_rows: int) -> Table:
 
     codes = stack([column.cells for column in columns if column.kind == "nominal"], np.uint8)
     numbers = stack([column.cells for column in columns if column.kind != "nominal"], np.float64)
-    return Table(schema, codes, numbers, [column.codes_missing for column in columns])
-
-
-def _warn_if_all_unknown(schema: Schema, j: int, values: Sequence[Any], codes: list[int]) -> None:
-    """One new value is ordinary; several, or another type, suggest a mistake."""
-    known = schema.categories[j]
-    if not known or min(codes, default=0) < len(known):
-        return
-    values = [value for value in values if not is_missing(value)]
-    if len(values) > 1 or (
-        values
-        and all(isinstance(one, str) != isinstance(values[0], str) for one in (known[0], known[-1]))
-    ):
-        warn(
-            f"none of the values in column {schema.name(j)!r} is known from training: "
-            f"it has {values[0]!r}, and training had values such as {known[0]!r}",
-            column=schema.name(j),
-        )
+    singles = frozenset(
+        j for j, column in enumerate(columns) if column.is_single and column.kind != "nominal"
+    )
+    return Table(schema, codes, numbers, [column.codes_missing for column in columns], singles)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._base.errors import InputError, Subject, issue_warning
+from .._base.errors import InputError, InputWarning, Subject, issue_warning
 from .._base.types import MAX_TOTAL_WEIGHT, Array, Floats
 from .columns import Column, Indexed, Plain, object_array
 from .factorize import encode_nominal
@@ -113,9 +113,12 @@ def _read_labels(y: Any) -> Column:
     try:
         from sklearn.exceptions import DataConversionWarning as category
     except ImportError:
-        category = UserWarning
+        category = InputWarning
     issue_warning(
-        category("A column-vector y was passed when a 1d array was expected; it is read as one")
+        category(
+            "A column-vector y was passed when a 1d array was expected; it is read as one. "
+            "Pass it with one dimension, as y.ravel() gives it"
+        )
     )
     return table.column(0)
 

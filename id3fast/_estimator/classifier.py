@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
 from .._base.backend import Backend, choose_backend
-from .._base.errors import InputError, not_fitted
+from .._base.errors import InputError, not_fitted, warn
 from .._base.threads import count_threads
 from .._base.types import Array, Floats, Progress
+from .._encoding.roles import align
 from .._encoding.sources import Source, read_table, table_of_row
-from .._encoding.tables import Table, align, check_not_empty, encode_like
+from .._encoding.suspects import warn_of_other_order
+from .._encoding.tables import Table, check_not_empty, encode_like
 from .._encoding.targets import check_total_weight, encode_training, labels_like, read_weights
 from .._export.nested import to_dict
 from .._export.text import to_text
 from .._learn.engine import learn, prune_on_held_out
-from .._learn.pitfalls import warn_of_pitfalls
+from .._learn.pitfalls import warn_after_learning, warn_before_learning
 from .._model.importances import importances
 from .._model.model import Model
 from .._model.policy import Policy
@@ -109,8 +113,17 @@ class TreeClassifier(SklearnClassifier):
                 source, y, sample_weight, categorical=self.categorical, n_threads=n_threads
             )
             relearn = partial(learn, training, backend=backend, n_threads=n_threads)
+            warn_of_other_order(X, y=y, sample_weight=sample_weight)
+            warn_before_learning(training, policy)
             model = relearn(policy, progress=progress)
-            warn_of_pitfalls(model, policy, len(training.table), relearn)
+            warn_after_learning(
+                model,
+                policy,
+                categorical=self.categorical,
+                n_rows=len(training.table),
+                relearn=relearn,
+                table=training.table,
+            )
         self._predictor = Predictor(model, backend)
         return self
 
@@ -131,6 +144,7 @@ class TreeClassifier(SklearnClassifier):
         table, _ = self._encode(X)
         check_not_empty(len(table), len(table.schema))
         labels = labels_like(y, len(table), self.classes_)
+        warn_of_other_order(X, y=y)
         if labels.max() < 0:
             raise InputError(
                 f"no class in y is known from training, which had {self._model.class_values[0]!r} "
@@ -190,6 +204,24 @@ class TreeClassifier(SklearnClassifier):
         if _is_dask(X):
             return self._lazily("predict_proba", X)
         return self._fitted.probabilities(*self._encode(X))
+
+    def predict_log_proba(self, X: Any) -> Any:
+        """The natural logarithm of `predict_proba`.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            As for `predict_proba`.
+
+        Returns
+        -------
+        ndarray of float64, shape (n_rows, n_classes)
+            -inf where the probability is 0.
+        """
+        if _is_dask(X):
+            return self._lazily("predict_log_proba", X)
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
 
     def predict_one(self, row: Any) -> Any:
         """The class of one row, quickly. It may check only the cells on the row's path.
@@ -256,20 +288,30 @@ class TreeClassifier(SklearnClassifier):
         if _is_dask(X):
             from .dask_answers import sum_partitions
 
-            right, total, n_rows = sum_partitions(self._snapshot()._tally, X, y, sample_weight)
+            right, total, n_rows, n_known = sum_partitions(
+                self._snapshot()._tally, X, y, sample_weight
+            )
         else:
-            right, total, n_rows = self._tally(X, y, sample_weight)
+            right, total, n_rows, n_known = self._tally(X, y, sample_weight)
+            warn_of_other_order(X, y=y, sample_weight=sample_weight)
         check_not_empty(int(n_rows), self.n_features_in_)
         check_total_weight(total)
+        if not n_known:
+            warn(
+                f"no class in y is known from training, which had {self._model.class_values[0]!r} "
+                "and the like, so the score is 0. Write the classes as in training"
+            )
         return float(right / total)
 
     def _tally(self, X: Any, y: Any, sample_weight: Any) -> Floats:
-        """The weight of the rows that are right, that of all rows, and their number."""
+        """The weight of the right rows and of all; the number of rows, and of known class."""
         table, n_threads = self._encode(X)
-        right = self._fitted.labels(table, n_threads) == labels_like(y, len(table), self.classes_)
+        labels = labels_like(y, len(table), self.classes_)
+        right = self._fitted.labels(table, n_threads) == labels
+        counts = len(table), np.count_nonzero(labels >= 0)
         if (weights := read_weights(sample_weight, len(table))) is None:
-            return np.array([np.count_nonzero(right), len(table), len(table)], np.float64)
-        return np.array([weights[right].sum(), weights.sum(), len(table)])
+            return np.array([np.count_nonzero(right), len(table), *counts], np.float64)
+        return np.array([weights[right].sum(), weights.sum(), *counts])
 
     def _lazily(self, method: str, X: Any) -> Any:
         from .dask_answers import answer_lazily
@@ -286,7 +328,7 @@ class TreeClassifier(SklearnClassifier):
         schema = self._model.schema
         source = align(read_table(X), schema, type(self).__name__)
         n_threads = self._count_threads(source)
-        return encode_like(source, schema, n_threads), n_threads
+        return encode_like(source, schema, n_threads, watched=self._model.tested_columns), n_threads
 
     def _count_threads(self, source: Source) -> int:
         return count_threads(self.n_jobs, source.n_rows * source.n_columns)
@@ -339,6 +381,15 @@ class TreeClassifier(SklearnClassifier):
         if self._model.schema.names is None:
             raise AttributeError("there is no feature_names_in_: training had no column names")
         return np.array(self._model.schema.names, object)
+
+    @feature_names_in_.setter
+    def feature_names_in_(self, names: Sequence[str] | None) -> None:
+        # shap sets None on a copy, and then passes arrays.
+        model, renamed = self._model, None if names is None else tuple(map(str, names))
+        if renamed is not None and not len(set(renamed)) == len(renamed) == len(model.schema):
+            raise InputError(f"feature_names_in_ needs {len(model.schema)} different names")
+        schema = replace(model.schema, names=renamed)
+        self._predictor = Predictor(replace(model, schema=schema), self.backend_)
 
     @property
     def feature_importances_(self) -> Floats:
@@ -437,7 +488,7 @@ class TreeClassifier(SklearnClassifier):
 
         rows = table_of_row(row)
         source = align(read_table(rows), self._model.schema, type(self).__name__)
-        table = encode_like(source, self._model.schema)
+        table = encode_like(source, self._model.schema, watched=self._model.tested_columns)
         return explain(self._model, source, table, self._fitted.probabilities(table)[0])
 
     def to_sql(self) -> str:

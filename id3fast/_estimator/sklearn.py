@@ -1,10 +1,13 @@
 """scikit-learn's contract for a classifier, kept without importing it."""
 
+import copy
 import functools
 import inspect
 from typing import Any, Self
 
 from .._base.errors import UsageError
+
+_UNCHANGED = "$UNCHANGED$"  # as scikit-learn spells it
 
 
 @functools.cache
@@ -17,6 +20,7 @@ class SklearnClassifier:
     """The parameters are those of `__init__`, which stores them unchecked."""
 
     _estimator_type = "classifier"
+    _metadata_request: Any
 
     @classmethod
     def _defaults(cls: Any) -> dict[str, Any]:
@@ -75,11 +79,11 @@ class SklearnClassifier:
             estimator_type="classifier",
             target_tags=TargetTags(required=True),
             classifier_tags=ClassifierTags(),
-            input_tags=InputTags(allow_nan=True, categorical=True, string=True),
+            input_tags=InputTags(allow_nan=True, categorical=True, sparse=True, string=True),
         )
 
     def get_metadata_routing(self) -> Any:
-        """Where metadata routing is on, `fit` and `score` take any `sample_weight` passed.
+        """Where metadata routing is on, `fit` and `score` take `sample_weight` by default.
 
         Returns
         -------
@@ -87,7 +91,51 @@ class SklearnClassifier:
         """
         from sklearn.utils.metadata_routing import MetadataRequest
 
+        if hasattr(self, "_metadata_request"):  # the name that scikit-learn's `clone` copies
+            return copy.deepcopy(self._metadata_request)
         request = MetadataRequest(owner=type(self).__name__)
         request.fit.add_request(param="sample_weight", alias=True)
         request.score.add_request(param="sample_weight", alias=True)
         return request
+
+    def set_fit_request(self, *, sample_weight: bool | str | None = _UNCHANGED) -> Self:
+        """Say whether scikit-learn's metadata routing passes weights to `fit`.
+
+        Parameters
+        ----------
+        sample_weight : bool, str or None
+            True to take them, False not to, None to refuse them, or the name that they go by.
+
+        Returns
+        -------
+        self
+        """
+        return self._request_weights("fit", sample_weight)
+
+    def set_score_request(self, *, sample_weight: bool | str | None = _UNCHANGED) -> Self:
+        """Say whether scikit-learn's metadata routing passes weights to `score`.
+
+        Parameters
+        ----------
+        sample_weight : bool, str or None
+            True to take them, False not to, None to refuse them, or the name that they go by.
+
+        Returns
+        -------
+        self
+        """
+        return self._request_weights("score", sample_weight)
+
+    def _request_weights(self, method: str, alias: bool | str | None) -> Self:
+        from sklearn import get_config
+
+        if not get_config()["enable_metadata_routing"]:
+            raise RuntimeError(
+                f"set_{method}_request needs metadata routing; turn it on with "
+                "sklearn.set_config(enable_metadata_routing=True)"
+            )
+        request = self.get_metadata_routing()
+        if alias != _UNCHANGED:
+            getattr(request, method).add_request(param="sample_weight", alias=alias)
+        self._metadata_request = request
+        return self

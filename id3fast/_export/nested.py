@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from .._base.errors import InputError
+from .._encoding.columns import object_array
+from .._encoding.values import python_values
 from .._model.model import Model
 
 
@@ -22,7 +24,7 @@ def to_dict(model: Model, names: Sequence[Any] | None = None) -> Any:
                 column=schema.name(column),
                 option="categorical",
             )
-    nodes = model.classes[tree.label].tolist()
+    nodes = object_array(python_values(model.classes))[tree.label].tolist()
     starts, values = tree.child_start.tolist(), model.tests.category_of_each_node()
     # Children come after their parent, so going backwards finds them finished.
     for node, column in zip(reversed(inner.tolist()), reversed(columns), strict=True):

@@ -48,7 +48,7 @@ def rules(model: Model) -> list[Rule]:
         column = test.column
         if test.is_nominal:
             pending.append((node, _extend(path, column, _no_branch(wording, test)), True))
-        for branch in reversed(test.branches):
+        for branch in reversed(wording.branches(test)):
             text = f"{wording.column(column)} {wording.branch(column, branch)}"
             clause = _Clause(_condition(model.schema, column, branch), text)
             ends = features[branch.child] < 0
@@ -81,7 +81,7 @@ def _condition(schema: Schema, column: int, branch: Branch) -> Condition:
 def _no_branch(wording: Wording, test: NodeTest) -> _Clause:
     schema, column = wording.schema, test.column
     categories = schema.categories[column]
-    codes = [code for branch in test.branches for code in branch.codes]
+    codes = [code for branch in wording.branches(test) for code in branch.codes]
     listed = ", ".join(wording.category(column, code) for code in codes)
     return _Clause(
         Condition(schema.name(column), "not in", tuple(categories[code] for code in codes)),

@@ -10,7 +10,7 @@ def to_text(model: Model, max_depth: int | None = None) -> str:
     lines, pending = [], [0]
     while pending:
         node = pending.pop()
-        depth, children = int(tree.depth[node]), tree.children(node)
+        depth, children = int(tree.depth[node]), wording.children(node)
         parts = [wording.condition(node)] if node else []
         if not children:
             parts.append(wording.outcome(node))

@@ -41,7 +41,9 @@ def prune_on_held_out(predictor: Predictor, table: Table, labels: Array) -> Mode
     if predictor.backend == "python":
         tree = _reference.Classifier(model).pruned_on(table, labels.tolist())
     else:
-        hits = predictor.router.count_hits(table.for_kernels(), labels.astype(np.int64))
+        hits = predictor.router(table.singles).count_hits(
+            table.for_kernels(), labels.astype(np.int64)
+        )
         tree = reduce_errors(model.tree, *hits)
     return replace(model, tree=tree)
 

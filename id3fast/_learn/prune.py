@@ -1,11 +1,15 @@
 """Cuts a grown tree back, with the kernels."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from .._base.backend import native
 from .._base.types import Floats
+from .._encoding.decimals import as_decimals
 from .._encoding.targets import Training
 from .._model.draft import Draft
+from .._model.node_tests import thresholds_for_cells
 from .._model.policy import Policy
 from ..tree import Tree
 
@@ -14,7 +18,9 @@ def prune(tree: Tree, policy: Policy, training: Training | None = None) -> Tree:
     """Collapse and prune as the policy says. Only subtree raising needs the rows."""
     if not policy.collapses and policy.pruning is None:
         return tree
-    draft = Draft(tree)
+    # Raising sends the training cells down the tree, so it needs thresholds that suit them.
+    singles = training.table.singles if training and policy.subtree_raising else frozenset()
+    draft = Draft(replace(tree, threshold=thresholds_for_cells(tree, singles)) if singles else tree)
     pruner = native.Pruner(draft.nodes)
     if policy.collapses:
         pruner.collapse()
@@ -36,7 +42,13 @@ def prune(tree: Tree, policy: Policy, training: Training | None = None) -> Tree:
             pruner.prune_and_raise(confidence, z, arena, any_missing=any_missing)
         else:
             pruner.prune(confidence, z)
-    return draft.to_tree(least_weight=policy.tolerance)[0]
+    pruned, _ = draft.to_tree(least_weight=policy.tolerance)
+    if not singles:
+        return pruned
+    # Such a policy snaps each threshold to a cell, whose decimal gives it back.
+    thresholds, moved = pruned.threshold.copy(), np.isin(pruned.feature, list(singles))
+    thresholds[moved] = as_decimals(thresholds[moved].astype(np.float32))
+    return replace(pruned, threshold=thresholds)
 
 
 def reduce_errors(tree: Tree, hits_as_leaf: Floats, hits_stopping: Floats) -> Tree:

@@ -1,15 +1,65 @@
 """Where a cut goes, between the two values that the kernels found on its sides."""
 
+from decimal import Decimal
+
 import numpy as np
 
 from .._base.types import Array, Floats
+from .._encoding.decimals import as_decimals, exponents, last_singles, powers_of_ten
+from .._encoding.schema import DAY, Schema
 from .._encoding.tables import Table
 from .._model.policy import Policy
 
+_DIGITS = 15  # that a double keeps of any decimal
 
-def midpoints(below: Array, above: Array) -> Floats:
-    """A threshold that separates each pair, or infinity where `above` is NaN."""
-    below, above = below.astype(np.float64), above.astype(np.float64)
+
+def place_thresholds(
+    table: Table, policy: Policy, *, columns: Array, rows_below: Array, rows_above: Array
+) -> Floats:
+    """Cut k is on columns[k], between the cells of those two rows; -1 if nothing is above."""
+    numbers, schema = table.numbers, table.schema
+    sources = np.cumsum([kind != "nominal" for kind in schema.kinds])[columns] - 1
+    below = numbers[rows_below, sources]
+    above = np.where(rows_above < 0, np.nan, numbers[rows_above, sources])
+    if not policy.snaps_thresholds:
+        return thresholds_between(schema, columns, below, above)
+    below, above = _meant(schema, columns, below), _meant(schema, columns, above)
+    # Lower each threshold to a value of the whole column. One that only rounding puts
+    # above the midpoint counts too, as 0.561 does between 0.557 and 0.565.
+    thresholds = _midpoints(below, above)
+    with np.errstate(all="ignore"):
+        generous = thresholds + (np.abs(below) + np.abs(above)) * 1e-15
+    reach = np.where(generous < above, generous, thresholds)
+    for column in np.unique(columns).tolist():
+        cuts = columns == column
+        values = np.sort(numbers[:, sources[cuts][0]]).astype(np.float64, copy=False)
+        limits = last_singles(reach[cuts]) if column in schema.singles else reach[cuts]
+        thresholds[cuts] = values[np.searchsorted(values, limits, "right") - 1] + 0.0
+    return _meant(schema, columns, thresholds)
+
+
+def thresholds_between(schema: Schema, columns: Array, below: Array, above: Array) -> Floats:
+    """The midpoint of each pair of cells, as it will be printed; infinity where `above` is NaN."""
+    below, above = _meant(schema, columns, below), _meant(schema, columns, above)
+    thresholds = _midpoints(below, above)
+    tidy = _decimal_midpoints(below, above)
+    if set(schema.kinds) - {"nominal", "number"}:
+        # A time is cut at a whole microsecond, and a date at the start of a day.
+        units = np.array([{"number": 0, "date": DAY}.get(one, 1) for one in schema.kinds])[columns]
+        with np.errstate(all="ignore"):
+            tidy = np.where(units > 0, thresholds // units * units, tidy)
+    return np.where((below <= tidy) & (tidy < above), tidy + 0.0, thresholds)
+
+
+def _meant(schema: Schema, columns: Array, cells: Array) -> Floats:
+    numbers = cells.astype(np.float64)
+    if schema.singles:
+        narrow = np.isin(columns, list(schema.singles))
+        numbers[narrow] = as_decimals(cells[narrow].astype(np.float32))
+    return numbers
+
+
+def _midpoints(below: Floats, above: Floats) -> Floats:
     with np.errstate(invalid="ignore", under="ignore"):
         middle = below / 2 + above / 2
     between = np.where((below <= middle) & (middle < above), middle, below)
@@ -18,24 +68,18 @@ def midpoints(below: Array, above: Array) -> Floats:
     return thresholds
 
 
-def place_thresholds(
-    table: Table, policy: Policy, *, columns: Array, rows_below: Array, rows_above: Array
-) -> Floats:
-    """Cut k is on columns[k], between the cells of those two rows; -1 if nothing is above."""
-    numbers = table.numbers
-    sources = np.cumsum([kind != "nominal" for kind in table.schema.kinds])[columns] - 1
-    above = np.where(rows_above < 0, np.nan, numbers[rows_above, sources])
-    below = numbers[rows_below, sources].astype(np.float64)
-    thresholds = midpoints(below, above)
-    if not policy.snaps_thresholds:
-        return thresholds
-    # Lower each threshold to a value of the whole column. One that only rounding puts
-    # above the midpoint counts too, as 0.561 does between 0.557 and 0.565.
+def _decimal_midpoints(below: Floats, above: Floats) -> Floats:
+    """0.15 for 0.1 and 0.2. NaN unless both end within 15 digits of the larger's first."""
+    places = _DIGITS - 1 - exponents(np.maximum(np.abs(below), np.abs(above)))
+    scales = powers_of_ten(places)
     with np.errstate(all="ignore"):
-        generous = thresholds + (np.abs(below) + np.abs(above)) * 1e-15
-    reach = np.where(generous < above, generous, thresholds)
-    for source in np.unique(sources):
-        values = np.sort(numbers[:, source]).astype(np.float64, copy=False)
-        cuts = sources == source
-        thresholds[cuts] = values[np.searchsorted(values, reach[cuts], "right") - 1] + 0.0
-    return thresholds
+        low, high = np.rint(below * scales), np.rint(above * scales)
+        are_short = (low / scales == below) & (high / scales == above)
+        middles = np.where(are_short, (low + high) / (2 * scales), np.nan)
+    # Only these scales are exact doubles. Any other is rare, and takes the slow way.
+    inexact = ((places < 0) | (places > 22)) & np.isfinite(below) & np.isfinite(above)
+    for at in np.flatnonzero(inexact).tolist():
+        pair = [Decimal(repr(one.item(at))).scaleb(places.item(at)) for one in (below, above)]
+        is_short = all(one == one.to_integral_value() for one in pair)
+        middles[at] = float(f"{5 * sum(map(int, pair))}e{-places[at] - 1}") if is_short else np.nan
+    return middles

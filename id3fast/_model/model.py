@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from .._base.types import Array
 from .._encoding.schema import Schema
 from ..tree import Tree
@@ -22,6 +24,10 @@ class Model:
     @cached_property
     def tests(self) -> NodeTests:
         return NodeTests(self.tree, self.schema, shares_missing=self.shares_missing)
+
+    @cached_property
+    def tested_columns(self) -> frozenset[int]:
+        return frozenset(np.flatnonzero(np.bincount(self.tree.feature + 1)[1:]).tolist())
 
     @cached_property
     def class_values(self) -> list[Any]:

@@ -4,12 +4,14 @@ Outside the kernels and the oracle, only this file decodes `Tree.branch`.
 """
 
 import math
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._base.types import Array, Floats
 from .._encoding.columns import object_array
+from .._encoding.decimals import last_singles
 from .._encoding.schema import Schema
 from ..tree import Tree
 
@@ -98,6 +100,15 @@ class NodeTests:
         values = object_array([value for one in categories for value in (*one, None)])
         starts = np.cumsum([0, *(len(one) + 1 for one in categories)])
         return [None, *values[starts[tree.feature[tree.parent[1:]]] + tree.branch[1:]].tolist()]
+
+
+def thresholds_for_cells(tree: Tree, singles: Collection[int]) -> Floats:
+    """What to compare raw cells with, where those columns hold float32."""
+    if not singles:
+        return tree.threshold
+    thresholds, moved = tree.threshold.copy(), np.isin(tree.feature, list(singles))
+    thresholds[moved] = last_singles(thresholds[moved])
+    return thresholds
 
 
 def missing_branch(schema: Schema, column: int) -> int:

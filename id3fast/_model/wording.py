@@ -3,6 +3,7 @@
 import datetime as dt
 import math
 from bisect import bisect_right
+from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
@@ -10,7 +11,7 @@ from .._base.errors import bad_option
 from .._base.words import number_text, printable, weight_text
 from .._encoding.schema import EPOCH, Kind
 from .model import Model
-from .node_tests import Branch
+from .node_tests import Branch, NodeTest
 
 _MOST_INDENTS = 50  # Deeper lines give their depth instead, so the text stays linear in size.
 
@@ -72,6 +73,18 @@ class Wording:
         if column not in self._mixed:
             self._mixed[column] = _mixes_text(categories)
         return value_text(categories[code], self._mixed[column])
+
+    def children(self, node: int) -> Sequence[int]:
+        """In the order to show them: the declared one, under a test of ordered categories."""
+        if self.tree.feature.item(node) not in self.schema.orders:
+            return self.tree.children(node)
+        return [branch.child for branch in self.branches(self.tests.at(node))]
+
+    def branches(self, test: NodeTest) -> list[Branch]:
+        """In the same order."""
+        if (ranks := self.schema.ranks.get(test.column)) is None:
+            return test.branches
+        return sorted(test.branches, key=lambda one: ranks[one.codes[0]] if one.codes else math.inf)
 
     def branch(self, column: int, branch: Branch) -> str:
         """The cells that take a branch, less the column's name: "= clay", "<= 2.5"."""

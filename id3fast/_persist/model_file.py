@@ -12,7 +12,7 @@ from uuid import UUID
 
 from .._base.errors import InputTypeError, Subject
 from .._encoding.schema import column_name
-from .._encoding.values import plain
+from .._encoding.values import is_pandas_range, plain
 from .atomic import replacing
 from .state import check_version, damaged
 
@@ -44,6 +44,11 @@ def _tagged(value: Any, subject: Subject) -> Any:
         return value
     if isinstance(value, tuple):
         return {"$tuple": [_tagged(item, subject) for item in value]}
+    if is_pandas_range(value):
+        if hasattr(value, "closed"):
+            ends = [_tagged(end, subject) for end in (value.left, value.right)]
+            return {"$interval": [*ends, value.closed]}
+        return {"$period": [value.ordinal, value.freqstr]}
     for tag, (kind, write, read) in _TAGS.items():
         with contextlib.suppress(ArithmeticError):  # A signalling NaN refuses to be compared.
             if isinstance(value, kind) and read(write(value)) == value:
@@ -59,12 +64,26 @@ def _untagged(record: dict[str, Any]) -> Any:
     if len(record) != 1:
         return record
     [(tag, stored)] = record.items()
-    if tag not in _TAGS:
+    if tag not in _TAGS and tag not in ("$interval", "$period"):
         return record
     try:
-        return _TAGS[tag][2](stored)
-    except (ArithmeticError, TypeError, ValueError):
+        return _TAGS[tag][2](stored) if tag in _TAGS else _pandas_range(tag, *stored)
+    except (ArithmeticError, AttributeError, TypeError, ValueError):
         raise damaged(f"a value tagged {tag} can't be read") from None
+
+
+def _pandas_range(tag: str, *parts: Any) -> Any:
+    try:
+        import pandas as pd
+    except ImportError:
+        raise ImportError("this model has intervals or periods: pip install pandas") from None
+    if tag == "$period":
+        ordinal, frequency = parts
+        return pd.Period(ordinal=int(ordinal), freq=str(frequency))
+    *ends, closed = parts
+    as_pandas = {dt.datetime: pd.Timestamp, dt.timedelta: pd.Timedelta}
+    left, right = (as_pandas[type(end)](end) if type(end) in as_pandas else end for end in ends)
+    return pd.Interval(left, right, closed)
 
 
 def _param(value: Any, name: str) -> Any:
@@ -88,6 +107,10 @@ def write_model_file(path: str | os.PathLike[str], state: dict[str, Any]) -> Non
             "categories": [
                 [_tagged(value, subject) for value in values]
                 for subject, values in zip(map(Subject, names), model["categories"], strict=True)
+            ],
+            "orders": [
+                [j, [_tagged(value, Subject(names[j])) for value in values]]
+                for j, values in model["orders"]
             ],
             "classes": [_tagged(value, Subject(argument="y")) for value in model["classes"]],
             "tree": {**model["tree"], "threshold": thresholds},

@@ -19,8 +19,9 @@ from .._model.model import Model
 from .._model.node_tests import fault_of_tests
 from .._model.policy import Policy
 from ..tree import Tree
+from .migrations import VERSION, migrate
 
-FORMAT, VERSION = "id3fast", 2
+FORMAT = "id3fast"
 
 _CLASS_TYPES = re.compile(
     r"object|str|bytes|bool|u?int(8|16|32|64)|float(16|32|64)"
@@ -48,6 +49,8 @@ def _dump_model(model: Model) -> dict[str, Any]:
         "names": None if schema.names is None else list(schema.names),
         "kinds": list(schema.kinds),
         "categories": [list(values) for values in schema.categories],
+        "widths": schema.widths and list(schema.widths),
+        "orders": [[j, list(values)] for j, values in schema.orders.items()],
         "reading": schema.reading and dump_reading(schema.reading),
         "classes": model.classes.tolist(),
         "class_type": class_type if _CLASS_TYPES.fullmatch(class_type) else "object",
@@ -70,7 +73,7 @@ def check_version(state: Any) -> None:
 def load_state(state: Any, preset: Policy) -> tuple[dict[str, Any], Model | None]:
     """The parameters and the model, if the estimator was fitted."""
     check_version(state)
-    algorithm = preset.algorithm
+    state, algorithm = migrate(state), preset.algorithm
     _require(_equals(state.get("algorithm"), algorithm), f"its algorithm is not {algorithm!r}")
     params = _field(state, "params", dict)
     _require(all(type(name) is str for name in params), "a parameter's name is not text")
@@ -130,7 +133,32 @@ def _load_schema(stored: dict[str, Any]) -> Schema:
     if stored.get("reading") is not None:
         reading = load_reading(stored["reading"], len(kinds))
         _require(reading, "how its file was read is unclear")
-    return Schema(names, tuple(kinds), tuple(categories), reading)
+    widths, orders = _load_widths(stored, kinds), _load_orders(stored, categories)
+    return Schema(names, tuple(kinds), tuple(categories), widths, orders, reading)
+
+
+def _load_widths(stored: dict[str, Any], kinds: list[Kind]) -> tuple[int | None, ...] | None:
+    if stored.get("widths", ()) is None:
+        return None
+    widths = _field(stored, "widths", list)
+    _require(len(widths) == len(kinds), "the widths don't match the columns")
+    for width, kind in zip(widths, kinds, strict=True):
+        allowed = (32, None if kind == "nominal" else 64)
+        _require(isinstance(width, int | None) and width in allowed, "a width is unknown")
+    return tuple(widths)
+
+
+def _load_orders(
+    stored: dict[str, Any], categories: list[tuple[Any, ...]]
+) -> dict[int, tuple[Any, ...]]:
+    orders = {}
+    for entry in _field(stored, "orders", list):
+        _require(isinstance(entry, list) and len(entry) == 2, "an order is not a pair")
+        column, values = entry
+        _require(type(column) is int and 0 <= column < len(categories), "an order has no column")
+        orders[column] = _distinct(values, f"the ordered values of column {column}")
+        _require(set(categories[column]) <= set(orders[column]), "an order lacks a category")
+    return orders
 
 
 def _load_classes(stored: dict[str, Any]) -> Array:

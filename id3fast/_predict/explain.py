@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeAlias
 from .._base.types import Floats
 from .._base.words import percent_text
 from .._encoding.columns import Plain
+from .._encoding.decimals import with_decimals
 from .._encoding.sources import Source
 from .._encoding.tables import Table
 from .._encoding.values import is_missing, plain
@@ -57,7 +58,10 @@ class _Row:
     def value(self, column: int) -> Any:
         cells = self.source.column(column)
         assert isinstance(cells, Plain)
-        return None if is_missing(cells.cells[0]) else plain(cells.cells[0])
+        cell = cells.cells[0]
+        if self.model.schema.widths is not None:
+            [cell] = with_decimals([cell])
+        return None if is_missing(cell) else plain(cell)
 
     def way_on(self, node: int) -> tuple[_Action, list[int]]:
         """What the row does at a node, and the children that it goes to."""
@@ -66,7 +70,7 @@ class _Row:
         test = self.model.tests.at(node)
         cell = self.encoded[test.column]
         if cell is None and test.shares_missing:
-            return "shared", [branch.child for branch in test.branches]
+            return "shared", list(self.wording.children(node))
         taken = test.branch_for(cell)
         return ("no branch", []) if taken is None else ("branch", [taken.child])
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -16,23 +16,34 @@ from .._base.types import Array, Floats
 from .._encoding.tables import Table
 from .._model.decision import choose_labels, level_ties, node_probabilities
 from .._model.model import Model
+from .._model.node_tests import thresholds_for_cells
 
+_MOST_ROUTERS = 4  # kept at a time
 _STRETCH = 1 << 16  # rows
 _MOST_BLENDED_CELLS = 1 << 20  # rows times classes, at a time
 
 
 class Predictor:
-    """Nothing in it changes once made, so threads can share one."""
+    """What it has worked out never changes, so threads can share one."""
 
     def __init__(self, model: Model, backend: Backend) -> None:
         self.model, self.backend = model, backend
+        self._routers: dict[frozenset[int], native.Router] = {}
 
-    @cached_property
-    def router(self) -> native.Router:
+    def router(self, singles: frozenset[int] = frozenset()) -> native.Router:
+        """For rows in which those columns hold float32."""
         model = self.model
-        return native.Router(
-            model.tree, model.schema.n_categories, shares_missing=model.shares_missing
-        )
+        singles = singles and singles & model.tested_columns
+        if (router := self._routers.get(singles)) is None:
+            router = native.Router(
+                model.tree,
+                thresholds=thresholds_for_cells(model.tree, singles),
+                n_categories=model.schema.n_categories,
+                shares_missing=model.shares_missing,
+            )
+            if len(self._routers) < _MOST_ROUTERS:
+                self._routers[singles] = router
+        return router
 
     @cached_property
     def _oracle(self) -> _reference.Classifier:
@@ -48,7 +59,14 @@ class Predictor:
             codes if kind == "nominal" else kind == "number" or None
             for kind, codes in zip(schema.kinds, schema.codes, strict=True)
         ]
-        return native.RowWalker(self.router, codes, schema.names, self.model.class_values).predict
+        singles = frozenset(() if schema.widths is None else range(len(schema)))
+        return native.RowWalker(
+            self.router(),
+            make_single_router=partial(self.router, singles),
+            codes=codes,
+            names=schema.names,
+            classes=self.model.class_values,
+        ).predict
 
     @cached_property
     def _class_of_node(self) -> Array:
@@ -101,7 +119,7 @@ class Predictor:
         """Call `use` with each stretch of the rows and its stops, while they are in the cache."""
         if self.backend == "python":
             return use(slice(0, len(table)), np.array(self._oracle.stops(table), np.int64))
-        router, rows = self.router, table.for_kernels()
+        router, rows = self.router(table.singles), table.for_kernels()
 
         def route(start: int, stop: threading.Event | None) -> None:
             stops = np.empty(min(_STRETCH, len(table) - start), np.int64)
@@ -123,5 +141,5 @@ class Predictor:
                 probabilities = np.array(self._oracle.probabilities(table, rows.tolist()))
             else:
                 probabilities = np.zeros((len(rows), tree.n_classes))
-                self.router.blend(table.for_kernels(), rows, probabilities)
+                self.router(table.singles).blend(table.for_kernels(), rows, probabilities)
             yield rows, level_ties(probabilities)

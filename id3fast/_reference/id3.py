@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Collection
+from decimal import Decimal
+from fractions import Fraction
 
-from .._encoding.schema import Schema
+from .._encoding.schema import Kind, Schema
 from .._model.policy import Policy
 from .nodes import (
     Candidate,
@@ -36,6 +38,21 @@ def ratio(candidate: Candidate) -> float:
 def doubt(candidate: Candidate) -> float:
     """How far rounding can move a ratio."""
     return 3e-14 / candidate.split_info if candidate.split_info > TIE else 0.0
+
+
+def threshold_between(low: float, high: float, kind: Kind) -> float:
+    """The midpoint as it is printed: a short decimal, a whole microsecond, or a whole day."""
+    tidy = middle = midpoint(low, high)
+    if math.isinf(low) or math.isinf(high):
+        return middle
+    if kind != "number":
+        tidy = middle - middle % (86_400e6 if kind == "date" else 1)
+    else:
+        pair = Fraction(repr(low)), Fraction(repr(high))
+        last_place = Fraction(10) ** (Decimal(repr(max(abs(low), abs(high)))).adjusted() - 14)
+        if all(value % last_place == 0 for value in pair):
+            tidy = float(sum(pair) / 2)
+    return tidy + 0.0 if low <= tidy < high else middle
 
 
 class ID3:
@@ -83,11 +100,11 @@ class ID3:
         others = [missing] if missing else []
         if len({example.row[column] for example in known}) == 1:
             return self._score(Test(column, math.inf), [class_weights(known), *others], before)
-        candidates, leans = [], []
+        candidates, neighbours, leans = [], [], []
         for low, high, below, above in cuts(known, column):
-            test = Test(column, midpoint(low, high))
-            if candidate := self._score(test, [below, above, *others], before):
+            if candidate := self._score(Test(column), [below, above, *others], before):
                 candidates.append(candidate)
+                neighbours.append((low, high))
                 leans.append(abs(sum(below.values()) - sum(above.values())))
         if not candidates:
             return None
@@ -97,7 +114,8 @@ class ID3:
         else:
             even = min(leans) + WEIGHT_TIE * sum(example.weight for example in known)
             chosen = next(at for at, lean in enumerate(leans) if lean <= even)
-        return candidates[chosen]._replace(gain=max(gains))
+        test = Test(column, threshold_between(*neighbours[chosen], self.kinds[column]))
+        return Candidate(test, max(gains), candidates[chosen].split_info)
 
 
 def _first_best(scores: list[float]) -> int:

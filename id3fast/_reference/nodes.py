@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
+import numpy as np
+
 from .._encoding.schema import Schema
 from .._encoding.tables import Table
 from .._model.arrays import typed_arrays
@@ -146,7 +148,10 @@ def rows_of(table: Table, wanted: list[int] | slice = slice(None)) -> list[Row]:
             missing = table.schema.missing_code(column)
             columns.append([None if code == missing else code for code in next(codes)])
         else:
-            columns.append([None if math.isnan(value) else value for value in next(numbers)])
+            cells = next(numbers)
+            if column in table.singles:
+                cells = [float(str(np.float32(value))) for value in cells]
+            columns.append([None if math.isnan(value) else value for value in cells])
     return [list(row) for row in zip(*columns, strict=True)]
 
 

@@ -34,8 +34,8 @@ cdef class Router:
     cdef vector[int32_t] node_of_jump, slot_of_node
     cdef vector[double] jump_threshold
 
-    def __init__(self, tree, list n_categories, bint shares_missing):
-        self.feature, self.threshold = tree.feature, tree.threshold
+    def __init__(self, tree, *, thresholds, list n_categories, bint shares_missing):
+        self.feature, self.threshold = tree.feature, thresholds
         self.child_start, self.branch = tree.child_start, tree.branch
         self.class_start, self.class_index = tree.class_start, tree.class_index
         self.class_weight, self.weight, self.label = tree.class_weight, tree.weight, tree.label

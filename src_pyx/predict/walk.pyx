@@ -18,11 +18,13 @@ cdef class RowWalker:
     the general path, with its checks and warnings, takes over.
     """
 
-    cdef Router router
+    cdef Router router, single_router  # the second is for a row that is a float32 array
     cdef list codes, classes
-    cdef object names
+    cdef object names, make_single_router
 
-    def __init__(self, Router router not None, list codes, names, list classes):
+    def __init__(self, Router router not None, *, make_single_router, list codes, names,
+                 list classes):
+        self.make_single_router = make_single_router
         self.router, self.codes, self.names, self.classes = router, codes, names, classes
 
     def predict(self, row):
@@ -38,7 +40,12 @@ cdef class RowWalker:
             except KeyError:
                 return None
         elif type(row) is ndarray:
-            row = row.tolist() if row.dtype.kind not in "mM" else None
+            letter = row.dtype.char
+            if letter == "f":
+                if self.single_router is None:
+                    self.single_router = self.make_single_router()
+                router = self.single_router
+            row = row.tolist() if letter not in "mMe" else None
         elif type(row) is tuple:
             row = list(<tuple>row)
         if type(row) is not list or len(<list>row) != len(self.codes):
@@ -54,7 +61,8 @@ cdef class RowWalker:
                     code = (<dict>codes).get(cell)
                 except TypeError:
                     return None
-                if code is None:
+                # A float32 with a fraction may mean another category than its exact value.
+                if code is None or router is not self.router and cell != cell // 1:
                     return None
                 branch = code
             elif codes is True and (isinstance(cell, float)

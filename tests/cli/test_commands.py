@@ -100,7 +100,7 @@ def test_library_warnings_use_the_flags():
     table = write("ticket,soil,crop\n" + "".join(f"t{n},s{n // 4},c{n // 4}\n" for n in range(8)))
     [warning] = succeed("fit", table, "-q", "--cv", 2).err.splitlines()
     assert warning.startswith("id3fast: warning: column 'ticket' looks like an identifier")
-    assert warning.endswith("Use --drop, or --criterion gain_ratio")
+    assert warning.endswith("Use --drop to leave it out")
 
 
 def test_cross_validation_on_a_file_sorted_by_class():

@@ -300,3 +300,12 @@ def test_errors_carry_their_column_row_and_option(call, column, row, option):
     error = pickle.loads(pickle.dumps(caught.value))  # as from a worker
     assert (error.column, error.row, error.option) == (column, row, option)
     assert str(error) == str(caught.value)
+
+
+@pytest.mark.parametrize("spell", [str, int, float])
+def test_many_values_are_sorted_in_pieces(spell, monkeypatch):
+    monkeypatch.setattr("id3fast._encoding.values._PIECE", 128)
+    cells = list(map(spell, np.random.default_rng(0).integers(0, 3000, 5000)))
+    model = ID3Classifier(categorical="all").fit({"x": cells}, [len(str(one)) for one in cells])
+    assert model.categories_ == [tuple(sorted(set(cells)))]
+    assert model.predict({"x": cells}).tolist() == [len(str(one)) for one in cells]

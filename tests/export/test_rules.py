@@ -33,7 +33,10 @@ def assert_rules_agree(model, X):
     rules = model.rules()
     assert sum(not rule.otherwise for rule in rules) == model.get_n_leaves()
     assert sum(rule.coverage for rule in rules) == pytest.approx(model.tree_.weight[0])
-    rows = zip(*(cells.tolist() for cells in X.values()), strict=True)
+    meant = (
+        one.astype(str).astype(float) if one.dtype == np.float32 else one for one in X.values()
+    )
+    rows = zip(*(cells.tolist() for cells in meant), strict=True)
     answers = zip(model.predict(X), model.apply(X), model.predict_proba(X).max(axis=1), strict=True)
     for cells, (label, node, probability) in zip(rows, answers, strict=True):
         row = dict(zip(X, cells, strict=True))

@@ -103,3 +103,9 @@ def test_very_deep_tree_stays_linear_in_size():
 def test_rounding_never_makes_a_share_none_or_all():
     shares = [0, 1e-5, 0.5, 0.99999, 1 - 1e-15]
     assert list(map(percent_text, shares)) == ["0%", "<0.1%", "50%", ">99.9%", "100%"]
+
+
+def test_classes_in_nanoseconds_are_times_in_the_classic_form():
+    y = np.array(["2024-03-01T09", "2024-03-02"], "M8[ns]")
+    tree = ID3Classifier().fit({"x": ["a", "b"]}, y).to_dict()
+    assert tree == {"x": {"a": dt.datetime(2024, 3, 1, 9), "b": dt.datetime(2024, 3, 2)}}

@@ -1,5 +1,7 @@
 """The estimators keep scikit-learn's contract, without needing it."""
 
+import copy
+import pickle
 import subprocess
 import sys
 from functools import partial
@@ -9,6 +11,7 @@ import pandas as pd
 import pytest
 import sklearn
 from helpers import public_table
+from scipy import sparse
 from sklearn.base import clone, is_classifier
 from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier, VotingClassifier
 from sklearn.exceptions import NotFittedError
@@ -103,3 +106,43 @@ def test_importing_and_fitting_load_nothing_optional():
     )
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert not loaded & {"sklearn", "pandas", "matplotlib", "dask", "pyarrow", "narwhals", "scipy"}
+
+
+def test_requests_for_weights():
+    X, y = np.zeros((2, 1)), [0, 1]
+    with pytest.raises(RuntimeError, match="enable_metadata_routing"):
+        ID3Classifier().set_fit_request(sample_weight=True)
+    with sklearn.config_context(enable_metadata_routing=True):
+        model = (
+            ID3Classifier()
+            .set_fit_request(sample_weight="w")
+            .set_score_request(sample_weight=False)
+        )
+        pipeline = make_pipeline(pickle.loads(pickle.dumps(clone(model)))).fit(X, y, w=[1, 3])
+        assert pipeline[0].get_metadata_routing().score.requests == {"sample_weight": False}
+    assert pipeline.predict_proba(X)[0].tolist() == [0.25, 0.75]
+
+
+def test_log_probabilities():
+    model = ID3Classifier().fit([["a"], ["b"], ["b"]], [0, 0, 1])
+    assert model.predict_log_proba([["a"], ["b"]]).tolist() == [[0, -np.inf], [np.log(0.5)] * 2]
+
+
+def test_names_can_be_set_as_shap_does():
+    model = ID3Classifier().fit({"soil": ["clay", "loam"], "age": [1, 2]}, [0, 1])
+    twin = copy.deepcopy(model)
+    twin.feature_names_in_ = None
+    assert twin.predict(np.array([["loam", 2]], object)).tolist() == [1]
+    twin.feature_names_in_ = ["ground", "years"]
+    assert (twin.to_text()[:6], model.to_text()[:4]) == ("ground", "soil")
+    with pytest.raises(ValueError, match="2 different names"):
+        twin.feature_names_in_ = ["ground"]
+
+
+def test_sparse_counts_are_numbers():
+    counts = sparse.csr_matrix(np.arange(40)[:, None] // 2)
+    model = ID3Classifier().fit(counts, np.arange(40) >= 20)
+    assert model.to_text().startswith("x0 <= 9.5")
+    assert model.predict(sparse.coo_array([[0], [77]])).tolist() == [False, True]
+    with pytest.raises(ValueError, match=r"limit is 268,435,456\. Pass the columns as they were"):
+        model.fit(sparse.csr_matrix((10**5, 10**5)), np.zeros(10**5))

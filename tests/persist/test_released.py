@@ -13,7 +13,7 @@ import id3fast
 from id3fast import tree
 
 both_algorithms = pytest.mark.parametrize("algorithm", ["id3", "c45"])
-pytestmark = pytest.mark.filterwarnings("ignore:none of the values")
+pytestmark = pytest.mark.filterwarnings("ignore::id3fast.InputWarning")
 
 ROWS = [
     ["clay", 0.7, dt.date(2024, 3, 1)],
@@ -62,7 +62,9 @@ def test_a_model_of_float32_and_dates_answers_as_it_did(algorithm):
 def test_a_cut_between_two_dates_stays_at_noon():
     model = id3fast.load(STORED / "format-1-id3-dates.json")
     times = [[dt.datetime(2024, 3, 1, hour)] for hour in (9, 18)]
-    assert model.predict(times).tolist() == ["early", "late"]
+    with pytest.warns(id3fast.InputWarning, match="may cut its dates at noon"):
+        found = model.predict(times)
+    assert found.tolist() == ["early", "late"]
 
 
 @both_algorithms

@@ -38,8 +38,8 @@ class ModelReader:
         self.root = 0
         self.classes = self._mix(0)
 
-    def children(self, node: int) -> range:
-        return self._tree.children(node)
+    def children(self, node: int) -> Sequence[int]:
+        return self._wording.children(node)
 
     def weight(self, node: int) -> float:
         return float(self._tree.weight[node])

@@ -84,9 +84,7 @@ def _cuts(model: Model, columns: Iterable[int]) -> dict[int, dict[float, int]]:
 def _bin(column: SqlColumn, cuts: dict[float, int]) -> str:
     lines = [f"WHEN {column.missing} THEN NULL"]
     for cut, at in cuts.items():
-        test = (
-            column.compare("=", int(cut)) if column.kind == "nominal" else column.bound("<=", cut)
-        )
+        test = column.is_one_of([int(cut)]) if column.kind == "nominal" else column.bound("<=", cut)
         lines.append(f"WHEN {test} THEN {at}")
     return "\n          ".join(["CASE", *lines, f"ELSE {len(cuts)} END"])
 

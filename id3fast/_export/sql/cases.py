@@ -8,7 +8,7 @@ from ..._model.model import Model
 from ..._model.node_tests import NodeTest
 from .blend import blend
 from .columns import SqlColumn, tested_columns
-from .literals import family, literal, python_time
+from .literals import family, literal, sql_value
 
 # Before 3.46, SQLite's parser overflows at 16 levels of CASE. The query around needs room too.
 _MOST_NESTED = 8
@@ -24,7 +24,7 @@ class _Arm(NamedTuple):
 
 
 def to_sql(model: Model) -> str:
-    classes = list(map(python_time, model.class_values))
+    classes = list(map(sql_value, model.class_values))
     of_family = family(classes, _CLASSES)
     labels = [literal(value, of_family, _CLASSES) for value in classes]
     columns = tested_columns(model)

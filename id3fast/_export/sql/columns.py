@@ -3,14 +3,16 @@
 import datetime as dt
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from ..._base.errors import Subject
+from ..._encoding.decimals import bound_for_singles
 from ..._encoding.schema import Schema
 from ..._model.model import Model
 from ..._model.wording import last_nanosecond, threshold_value
-from .literals import double, family, identifier, literal, python_time, refusal
+from .literals import double, family, identifier, literal, refusal, sql_value
 
 
 class SqlColumn:
@@ -19,7 +21,8 @@ class SqlColumn:
     def __init__(self, schema: Schema, column: int) -> None:
         self.name, self.kind = identifier(schema.name(column)), schema.kinds[column]
         self._owner = Subject(schema.name(column))
-        self._values = list(map(python_time, schema.categories[column]))
+        self._is_single = column in schema.singles
+        self._values = list(map(sql_value, schema.categories[column]))
         self._family = family(self._values, self._owner) if self._values else None
         # No literal holds a NUL, so such a column is compared by its bytes.
         self._as_hex = self._family is str and any("\0" in value for value in self._values)
@@ -29,22 +32,26 @@ class SqlColumn:
             self.missing = f"({self.missing} OR {self.name} > 0 AND -1e0 * {self.name} > 0)"
 
     def is_one_of(self, codes: Sequence[int]) -> str:
-        if len(codes) == 1:
-            return self.compare("=", codes[0])
-        return f"{self._subject()} IN ({', '.join(map(self._category, codes))})"
+        return self._among(codes, "=", "IN")
 
     def is_none_of(self, codes: Sequence[int]) -> str:
-        if len(codes) == 1:
-            return self.compare("<>", codes[0])
-        return f"{self._subject()} NOT IN ({', '.join(map(self._category, codes))})"
+        return self._among(codes, "<>", "NOT IN")
 
-    def compare(self, operator: str, code: int) -> str:
-        return f"{self._subject()} {operator} {self._category(code)}"
+    def _among(self, codes: Sequence[int], for_one: str, for_several: str) -> str:
+        values = [self._values[code] for code in codes]
+        if self._is_single and self._family is float:  # An engine widens such a cell as it is.
+            with np.errstate(over="ignore"):
+                values = list(dict.fromkeys(values + [float(np.float32(one)) for one in values]))
+        if len(values) == 1:
+            return f"{self._subject()} {for_one} {self._category(values[0])}"
+        return f"{self._subject()} {for_several} ({', '.join(map(self._category, values))})"
 
     def bound(self, operator: str, threshold: float) -> str:
         """`operator` is "<=" or ">"."""
         if self.kind != "number" and math.isfinite(threshold):
             return f"{self._subject()} {operator} {self._time(threshold)}"
+        if self._is_single:
+            threshold = bound_for_singles(threshold)
         # SQLite compares a large integer exactly, where `predict` first rounds it to a double.
         large = abs(threshold) >= 2**53
         subject = f"CAST({self.name} AS DOUBLE PRECISION)" if large else self.name
@@ -57,9 +64,8 @@ class SqlColumn:
         # Without the dot, SQLite's HEX would make NULL equal the empty text.
         return f"HEX({self.name} || '.')" if self._as_hex else self.name
 
-    def _category(self, code: int) -> str:
+    def _category(self, value: Any) -> str:
         assert self._family is not None
-        value = self._values[code]
         if self._as_hex:
             value = f"{value}.".encode(errors="surrogatepass").hex().upper()
         return literal(value, self._family, self._owner)

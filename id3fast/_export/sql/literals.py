@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..._base.errors import InputError, Subject
+from ..._encoding.values import is_pandas_range
 
 _STEP_BITS = 62  # the largest power of two that is an integer literal everywhere
 _EXACT_POWERS_OF_TEN = 22  # as doubles
@@ -70,8 +71,10 @@ def literal(value: Any, of_family: type, subject: Subject) -> str:
     return str(int(value))
 
 
-def python_time(value: Any) -> Any:
-    """A NumPy date or duration as Python's own, and any other value as it is."""
+def sql_value(value: Any) -> Any:
+    """A NumPy date or duration as Python's own, an interval or period as its text."""
+    if is_pandas_range(value):
+        return str(value)
     if isinstance(value, np.datetime64 | np.timedelta64):
         unit = "D" if np.datetime_data(value.dtype)[0] in "YMWD" else "us"
         converted = value.astype(f"{value.dtype.kind}8[{unit}]").item()

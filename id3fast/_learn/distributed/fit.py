@@ -14,7 +14,7 @@ from ..._base.types import MAX_ROWS, Progress
 from ..._encoding.sources import read_table
 from ..._model.model import Model
 from ..._model.policy import Policy
-from ..pitfalls import warn_of_pitfalls
+from ..pitfalls import warn_after_learning
 from ..prune import prune
 from ..recursion import recurse
 from .passes import Passes, current_client
@@ -49,7 +49,9 @@ def fit_partitions(
     most_rows = int(np.clip(task_bytes // _bytes_per_row(survey), 1, MAX_ROWS))
     relearn = partial(_learn, passes, survey, most_rows)
     model = relearn(policy)
-    warn_of_pitfalls(model, policy, survey.n_rows, relearn)
+    warn_after_learning(
+        model, policy, categorical=categorical, n_rows=survey.n_rows, relearn=relearn
+    )
     return model
 
 

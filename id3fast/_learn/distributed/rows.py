@@ -1,6 +1,6 @@
 """Encodes a partition, and finds which of its rows are at the nodes that a pass is about."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +44,7 @@ class Frontier:
             return None
         if survey.weighted and weights is None:
             weights = np.ones(source.n_rows)
-        table = encode_like(source, survey.schema, quiet=True)
+        table = replace(encode_like(source, survey.schema), singles=survey.schema.singles)
         n_codes = np.compress(np.equal(survey.schema.kinds, "nominal"), survey.n_codes)
         if labels.min() < 0 or (table.codes.max(axis=0) >= n_codes).any():
             raise table_changed()

@@ -16,10 +16,11 @@ from ..._base.types import Array, Floats
 from ..._encoding.columns import Column, Plain, object_array
 from ..._encoding.factorize import factorize
 from ..._encoding.kinds import Typed, inspect_column
-from ..._encoding.numeric import training_numbers
+from ..._encoding.numeric import holds_singles, training_numbers
+from ..._encoding.roles import listed_columns
 from ..._encoding.schema import Kind, Schema, column_name
 from ..._encoding.sources import Source, read_table
-from ..._encoding.tables import check_not_empty, listed_columns
+from ..._encoding.tables import check_not_empty, order_of, width_of
 from ..._encoding.targets import (
     check_total_weight,
     encode_labels,
@@ -60,6 +61,8 @@ class _Values(NamedTuple):
     kind: Kind | None
     distinct: Array  # without the missing ones
     any_missing: bool
+    is_single: bool
+    order: tuple[Any, ...] | None = None
 
 
 class _Summary(NamedTuple):
@@ -80,7 +83,14 @@ def take_survey(passes: Passes, blank: Source, categorical: object) -> Survey:
     check_not_empty(found is not None, width)
     check_total_weight(found.class_weights.sum())
     kinds, categories, numbers, n_codes = zip(*map(_describe, found.columns, subjects), strict=True)
-    schema = Schema(blank.names, kinds, categories)
+    pairs = zip(kinds, found.columns, strict=True)
+    schema = Schema(
+        blank.names,
+        kinds,
+        categories,
+        widths=tuple(width_of(kind, is_single=one.is_single) for kind, one in pairs),
+        orders={j: one.order for j, one in enumerate(found.columns) if one.order is not None},
+    )
     return Survey(
         schema, found.classes, found.class_weights, found.n_rows, found.weighted, n_codes, numbers
     )
@@ -89,7 +99,7 @@ def take_survey(passes: Passes, blank: Source, categorical: object) -> Survey:
 def _describe(values: _Values, subject: Subject) -> tuple[Kind, tuple[Any, ...], Floats, int]:
     """A column's kind, categories, numbers and count of codes."""
     if values.kind is None or values.kind == "nominal":
-        categories = tuple(sorted_values(values.distinct))
+        categories = tuple(sorted_values(list(values.distinct)))
         return "nominal", categories, np.empty(0), len(categories) + values.any_missing
     known = np.unique(training_numbers(Plain(values.distinct), values.kind, subject))
     numbers = np.append(known, [np.nan] * values.any_missing)
@@ -116,14 +126,25 @@ def _summarize(
 def _values_of(column: Column, listed: bool, subject: Subject) -> _Values:
     kind, column, _ = Typed("nominal", column) if listed else inspect_column(column)
     if kind == "nominal":
-        values = factorize(column, subject).values
+        values = factorize(column, subject, decimals=True).values
         known = [value for value in values if not is_missing(value)]
-        return _checked(_Values("nominal", object_array(known), len(known) < len(values)), subject)
+        return _checked(
+            _Values(
+                "nominal",
+                object_array(known),
+                len(known) < len(values),
+                holds_singles(column),
+                order_of(column),
+            ),
+            subject,
+        )
     assert isinstance(column, Plain)
     distinct = _distinct(column.cells)
     is_known = distinct == distinct
     any_missing = not is_known.all() or (column.missing is not None and column.missing.any())
-    return _checked(_Values(kind, distinct[is_known], bool(any_missing)), subject)
+    return _checked(
+        _Values(kind, distinct[is_known], bool(any_missing), holds_singles(column)), subject
+    )
 
 
 def _distinct(cells: Array) -> Array:
@@ -148,7 +169,7 @@ def _merge(subjects: list[Subject], summaries: list[_Summary]) -> _Summary:
     by_column = zip(*(one.columns for one in summaries), strict=True)
     joined = _concatenate([one.classes for one in summaries])
     classes, labels = encode_labels(joined, len(joined))
-    _checked(_Values("nominal", classes, False), Subject(argument="y"))
+    _checked(_Values("nominal", classes, False, False), Subject(argument="y"))
     weights = np.concatenate([one.class_weights for one in summaries])
     return _Summary(
         list(map(_merge_values, by_column, subjects)),
@@ -171,7 +192,17 @@ def _merge_values(parts: tuple[_Values, ...], subject: Subject) -> _Values:
         )
     kind = "datetime" if len(kinds) > 1 else kinds.pop()
     distinct = _distinct(_concatenate([part.distinct for part in telling]))
-    return _checked(_Values(kind, distinct, any(part.any_missing for part in parts)), subject)
+    order = parts[0].order if all(part.order == parts[0].order for part in parts) else None
+    return _checked(
+        _Values(
+            kind,
+            distinct,
+            any(part.any_missing for part in parts),
+            all(part.is_single for part in telling),
+            order,
+        ),
+        subject,
+    )
 
 
 def _concatenate(arrays: list[Array]) -> Array:

@@ -15,7 +15,7 @@ from ..._model.node_tests import branches_of_numbers
 from ..._model.policy import Policy
 from ...tree import Tree
 from ..batches import batch_of_nodes
-from ..thresholds import midpoints
+from ..thresholds import thresholds_between
 from .counts import CELL_BYTES, Counts, add_counts, count_partition, run_starts
 from .passes import Passes
 from .rows import Frontier, table_changed
@@ -154,8 +154,13 @@ class PartitionedCounts:
         thresholds = np.full(len(batch.nodes), np.nan)
         if not nominal:
             values, (below, above) = numbers[:, 0], scores[:, 2:].T.astype(np.intp)
-            thresholds = midpoints(values[below], np.where(above < 0, np.nan, values[above]))
-            codes[:] = branches_of_numbers(values, thresholds[nodes])
+            thresholds = thresholds_between(
+                self.survey.schema,
+                np.full(len(below), column),
+                below=values[below],
+                above=np.where(above < 0, np.nan, values[above]),
+            )
+            codes[:] = branches_of_numbers(values, values[below][nodes])
         return _Choice(scores[:, :2], thresholds, add_counts([Counts(keys, n_rows, weights)]))
 
     def _add_children(self, batch: OpenNodes, chosen: Array, choices: list[_Choice]) -> OpenNodes:

@@ -1,0 +1,99 @@
+"""Which of a table's columns is which: those that a model needs, and those that are nominal."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from .._base.errors import InputError, bad_option, warn
+from .columns import Plain
+from .kinds import inspect_column
+from .schema import Schema
+from .sources import Source
+
+
+def align(source: Source, schema: Schema, estimator: str) -> Source:
+    """Match columns by name where both sides have names, and by position otherwise."""
+    if source.n_rows == source.n_columns == 0:
+        empty = Plain(np.empty(0, object))
+        return Source(schema.names, 0, len(schema), lambda _: empty)
+    # A frame's labels 0, 1, 2... count as no names, but still say which column is which.
+    positions = list(map(str, range(len(schema)))) if source.matrix is None else []
+    if source.names is None and set(positions) == set(schema.names or [""]):
+        source = replace(source, names=tuple(map(str, range(source.n_columns))))
+    if source.names is not None:
+        places = {name: j for j, name in enumerate(source.names)}
+        wanted = [schema.name(j) for j in range(len(schema))]
+        if schema.names is None and places.keys() == set(positions):
+            wanted = positions
+        absent = [name for name in wanted if name not in places]
+        if not absent:
+            return source.select([places[name] for name in wanted])
+        if schema.names is not None:
+            more = f" and {len(absent) - 5} more" if len(absent) > 5 else ""
+            raise InputError(
+                f"X lacks columns that training had: {', '.join(map(repr, absent[:5]))}{more}",
+                column=absent[0],
+            )
+    if source.n_columns != len(schema):
+        raise InputError(
+            f"X has {source.n_columns} features, but {estimator} is expecting {len(schema)} "
+            "features as input"
+        )
+    return source
+
+
+def listed_columns(categorical: Any, source: Source) -> Collection[int]:
+    """The positions of the columns that the `categorical` option makes nominal."""
+    names, width = source.names, source.n_columns
+    if isinstance(categorical, str) and categorical in ("auto", "all"):
+        return range(width if categorical == "all" or _is_matrix_of_codes(source) else 0)
+    if isinstance(categorical, str | bytes) or not isinstance(categorical, Collection):
+        raise bad_option("categorical", "'auto', 'all' or a list of columns", categorical)
+    places = {name: j for j, name in enumerate(names or ())}
+    listed = set()
+    for item in categorical:
+        if isinstance(item, str) and item in places:
+            listed.add(places[item])
+        elif (
+            isinstance(item, Integral)
+            and not isinstance(item, bool)
+            and -width <= int(item) < width
+        ):
+            listed.add(position := int(item) % width)
+            if names and places.get(str(item), position) != position:
+                warn(
+                    f"integers in categorical are positions, so {item} is the column labelled "
+                    f"{names[position]}. Give labels as text: {str(item)!r} or {names[position]!r}",
+                    column=names[position],
+                    option="categorical",
+                )
+        else:
+            raise InputError(
+                f"categorical lists {item!r}, which is neither a column's name nor a position "
+                f"below {width}",
+                option="categorical",
+            )
+    return listed
+
+
+def named_columns(categorical: Any, schema: Schema) -> Collection[int]:
+    """The columns that a sound `categorical` option makes nominal on purpose."""
+    if isinstance(categorical, str):
+        return range(len(schema) if categorical == "all" else 0)
+    names = schema.names or ()
+    return {
+        names.index(one) if isinstance(one, str) else int(one) % len(schema) for one in categorical
+    }
+
+
+def _is_matrix_of_codes(source: Source) -> bool:
+    """Only integers, and no names. scikit-learn requires DataFrame(array) to act as the array."""
+    if source.names is not None:
+        return False
+    if source.matrix is not None and source.matrix.dtype != object:
+        return source.matrix.dtype.kind in "iu"
+    typed = (inspect_column(source.column(j)) for j in range(source.n_columns))
+    return all(integral or (kind is None and source.n_rows) for kind, _, integral in typed)

@@ -1,0 +1,63 @@
+"""Warns of values to classify that training never saw, where they look like a mistake."""
+
+import unicodedata
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from .._base.errors import warn
+from .._base.types import Array
+from .._base.words import number_text
+from .schema import DAY
+
+_MOST_COMPARED = 10_000  # values; beyond them a column is one of names, and new ones are ordinary
+
+
+def warn_of_unseen(
+    name: str, known: Sequence[Any], values: Sequence[Any], codes: list[int]
+) -> None:
+    """`values` are a column's distinct cells, and `codes` theirs among the `known` categories."""
+    if not known or max(codes, default=0) <= len(known):
+        return
+    pairs = zip(values, codes, strict=True)
+    unseen = list(islice((value for value, code in pairs if code > len(known)), _MOST_COMPARED))
+    if min(codes) >= len(known) and _are_foreign(unseen, known):
+        warn(
+            f"none of the values in column {name!r} is known from training: it has {unseen[0]!r}, "
+            f"and training had values such as {known[0]!r}. Write them as in training",
+            column=name,
+        )
+    elif len(known) <= _MOST_COMPARED:
+        by_form = {_loose_form(value): value for value in known}
+        for value in unseen:
+            if (twin := by_form.get(_loose_form(value))) is not None:
+                warn(
+                    f"column {name!r} has {value!r}, which training never saw, though it saw "
+                    f"{twin!r}. If they are one value, write it as in training",
+                    column=name,
+                )
+                return
+
+
+def warn_of_times_of_day(name: str, microseconds: Array) -> None:
+    """For a column of dates in a model of format version 1, which may cut one at noon."""
+    if (microseconds[np.isfinite(microseconds)] % DAY).any():
+        warn(
+            f"column {name!r} has times of day, and this stored model may cut its dates at noon "
+            "where it prints only the day. Give it dates, or fit the model again",
+            column=name,
+        )
+
+
+def _are_foreign(unseen: list[Any], known: Sequence[Any]) -> bool:
+    """One new value is ordinary; several, or another type, suggest a mistake."""
+    is_text = isinstance(unseen[0], str)
+    return len(unseen) > 1 or all(isinstance(one, str) != is_text for one in (known[0], known[-1]))
+
+
+def _loose_form(value: Any) -> str:
+    """Equal for values that differ only in type, letter case, width or outer spaces."""
+    text = number_text(value) if isinstance(value, float) else str(value)
+    return unicodedata.normalize("NFKC", text).strip().casefold().removesuffix(".0")
