@@ -14,6 +14,9 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         with open(path, "wb") as file:
             yield file
         return
+    with contextlib.suppress(FileNotFoundError):
+        # Replacing needs only the folder's permission, so the file's own is asked for here.
+        os.close(os.open(path, os.O_WRONLY))
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{target.name[:40]}.{os.urandom(6).hex()}.tmp")
     try:

@@ -18,6 +18,8 @@ from .model_file import read_limited
 
 _PROTOCOL = 3  # the last without frames, so that pickles can be spliced
 _DICTS_PER_DUMP = 50
+_DEEPEST_TUPLE = 1000  # more than pickle writes under Python's usual recursion limit
+_SPARE_ITEMS = 1 << 20  # that a tuple may hold beyond one for each byte of the file
 
 
 def write_pickle(tree: Any, path: str | os.PathLike[str]) -> None:
@@ -62,7 +64,7 @@ def read_pickle(path: str | os.PathLike[str], encoding: str, trusted: bool) -> A
     try:
         if trusted:
             return pickle.loads(data, encoding=encoding)
-        tree = _PlainUnpickler(io.BytesIO(data), encoding=encoding).load()
+        tree = _PlainUnpickler(data, encoding).load()
         _levels(tree)
     except _NotPlain as error:
         raise _UnreadablePickle(
@@ -152,13 +154,58 @@ def _refuse_bytearray(_: object) -> None:
     raise _NotPlain("a bytearray")
 
 
+def _measuring(opcode: bytes) -> Callable[[Any], None]:
+    """The usual handler of an opcode that can make a tuple or a frozenset, and then a check."""
+    load: Any = pickle._Unpickler.dispatch[opcode[0]]
+
+    def load_and_measure(unpickler: Any) -> None:
+        load(unpickler)
+        unpickler.measure(unpickler.stack[-1])
+
+    return load_and_measure
+
+
+def _build(unpickler: Any) -> None:
+    # Functions chained through their attributes would overflow the stack when they are freed.
+    if not isinstance(unpickler.stack[-2], _Dtype | OrderedDict):
+        raise _NotPlain("an object with attributes")
+    unpickler.load_build()
+
+
+_NESTING_OPCODES = (
+    pickle.TUPLE, pickle.TUPLE1, pickle.TUPLE2, pickle.TUPLE3,
+    pickle.FROZENSET, pickle.REDUCE, pickle.INST, pickle.OBJ,
+)  # fmt: skip
+
+
 class _PlainUnpickler(pickle._Unpickler):
     """The Python unpickler: the C one allocates whatever a damaged length asks for."""
 
     dispatch: ClassVar[dict[int, Any]] = {
         **pickle._Unpickler.dispatch,
         pickle.BYTEARRAY8[0]: _refuse_bytearray,
+        pickle.BUILD[0]: _build,
+        **{opcode[0]: _measuring(opcode) for opcode in _NESTING_OPCODES},
     }
+
+    def __init__(self, data: bytes, encoding: str) -> None:
+        super().__init__(io.BytesIO(data), encoding=encoding)
+        self._most_items = len(data) + _SPARE_ITEMS
+        # By id: the depth, the items at all depths, and the value, so that its id isn't reused
+        self._measures: dict[int, tuple[int, int, object]] = {}
+
+    def measure(self, value: object) -> None:
+        """Hashing a key visits every item of its tuples, by recursion in C that has no guard."""
+        if not isinstance(value, tuple | frozenset):
+            return
+        inner = list(filter(None, map(self._measures.get, map(id, value))))
+        depth = 1 + max((one[0] for one in inner), default=0)
+        n_items = len(value) + sum(one[1] for one in inner)
+        if depth > _DEEPEST_TUPLE:
+            raise ValueError(f"it nests tuples or sets more than {_DEEPEST_TUPLE:,} deep")
+        if n_items > self._most_items:
+            raise ValueError(f"it has a tuple or set of more than {self._most_items:,} items")
+        self._measures[id(value)] = depth, n_items, value
 
     def find_class(self, module: str, name: str) -> Any:
         if (make := _PLAIN.get(f"{module}.{name}")) is None:
