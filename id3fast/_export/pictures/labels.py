@@ -1,9 +1,13 @@
 """Breaks text into short lines, and guesses its width where no font can be asked."""
 
+import os
 import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
 
 _LINE_EMS = 13.0
 _MOST_LINES = 4
+_MOST_LEAD = 8  # characters shown before a difference, which leaves room for it on any line
 _BREAK_AFTER = " -_/,;，、"  # noqa: RUF001
 
 
@@ -35,6 +39,28 @@ def wrap(text: str) -> tuple[str, ...]:
     if _fitting(text) < len(text):
         text = "…" + text[-_fitting("…" + text[::-1]) + 1 :]
     return (*lines, text) if text else tuple(lines)
+
+
+def wrap_apart(texts: Iterable[str]) -> dict[str, tuple[str, ...]]:
+    """Each text's lines. Texts that would look alike get a line more, from where they differ."""
+    labels = {text: wrap(text) for text in dict.fromkeys(texts)}
+    pending = [list(labels)]
+    while pending:
+        alike = defaultdict(list)
+        for text in pending.pop():
+            alike[labels[text]].append(text)
+        for lines, group in alike.items():
+            if len(group) == 1:
+                continue
+            shared = os.path.commonprefix(group)  # noqa: RUF071
+            earliest = max(len(shared) - _MOST_LEAD, 0)
+            start = max(earliest, *(shared.rfind(char, earliest, -1) + 1 for char in _BREAK_AFTER))
+            at = len(lines) - (len(lines) >= _MOST_LINES)  # before the text's end, if that is cut
+            for text in group:
+                excerpt = "…" + text[start : start + _fitting("……" + text[start:]) - 2] + "…"
+                labels[text] = (*lines[:at], excerpt, *lines[at:])
+            pending.append(group)
+    return labels
 
 
 def _fitting(text: str) -> int:

@@ -10,6 +10,8 @@ from ..._model.wording import Wording, value_text
 from ...tree import Tree
 from ..nested import split_node
 
+_MISSING = "is missing"
+
 
 class Node(NamedTuple):
     branch: str  # what leads here; empty for the root
@@ -47,10 +49,12 @@ class ModelReader:
     def read(self, node: int) -> Node:
         tree, wording = self._tree, self._wording
         branch = wording.branch(*wording.tests.leading_to(node)) if node else ""
-        branch = "≤" + branch[2:] if branch.startswith("<=") else branch.removeprefix("= ")
+        branch = "≤" + branch[2:] if branch.startswith("<=") else branch
+        branch = _category(branch[2:]) if branch.startswith("= ") else branch
         rows = counted(weight_text(self.weight(node)), "row", "rows")
         if tree.feature[node] >= 0:
-            return Node(branch, wording.column(tree.feature[node]), False, rows, self._mix(node))
+            name = value_text(wording.column(tree.feature[node]))  # quoted if it has outer spaces
+            return Node(branch, name, False, rows, self._mix(node))
         if tree.errors[node]:
             rows += f", {weight_text(float(tree.errors[node]))} wrong"
         return Node(branch, wording.classes[tree.label[node]], True, rows, self._mix(node))
@@ -77,7 +81,7 @@ class DictReader:
             return []
         _, branches = split_node(node[1])
         return [
-            ("is missing" if value is None else text, subtree)
+            (_MISSING if value is None else _category(text), subtree)
             for text, (value, subtree) in zip(_texts(branches), branches.items(), strict=True)
         ]
 
@@ -89,6 +93,10 @@ class DictReader:
         if isinstance(subtree, dict):
             return Node(branch, value_text(split_node(subtree)[0]), False, "", {})
         return Node(branch, self._names[subtree], True, "", {})
+
+
+def _category(text: str) -> str:
+    return f'"{text}"' if text == _MISSING else text
 
 
 def _count_leaves(tree: Any) -> Counter[Any]:
