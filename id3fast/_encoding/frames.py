@@ -54,6 +54,20 @@ def _from_series(series: Any) -> Column:
         return _from_pandas(series.to_native())
     if series.implementation.is_pyarrow():
         return _from_arrow(series.to_native())
+    if series.implementation.is_polars():
+        return _from_polars(series.to_native())
+    return _through_narwhals(series)
+
+
+def _from_polars(series: Any) -> Column:
+    import polars as pl
+
+    # Asking an Enum for its `dtype` would check all its categories.
+    if series.to_frame().select(pl.col(pl.Enum)).width:
+        column = _from_texts(series.cast(pl.String))
+        return replace(column, declared=lambda: series.dtype.categories.to_list())
+    if series.dtype == pl.Null:  # which NumPy would take for numbers
+        return Plain(np.full(len(series), None))
     return _through_narwhals(series)
 
 
@@ -97,6 +111,10 @@ def _from_arrow(array: Any) -> Column:
         return _from_dictionaries(array)
     if pa.types.is_string(array.type) or pa.types.is_large_string(array.type):
         return _join([_from_strings(chunk) for chunk in array.chunks if len(chunk)])
+    if pa.types.is_date64(array.type):  # which NumPy would take for times
+        array = array.cast(pa.date32(), safe=False)
+    if getattr(array.type, "extension_name", None) == "arrow.uuid":
+        return Plain(object_array(array.to_pylist()))
     return _through_narwhals(array)
 
 
@@ -176,13 +194,7 @@ def _through_narwhals(series: Any) -> Column:
     series = nw.from_native(series, series_only=True)
     dtype = series.dtype
     if dtype in (nw.String, nw.Categorical, nw.Enum):
-        declared = (lambda: dtype.categories) if isinstance(dtype, nw.Enum) else None
-        series = series.cast(nw.String)
-        values = series.drop_nulls().unique().to_list()
-        if not values:
-            return Indexed([], np.full(len(series), -1), declared=declared)
-        index = series.replace_strict(values, range(len(values)), return_dtype=nw.Int32)
-        return Indexed(values, index.fill_null(-1).to_numpy(), declared=declared)
+        return _from_texts(series.to_native())
     utc = isinstance(dtype, nw.Datetime) and dtype.time_zone is not None
     if utc:
         series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
@@ -192,3 +204,14 @@ def _through_narwhals(series: Any) -> Column:
     if dtype in (nw.Int128, nw.UInt128) or dtype.is_nested():
         return Plain(object_array(series.to_list()), missing)
     return Plain(series.to_numpy(), missing, utc)
+
+
+def _from_texts(series: Any) -> Indexed:
+    import narwhals.stable.v2 as nw
+
+    series = nw.from_native(series, series_only=True).cast(nw.String)
+    values = series.drop_nulls().unique().to_list()
+    if not values:
+        return Indexed([], np.full(len(series), -1))
+    index = series.replace_strict(values, range(len(values)), return_dtype=nw.Int32)
+    return Indexed(values, index.fill_null(-1).to_numpy())

@@ -1,11 +1,15 @@
 """Columns of pandas, Arrow and Polars that need more than a cast."""
 
+import datetime as dt
+from uuid import UUID
+
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
 
+from id3fast import ID3Classifier
 from id3fast._encoding.frames import read_series
 
 LEVELS = ["low", "mid", "high"]
@@ -71,3 +75,25 @@ def test_chunks_that_share_a_dictionary_convert_it_once():
     column = read_series(array)
     assert cells_of(column) == array.to_pylist()
     assert len(column.values) == 501
+
+
+UUIDS = [UUID(int=1), UUID(int=2), None]
+DAYS = [dt.date(2020, 1, 1), dt.date(2020, 1, 5), None]
+UUID_ARRAY = pa.array([one and one.bytes for one in UUIDS], pa.uuid())
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (UUID_ARRAY, UUIDS),
+        (pd.Series(pd.arrays.ArrowExtensionArray(UUID_ARRAY)), UUIDS),
+        (pa.array(DAYS, pa.date64()), DAYS),
+        (pa.array([b"a", b"b", None], pa.binary_view()), [b"a", b"b", None]),
+        (pl.Series([None] * 3), [None] * 3),
+    ],
+)
+def test_a_column_acts_as_in_pandas(cells, values):
+    ours, frame = {"a": cells}, pd.DataFrame({"a": values})
+    model, expected = (ID3Classifier().fit(X, [0, 1, 2]) for X in (ours, frame))
+    assert (model.to_text(), model.categories_) == (expected.to_text(), expected.categories_)
+    assert expected.predict(ours).tolist() == expected.predict(frame).tolist()
