@@ -1,4 +1,8 @@
-"""Builds the kernels. Without a compiler the package still installs, and runs on the oracle."""
+"""Builds the kernels.
+
+Without a compiler the package still installs, and runs on the oracle, unless
+ID3FAST_REQUIRE_KERNELS is 1.
+"""
 
 import os
 import sys
@@ -32,6 +36,6 @@ FLAGS = ["/O2"] if sys.platform == "win32" else ["-O3", "-g0", "-ffp-contract=of
         "auto_pickle": False,
     },
 )
-extension.optional = True
+extension.optional = os.environ.get("ID3FAST_REQUIRE_KERNELS") != "1"
 
 setup(ext_modules=[extension])

@@ -11,8 +11,10 @@ try:
 except ImportError as error:
     HAVE_NATIVE = False
     _why_absent = (
-        f"id3fast's compiled kernels can't be imported ({error}). Reinstall it with a C++ "
-        "compiler present, or leave its source folder if that hides the installed package."
+        f"id3fast's compiled kernels can't be imported ({error}). Leave its source folder if "
+        "that hides the installed package. Otherwise get a C++ compiler, and repeat the pip "
+        "install with --force-reinstall --no-deps --no-cache-dir; ID3FAST_REQUIRE_KERNELS=1 "
+        "in its environment makes a failed build an error."
     )
     native = None  # type: ignore[assignment]
 else:
