@@ -23,14 +23,13 @@ def fit_folder(model: TreeClassifier, options: Namespace, console: Console) -> N
         )
     for package in ("dask", "pandas", "pyarrow"):
         require(package, "dask", "training on a folder")
-    from .._learn.distributed.parquet import naming_unreadable_files, read_folder
+    from .._read.parquet_folder import read_folder
 
     with _cluster(options.scheduler), console.working("growing the tree") as progress:
         table = read_folder(options.file)
         roles = assign_roles(list(table.columns), reading, options.file)
         target = roles.target_name
-        with naming_unreadable_files(table):
-            counts = table[target].isna().value_counts().compute()
+        counts = table[target].isna().value_counts().compute()
         n_without_class = int(counts.get(True, 0))
         if not counts.get(False, 0):
             raise roles.no_class(options.file)

@@ -7,12 +7,20 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from .._base.errors import Subject
+from .._base.errors import InputError, Subject
 from .._encoding.columns import Column
 from .._encoding.sources import Source, check_names, read_column
 from .chunks import Chunk
 
 _ROWS_IN_A_BATCH = 1 << 15
+_UNNAMED_INDEX = ("__index_level_", "__null_dask_index__")
+
+
+def table_columns(schema: Any) -> list[str]:
+    """pandas stores its index last, where it would pass for the class. A named one comes first."""
+    index = (schema.pandas_metadata or {}).get("index_columns", [])
+    names = sorted(schema.names, key=lambda name: name not in index)
+    return [name for name in names if not name.startswith(_UNNAMED_INDEX)]
 
 
 class ParquetReader:
@@ -24,10 +32,7 @@ class ParquetReader:
             flat = [field.name for field in schema if not pa.types.is_nested(field.type)]
             self._file = pq.ParquetFile(file, read_dictionary=flat, pre_buffer=False)
         check_names(schema.names)
-        # pandas stores its index last, where it would pass for the class.
-        index = (schema.pandas_metadata or {}).get("index_columns", [])
-        names = sorted(schema.names, key=lambda name: name not in index)
-        self.names = tuple(name for name in names if not name.startswith("__index_level_"))
+        self.names = tuple(table_columns(schema))
         self._n_rows_read = 0
 
     def column(self, place: int) -> Column:
@@ -55,4 +60,4 @@ class ParquetReader:
         try:
             yield
         except (pa.ArrowException, OSError) as error:
-            raise ValueError(f"{self.label} can't be read as Parquet: {error}") from None
+            raise InputError(f"{self.label} can't be read as Parquet: {error}") from None

@@ -20,7 +20,7 @@ from helpers import assert_same_tree, fit_quietly, public_table, random_table
 
 from id3fast import C45Classifier, ID3Classifier
 from id3fast._learn.distributed import survey, top
-from id3fast._learn.distributed.parquet import read_folder
+from id3fast._read.parquet_folder import read_folder
 from id3fast.cli import main
 
 

@@ -1,30 +1,14 @@
-"""Opens a folder of Parquet files, and names an unreadable file, which Dask does not."""
+"""Names an unreadable file of a table from `dask.dataframe.read_parquet`, which Dask does not."""
 
 import contextlib
-import os
 from collections.abc import Iterator
 from typing import Any
 
-import dask.dataframe as dd
 import fsspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 _SUFFIXES = (".parq", ".parquet", ".pq")
-_BLOCK = "16MiB"  # of a file for each partition; codes are some times larger in memory
-
-
-def read_folder(path: str | os.PathLike[str]) -> Any:
-    path = os.path.abspath(path)
-    if not _files(path):
-        raise ValueError(f"{path} has no file whose name ends in {', '.join(_SUFFIXES)}")
-    with _naming_files_of([path]):
-        # In NumPy's types, one null would turn a column of integers into floats.
-        table = dd.read_parquet(
-            path, split_row_groups="adaptive", blocksize=_BLOCK, dtype_backend="pyarrow"
-        )
-        _ = table.npartitions  # This reads every file's footer.
-    return table
 
 
 def naming_unreadable_files(table: Any) -> contextlib.AbstractContextManager[None]:

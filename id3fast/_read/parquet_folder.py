@@ -1,0 +1,180 @@
+"""Opens a folder of Parquet files as a Dask table, with the columns that one file would have.
+
+Dask's own reader trusts a stale `_metadata`, reads hidden files, and fails on a null partition.
+"""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+import dask.dataframe as dd
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from .._base.errors import InputError
+from .._encoding.sources import check_names
+from .formats import PARQUET_START, PARQUET_SUFFIXES, suffix_of
+from .parquet import table_columns
+
+_BLOCK = 16 << 20  # bytes of a file for each partition; codes are some times larger in memory
+_KEY = re.compile(r"([^/=]+)=([^/]*)")
+_NULL_KEY = "__HIVE_DEFAULT_PARTITION__"
+_CODE = re.compile(r"0\d+|0[xX].*|\d{19,}")  # which a number wouldn't keep
+_KEY_TYPES = (
+    pa.int64(), pa.float64(), pa.bool_(), pa.date32(),
+    *(pa.timestamp(unit, zone) for unit in ("us", "ns") for zone in (None, "UTC")),
+)  # fmt: skip
+
+
+class _Piece(NamedTuple):
+    file: str
+    row_groups: list[int]
+    keys: dict[str, Any]  # the columns that folders named KEY=VALUE give, as arrays of one cell
+
+
+def read_folder(path: str | os.PathLike[str]) -> Any:
+    root = Path(os.path.abspath(path))
+    files = list(_files(root))
+    if not files:
+        raise InputError(f"{path} has no Parquet file whose name doesn't start with . or _")
+    schemas, blocks = zip(*map(_survey, files), strict=True)
+    stored = _common_schema(files, schemas)
+    keys = _partition_keys([file.relative_to(root) for file in files], stored)
+    fields = [*(pa.field(name, cells.type) for name, cells in keys.items()), *stored]
+    whole = pa.schema(fields, stored.metadata)
+    schema = pa.schema(map(whole.field, _in_order(whole)))
+    pieces = [
+        _Piece(str(file), row_groups, {name: cells.take([at]) for name, cells in keys.items()})
+        for at, file in enumerate(files)
+        for row_groups in blocks[at]
+    ]
+    meta = _frame(schema.empty_table())
+    return dd.from_map(_read_piece, pieces, schema=schema, meta=meta, enforce_metadata=False)
+
+
+def _files(folder: Path) -> Iterator[Path]:
+    """Like pandas, this passes over hidden names and those of writers' own files."""
+    for entry in sorted(folder.iterdir()):
+        if entry.name.startswith((".", "_")):
+            continue
+        if entry.is_dir():
+            yield from _files(entry)
+        elif suffix_of(entry.name) in PARQUET_SUFFIXES or _starts_as_parquet(entry):
+            yield entry
+
+
+def _starts_as_parquet(file: Path) -> bool:
+    """Hive gives its files no suffix."""
+    if not file.is_file():
+        return False
+    with open(file, "rb") as stream:
+        return stream.read(len(PARQUET_START)) == PARQUET_START
+
+
+@contextlib.contextmanager
+def _opened(file: str | Path) -> Iterator[Any]:
+    try:
+        with pq.ParquetFile(file) as parquet:
+            yield parquet
+    except (OSError, pa.ArrowException) as error:
+        raise OSError(f"can't read {file} as Parquet: {error}") from error
+
+
+def _survey(file: Path) -> tuple[Any, list[list[int]]]:
+    """A file's schema, and its row groups in blocks."""
+    blocks: list[list[int]] = [[]]
+    filled = 0
+    with _opened(file) as parquet:
+        for group in range(parquet.num_row_groups):
+            size = parquet.metadata.row_group(group).total_byte_size
+            if filled and filled + size > _BLOCK:
+                blocks.append([])
+                filled = 0
+            blocks[-1].append(group)
+            filled += size
+        return parquet.schema_arrow, blocks
+
+
+def _common_schema(files: Sequence[Path], schemas: Sequence[Any]) -> Any:
+    """The first file's columns, in types wide enough for every file's."""
+    first = schemas[0]
+    check_names(first.names)
+    names = table_columns(first)
+    for file, schema in zip(files, schemas, strict=True):
+        if absent := set(names) - set(schema.names):
+            raise OSError(
+                f"can't read {file} as Parquet: "
+                f"it lacks the column {min(absent)!r}, which {files[0]} has"
+            )
+
+    def widest(name: str) -> Any:
+        forms = [pa.schema([schema.field(name)]) for schema in schemas]
+        try:
+            return pa.unify_schemas(forms, promote_options="permissive").field(0)
+        except pa.ArrowException:  # The cast may still work, and names the file if it doesn't.
+            return first.field(name)
+
+    return pa.schema(map(widest, names), first.metadata)
+
+
+def _pandas_columns(schema: Any) -> dict[str, Any]:
+    """What pandas noted of the table before it was divided, partition columns included."""
+    columns = (schema.pandas_metadata or {}).get("columns", [])
+    return {column.get("field_name"): column for column in columns}
+
+
+def _in_order(schema: Any) -> list[str]:
+    """Where pandas noted no order, partition columns stay first, and so aren't the class."""
+    places = {name: place for place, name in enumerate(_pandas_columns(schema))}
+    fields = sorted(schema, key=lambda field: places.get(field.name, -1))
+    return table_columns(pa.schema(fields, schema.metadata))
+
+
+def _partition_keys(files: Sequence[Path], stored: Any) -> dict[str, Any]:
+    """For each column that only the folders' names hold, every file's cell."""
+    found = [
+        {unquote(key): unquote(text) for key, text in _KEY.findall(file.parent.as_posix())}
+        for file in files
+    ]
+    noted, keys = _pandas_columns(stored), {}
+    for name in dict.fromkeys(name for one in found for name in one):
+        if name not in stored.names:
+            texts = [None if one.get(name) == _NULL_KEY else one.get(name) for one in found]
+            keys[name] = _typed(texts, noted.get(name, {}))
+    return keys
+
+
+def _typed(texts: list[str | None], noted: dict[str, Any]) -> Any:
+    cells = pa.array(texts, pa.string())
+    is_text = noted.get("pandas_type") == "unicode" or "str" in str(noted.get("numpy_type"))
+    if not is_text and not any(map(_CODE.fullmatch, filter(None, texts))):
+        for wanted in _KEY_TYPES:
+            with contextlib.suppress(pa.ArrowInvalid):
+                return cells.cast(wanted)
+    return cells
+
+
+def _read_piece(piece: _Piece, schema: Any, columns: list[str] | None = None) -> Any:
+    """Dask passes the `columns` that it needs."""
+    names = schema.names if columns is None else columns
+    with _opened(piece.file) as parquet:
+        stored = [name for name in names if name not in piece.keys]
+        table = parquet.read_row_groups(piece.row_groups, stored)
+        n_rows = sum(parquet.metadata.row_group(group).num_rows for group in piece.row_groups)
+        cells = {
+            name: piece.keys[name].take(pa.repeat(0, n_rows))
+            if name in piece.keys
+            else table[name].cast(schema.field(name).type)
+            for name in names
+        }
+    return _frame(pa.table(cells))
+
+
+def _frame(table: Any) -> Any:
+    # In NumPy's types, one null would turn a column of integers into floats.
+    return table.to_pandas(types_mapper=pd.ArrowDtype)
