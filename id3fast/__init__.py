@@ -18,6 +18,7 @@ from .classic import (
     store_tree,
 )
 from .estimators import C45Classifier, ID3Classifier, load
+from .files import Table, read
 
 __version__ = "0.1.0"
 
@@ -28,6 +29,7 @@ __all__ = [
     "InputTypeError",
     "InputWarning",
     "NotFittedError",
+    "Table",
     "calc_shannon_ent",
     "choose_best_feature_to_split",
     "classify",
@@ -39,6 +41,7 @@ __all__ = [
     "load",
     "majority_vote_sort",
     "plot_tree",
+    "read",
     "split_data_set",
     "store_tree",
 ]

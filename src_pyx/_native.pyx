@@ -9,6 +9,7 @@ include "common.pyx"
 # From cells to codes
 include "encoding/integers.pyx"
 include "encoding/factorize.pyx"
+include "encoding/decimals.pyx"
 
 # The tree as flat arrays, and as a draft that can change
 include "model/writer.pyx"

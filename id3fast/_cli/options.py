@@ -2,13 +2,12 @@
 
 import argparse
 import dataclasses
-import io
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from .. import __version__
 from .._base.errors import UsageError
-from .._read.options import ReadOptions
+from .._read.options import ReadOptions, checked_options
 from ..estimators import _ESTIMATORS
 
 PICTURE_FORMATS = ("svg", "png", "pdf")
@@ -43,7 +42,7 @@ def parse_options(argv: Sequence[str] | None) -> argparse.Namespace:
 
 def read_options(options: argparse.Namespace) -> ReadOptions:
     names = [field.name for field in dataclasses.fields(ReadOptions)]
-    return ReadOptions(**{name: getattr(options, name) for name in names if name in options})
+    return checked_options(**{name: getattr(options, name) for name in names if name in options})
 
 
 def _add_fit(parser: argparse.ArgumentParser) -> None:
@@ -121,8 +120,8 @@ def _add_show_depth(parser: argparse.ArgumentParser) -> None:
 
 def _add_text_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("CSV and TSV files").add_argument
-    add("--encoding", type=_encoding, metavar="NAME", help="default: utf-8")
-    add("--delimiter", type=_delimiter, metavar="CHAR", help="default: comma, tab, ; or |")
+    add("--encoding", metavar="NAME", help="default: utf-8")
+    add("--delimiter", metavar="CHAR", help="default: comma, tab, ; or |")
     add("--skip-rows", type=_whole_number(0), metavar="N", help="lines above the header")
     add(
         "--header",
@@ -131,7 +130,18 @@ def _add_text_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--missing", action="append", metavar="TEXT", help="a cell that means missing; repeatable")
     add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
-    add("--date-format", type=_date_format, metavar="FORMAT", help="such as %%d/%%m/%%Y")
+    add(
+        "--date-format",
+        action="append",
+        metavar="FORMAT",
+        help="such as %%d/%%m/%%Y, or %%H:%%M for times of day; repeatable",
+    )
+    add(
+        "--first-year",
+        type=int,
+        metavar="YEAR",
+        help="the earliest year that two digits mean (default: 1969)",
+    )
 
 
 def _whole_number(least: int) -> Callable[[str], int]:
@@ -143,24 +153,3 @@ def _whole_number(least: int) -> Callable[[str], int]:
         return int(text)
 
     return parse
-
-
-def _encoding(name: str) -> str:
-    try:
-        io.TextIOWrapper(io.BytesIO(), name)
-    except LookupError:
-        raise argparse.ArgumentTypeError(f"{name!r} is no text encoding") from None
-    return name
-
-
-def _delimiter(text: str) -> str:
-    delimiter = {"tab": "\t", "\\t": "\t", "space": " "}.get(text.lower(), text)
-    if len(delimiter) != 1 or delimiter in '"\r\n':
-        raise argparse.ArgumentTypeError(f"needs one character, tab or space, not {text!r}")
-    return delimiter
-
-
-def _date_format(text: str) -> str:
-    if "%" not in text:
-        raise argparse.ArgumentTypeError(f"needs a format such as %d/%m/%Y, not {text!r}")
-    return text

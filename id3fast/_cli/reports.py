@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from .._base.phrases import Phrase, as_phrase
 from .._base.types import Array
 from .._base.words import counted
 from .._estimator.classifier import TreeClassifier
@@ -26,7 +27,7 @@ def describe_fit(
     label: str,
     target: str,
     n_without_class: int,
-    remarks: Sequence[Sequence[str]] | None = None,
+    remarks: Sequence[Sequence[str | Phrase]] | None = None,
 ) -> Iterator[str]:
     schema, wording = model._model.schema, Wording(model._model)
     n_rows = round(float(model.tree_.weight[0]))
@@ -38,7 +39,8 @@ def describe_fit(
         reading = _KIND_NAMES.get(kind) or counted(
             len(schema.categories[j]), "category", "categories"
         )
-        details = "; ".join(filter(None, remarks[j] if remarks else ()))
+        said = filter(None, remarks[j] if remarks else ())
+        details = "; ".join(as_phrase(remark).command_line for remark in said)
         rows.append((wording.column(j), f"{reading} ({details})" if details else reading))
     rows.append((target, f"the target: {counted(len(model.classes_), 'class', 'classes')}"))
     width = min(max(_width(name) for name, _ in rows), 40)

@@ -1,31 +1,43 @@
 """How a table's file was read. A model keeps it, so that the next file is read alike."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
+
+LATEST_FIRST_YEAR = 9900
 
 
 @dataclass(frozen=True)
 class Reading:
     missing: tuple[str, ...]  # the texts that meant missing, besides an empty cell
-    notations: tuple[str | None, ...]  # by column: how its numbers or dates were written
+    # By column: the decimal mark, a `strptime` format, or None if the file showed neither
+    notations: tuple[str | None, ...]
+    first_year: int | None = None  # of the hundred that two digits stood for
 
     def select(self, columns: list[int]) -> "Reading":
-        return Reading(self.missing, tuple(self.notations[j] for j in columns))
+        return replace(self, notations=tuple(self.notations[j] for j in columns))
 
 
 def dump_reading(reading: Reading) -> dict[str, Any]:
     """As plain data, for a stored model."""
-    return {"missing": list(reading.missing), "notations": list(reading.notations)}
+    return {
+        "missing": list(reading.missing),
+        "notations": list(reading.notations),
+        "first_year": reading.first_year,
+    }
 
 
 def load_reading(stored: Any, n_columns: int) -> Reading | None:
     """None if the data is damaged."""
     if not isinstance(stored, dict):
         return None
-    missing, notations = stored.get("missing"), stored.get("notations")
+    missing, notations, year = map(stored.get, ("missing", "notations", "first_year"))
     if not (isinstance(missing, list) and isinstance(notations, list)):
         return None
     texts = [*missing, *(one for one in notations if one is not None)]
     if len(notations) != n_columns or not all(type(text) is str for text in texts):
         return None
-    return Reading(tuple(missing), tuple(notations))
+    if not all(one in (None, ".", ",") or "%" in one for one in notations):
+        return None
+    if year is not None and not (type(year) is int and 1 <= year <= LATEST_FIRST_YEAR):
+        return None
+    return Reading(tuple(missing), tuple(notations), year)

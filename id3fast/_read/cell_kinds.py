@@ -10,14 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._base.errors import warn
+from .._base.phrases import Phrase, keyword
 from .._base.types import Array
 from .._base.words import quoted
 from .._encoding.schema import Kind
-from .notations import NUMBER_WITH_UNIT, QuantityKind, Spelling, quantity_kind
+from .notations import CODE, NUMBER_WITH_UNIT, QuantityKind, Spelling, quantity_kind
+from .options import setting
 from .quantities import MISSING_WORDS
 
-_KINDS: tuple[Kind, ...] = ("utc_datetime", "datetime", "number", "duration")
-_CODE = re.compile(r"0\d+|\d{20,}")  # leading zeros, or more digits than a number keeps
+_KINDS: tuple[Kind, ...] = ("utc_datetime", "datetime", "duration", "number")
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,30}")
 _INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 
@@ -32,7 +33,7 @@ class KindChoice(NamedTuple):
     """How a column is to be read, and a remark on that for the report."""
 
     quantity: QuantityKind | None  # None for categories
-    remark: str = ""
+    remark: str | Phrase = ""
 
 
 def choose_kind(name: str, texts: Sequence[str], counts: Array, spelling: Spelling) -> KindChoice:
@@ -48,8 +49,8 @@ def choose_kind(name: str, texts: Sequence[str], counts: Array, spelling: Spelli
         alike = np.fromiter(map(bool, map(quantity.resembles, texts)), bool, len(texts))
         if (n_alike := int(alike.sum())) == 0:
             continue
-        if kind == "number" and (code := next(filter(_CODE.fullmatch, texts), None)):
-            return KindChoice(None, f"codes such as {quoted(code)}; see --numeric")
+        if kind == "number" and (code := next(filter(CODE.fullmatch, texts), None)):
+            return KindChoice(None, f"codes such as {quoted(code)}; see " + keyword("numeric"))
         if counts[~alike].sum() <= _MOST_STRAY_SHARE * counts.sum() or (
             n_alike >= _MANY_VALUES and n_alike * 2 > len(texts)
         ):
@@ -68,7 +69,9 @@ def _warn_of_units(name: str, texts: Sequence[str]) -> None:
         warn(
             f"column {quoted(name)} is read as categories, though cells such as "
             f"{quoted(units.popitem()[1])} look like numbers. Leave only the numbers, "
-            "or list it in --categorical"
+            "or list it in " + keyword("categorical"),
+            column=name,
+            option="categorical",
         )
 
 
@@ -98,7 +101,16 @@ def loose_forms(texts: Sequence[str]) -> list[str]:
     return list(map(str.removesuffix, folded, repeat(".")))
 
 
-def warn_of_near_duplicates(name: str, texts: Sequence[str]) -> None:
+def warn_of_categories(name: str, texts: Sequence[str]) -> None:
+    """Of values that were probably not meant as categories of their own."""
+    if words := sorted(MISSING_WORDS.intersection(texts)):
+        flags = " ".join(setting("missing", word).command_line for word in words)
+        warn(
+            f"column {quoted(name)} has {', '.join(map(quoted, words))} among its values, kept as "
+            "typed. If that means missing, use " + Phrase(f"missing={words}", flags)
+            + "; if not, list the column in " + keyword("categorical"),
+            column=name, option="missing",
+        )  # fmt: skip
     forms = loose_forms(texts)
     if len(set(forms)) == len(forms):
         return
@@ -108,6 +120,9 @@ def warn_of_near_duplicates(name: str, texts: Sequence[str]) -> None:
             how = "case" if other.casefold() == text.casefold() else "width or a final period"
             warn(
                 f"column {quoted(name)} has values that differ only in {how}, such as "
-                f"{quoted(other)} and {quoted(text)}; they are different categories"
+                f"{quoted(other)} and {quoted(text)}; they are different categories. "
+                "Spell them alike, or list the column in " + keyword("categorical"),
+                column=name,
+                option="categorical",
             )
             return

@@ -5,18 +5,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
 from .._base.errors import InputError, Subject
+from .._base.phrases import Phrase
 from .._base.types import Array
 from .._base.words import quoted
-from .._encoding.columns import Indexed
-from .._encoding.factorize import factorize
+from .._encoding.columns import Column, Indexed, Plain
+from .._encoding.factorize import code_column, factorize
 from .._encoding.sources import Source
 from .notations import Spelling
 
+SAMPLED_LINES = 200  # that a file's layout is judged by
 _CELLS_IN_A_CHUNK = 1 << 16
 _FEWEST_ROWS_IN_A_CHUNK = 256
 _PADDING = "\0\u200b\ufeff"  # invisible, but not spaces to `str.strip`
@@ -34,8 +36,32 @@ class Chunk:
 
     def texts(self, column: int) -> Indexed:
         """A column of a text file, trimmed. Its values may repeat."""
-        found = factorize(self.source.column(column), Subject(argument="a column"))
+        found = as_typed(self.source.column(column))
         return Indexed(tidy(found.values), found.index)
+
+    def bytes_of(self, column: int) -> Array | None:
+        """A column of a text file as padded UTF-8, if it was split that way."""
+        cells = self.source.column(column)
+        return cells.cells if isinstance(cells, Plain) and cells.cells.dtype.kind == "S" else None
+
+
+def as_typed(column: Column) -> Indexed:
+    """Cells that are texts or UTF-8, as an index into the texts that have rows."""
+    found = factorize(column, Subject(argument="a column"))
+    index = found.index if found.keys is None else code_column(found, range(len(found.values)))
+    is_bytes = found.values and isinstance(found.values[0], bytes)
+    return Indexed(list(map(bytes.decode, found.values)) if is_bytes else found.values, index)
+
+
+def joined(parts: Sequence[Plain]) -> Plain:
+    """The column of several chunks."""
+    cells = np.concatenate([part.cells for part in parts])
+    if all(part.missing is None for part in parts):
+        return Plain(cells, None, parts[0].utc)
+    masks = [
+        np.zeros(len(part.cells), bool) if part.missing is None else part.missing for part in parts
+    ]
+    return Plain(cells, np.concatenate(masks), parts[0].utc)
 
 
 RowProgress: TypeAlias = Callable[[int, float | None], None]  # rows so far, and any known share
@@ -56,7 +82,7 @@ class Declared:
     """What a file says of its own columns, by name. Options override it."""
 
     target: str | None = None
-    nominal: Sequence[str] = ()  # categories, which stay text even if they look like numbers
+    nominal: Sequence[str] = ()  # categories, even if they look like numbers
     numeric: Sequence[str] = ()
     dates: Mapping[str, str | None] = field(default_factory=dict)  # any `strptime` format
     ignored: Sequence[str] = ()
@@ -71,6 +97,8 @@ class TextReader(ABC):
     has_header = True  # whether `names` are the file's own, and not x0, x1, ...
     notes: Sequence[str] = ()  # lines for the report, such as what was skipped
     declared = Declared()
+    has_row_labels = False  # whether a first column with no name is left out
+    keeps_spaces = False  # set before `chunks`, to have even the spaces that start a cell
     n_empty_rows = 0  # that were skipped, and could have been rows of missing values
 
     @abstractmethod
@@ -93,16 +121,15 @@ def tidy(texts: Iterable[str]) -> list[str]:
     return trimmed if whole.isascii() else list(map(partial(unicodedata.normalize, "NFC"), trimmed))
 
 
-class CellError(ValueError):
-    """A cell that can't be read. Whoever knows its place raises `at`."""
+class Place(NamedTuple):
+    """A column of a file, for messages."""
 
-    def __init__(self, text: str, complaint: str) -> None:
-        super().__init__(f"{quoted(text)} {complaint}")
-        self.text = text
+    label: str
+    column: str
 
-    def at(self, label: str, line: int, column: str) -> InputError:
-        place = f"{label}, line {line}, column {quoted(column)}: "
-        return InputError(place + str(self), column=column, row=line)
+    def error(self, text: str, line: int, complaint: Phrase, option: str | None) -> InputError:
+        cell = f"{self.label}, line {line}, column {quoted(self.column)}: {quoted(text)} "
+        return InputError(cell + complaint, column=self.column, row=line, option=option)
 
 
 def first_line_of(value: object, column: Indexed, lines: range | Array) -> int:

@@ -8,24 +8,24 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._base.errors import Subject, warn
-from .._base.words import counted, quoted
+from .._base.errors import InputError, Subject, warn
+from .._base.phrases import Phrase, keyword
 from .._encoding.columns import Column, Indexed, Plain
 from .._encoding.factorize import encode_nominal
+from .._encoding.reading import Reading
+from .._encoding.schema import Kind
 from .._encoding.sources import Source, from_columns
-from .._encoding.targets import array_of_classes, refuse_continuous
 from .cell_kinds import KindChoice
-from .chunks import RowProgress, TextReader
+from .chunks import SAMPLED_LINES, Place, RowProgress, TextReader, rows_in_a_chunk
+from .classes import check_classes, typed_classes
 from .inputs import open_table
-from .notations import quantity_kind
+from .notations import USUAL_FIRST_YEAR, Spelling, is_clock, quantity_kind
 from .options import ReadOptions
 from .roles import Roles, assign_roles
-from .text_column import TextColumn
+from .text_column import ColumnPlan, TextColumn
 
 if TYPE_CHECKING:
     from .parquet import ParquetReader
-
-_FEW_CLASSES = 10
 
 
 @dataclass
@@ -35,7 +35,7 @@ class Dataset:
     source: Source
     classes: Indexed  # its values are sorted, and all have rows
     n_without_class: int
-    remarks: list[list[str]]  # for each column of `source`
+    remarks: list[list[str | Phrase]]  # for each column of `source`
     notes: Sequence[str] = ()  # on the file as a whole
 
 
@@ -43,52 +43,98 @@ def read_dataset(path: str, options: ReadOptions, progress: RowProgress) -> Data
     with open_table(path, options) as reader:
         if isinstance(reader, TextReader):
             roles = assign_roles(reader.names, options, reader.label, reader.declared)
-            dataset = _read_text(reader, roles, progress)
-            dataset.notes = reader.notes
+            dataset = _read_text(reader, roles, reader.spelling.told(options), progress)
         else:
             roles = assign_roles(reader.names, options, reader.label)
             dataset = _read_parquet(reader, roles, progress)
-    _check_classes(dataset.classes, roles.target_name)
+    check_classes(dataset.classes, roles.target_name)
     for j, remarks in enumerate(dataset.remarks):
         if n_missing := _count_missing(dataset.source.column(j)):
             remarks.insert(0, f"{n_missing:,} missing")
     return dataset
 
 
-def _read_text(reader: TextReader, roles: Roles, progress: RowProgress) -> Dataset:
-    def gatherer(j: int) -> TextColumn:
-        choice, name, declared = None, reader.names[j], reader.declared
-        if j in roles.categorical or j == roles.target:
-            choice = KindChoice(None)
-        elif j in roles.numeric or name in declared.numeric:
-            choice = KindChoice(quantity_kind("number", reader.spelling))
-        elif name in declared.nominal:
-            choice = KindChoice(None)
-        elif name in declared.dates:
-            form = reader.spelling.date_format or declared.dates[name]
-            spelling = replace(reader.spelling, date_format=form)
-            choice = KindChoice(
-                quantity_kind("utc_datetime" if "%z" in (form or "") else "datetime", spelling)
-            )
-        return TextColumn(name, reader.label, reader.spelling, choice)
-
-    gatherers = {j: gatherer(j) for j in [roles.target, *roles.features]}
-    n_rows = n_kept = 0
+def _read_text(
+    reader: TextReader, roles: Roles, spelling: Spelling, progress: RowProgress
+) -> Dataset:
+    if reader.has_row_labels:
+        warn(
+            f"the first column of {reader.label} has no name, so it is left out as row labels. "
+            "Give it a name to use it, or remove it"
+        )
+    plans = {j: _plan(j, reader, roles, spelling) for j in [roles.target, *roles.features]}
+    gatherers = {
+        j: TextColumn(Place(reader.label, reader.names[j]), spelling, plan)
+        for j, plan in plans.items()
+    }
+    n_rows = n_gathered = 0
     for chunk in reader.chunks(list(gatherers)):
         n_rows += chunk.source.n_rows
-        classes = chunk.texts(roles.target)
-        absent = np.array(list(map(reader.spelling.missing.__contains__, classes.values)))
-        chunk = chunk.take(~absent[classes.index])
-        n_kept += chunk.source.n_rows
-        for j, column in gatherers.items():
-            column.add(chunk.texts(j), chunk.lines)
+        texts = chunk.texts(roles.target)
+        absent = np.array(list(map(spelling.missing.__contains__, texts.values)), bool)
+        chunk = chunk.take(~absent[texts.index]) if absent.any() else chunk
+        n_gathered += chunk.source.n_rows
+        for j, gatherer in gatherers.items() if chunk.source.n_rows else ():
+            gatherer.add(chunk, j)
         progress(n_rows, reader.share_read())
-    _check_rows(reader.label, roles, n_rows, n_kept)
-    target, _ = gatherers[roles.target].finish(fractions=roles.target not in roles.categorical)
-    columns, remarks = zip(*(gatherers.pop(j).finish() for j in roles.features), strict=True)
+    _check_rows(reader.label, roles, n_rows, n_gathered)
+    target = typed_classes(
+        gatherers.pop(roles.target).texts(),
+        roles.target_name,
+        spelling,
+        as_typed=plans[roles.target].as_typed,
+        fractions=roles.target not in roles.categorical,
+    )
+    for gatherer in gatherers.values():
+        gatherer.decide()
+    commas = any(gatherer.has_decimal_commas() for gatherer in gatherers.values())
+    found = [gatherers.pop(j).finish(points_may_group=commas) for j in roles.features]
+    columns = [one.column for one in found]
+    if None in target.values:  # Only the whole column could show that NA is no class.
+        kept = np.array([value is not None for value in target.values])[target.index]
+        target, columns = target.take(kept), [column.take(kept) for column in columns]
     source = from_columns(roles.feature_names, columns)
-    classes = _coded(target, roles.target_name)
-    return Dataset(reader.label, roles, source, classes, n_rows - n_kept, list(remarks))
+    source.reading = _reading([one.notation for one in found], spelling)
+    classes, remarks = _coded(target, roles.target_name), [one.remarks for one in found]
+    n_left_out = n_rows - source.n_rows
+    return Dataset(reader.label, roles, source, classes, n_left_out, remarks, reader.notes)
+
+
+def _plan(j: int, reader: TextReader, roles: Roles, spelling: Spelling) -> ColumnPlan:
+    name, declared = reader.names[j], reader.declared
+    if j in roles.categorical or j == roles.target:
+        return ColumnPlan(KindChoice(None), j in roles.as_typed or name in declared.nominal)
+    if j in roles.numeric:
+        other_way = ", or take the column out of " + keyword("numeric")
+        return ColumnPlan(KindChoice(quantity_kind("number", spelling)), other_way=other_way)
+    if name in declared.nominal:
+        return ColumnPlan(KindChoice(None), as_typed=True)
+    choice = None
+    if name in declared.numeric:
+        choice = KindChoice(quantity_kind("number", spelling))
+    elif name in declared.dates:
+        form = declared.dates[name] or ""
+        kind: Kind = "utc_datetime" if "%z" in form else "datetime"
+        if form and not spelling.date_format:
+            spelling = replace(spelling, date_format=[form])
+        choice = KindChoice(quantity_kind("duration" if is_clock(form) else kind, spelling))
+    other_way = ", or list the column in " + keyword("categorical")
+    if len(roles.features) > 1:
+        other_way = ", or list the column in " + keyword("drop") + " or " + keyword("categorical")
+    fewest_rows = SAMPLED_LINES + rows_in_a_chunk(len(reader.names))
+    return ColumnPlan(choice, other_way=other_way, fewest_rows=fewest_rows)
+
+
+def _reading(notations: list[str | None], spelling: Spelling) -> Reading:
+    """A column that showed no decimal mark gets that of the others."""
+    marks = {spelling.decimal, *notations} & {".", ","}
+    mark = marks.pop() if len(marks) == 1 else None
+    two_digits = any("%y" in (name or "") for name in notations)
+    return Reading(
+        tuple(sorted(spelling.missing - {""})),
+        tuple(name or mark for name in notations),
+        spelling.first_year or (USUAL_FIRST_YEAR if two_digits else None),
+    )
 
 
 def _read_parquet(reader: ParquetReader, roles: Roles, progress: RowProgress) -> Dataset:
@@ -111,27 +157,9 @@ def _read_parquet(reader: ParquetReader, roles: Roles, progress: RowProgress) ->
 
 def _check_rows(label: str, roles: Roles, n_rows: int, n_with_class: int) -> None:
     if n_rows == 0:
-        raise ValueError(f"{label} has names of columns, but no rows")
+        raise InputError(f"{label} has names of columns, but no rows")
     if n_with_class == 0:
         raise roles.no_class(label)
-
-
-def _check_classes(classes: Indexed, name: str) -> None:
-    """The last column is the class by default, and may well be the wrong one."""
-    subject = f"the class column, {quoted(name)},"
-    try:
-        refuse_continuous(array_of_classes(tuple(classes.values)))
-    except ValueError:
-        raise ValueError(
-            f"{subject} holds fractions. Choose another with --target, "
-            "or list it in --categorical if each number is a class"
-        ) from None
-    n_classes = len(classes.values)
-    if n_classes == 1 or n_classes > max(len(classes.index) / 2, _FEW_CLASSES):
-        warn(
-            f"{subject} has {counted(n_classes, 'value')} in {counted(len(classes.index), 'row')}; "
-            "if it isn't the class, use --target"
-        )
 
 
 def _coded(column: Column, name: str) -> Indexed:
@@ -145,4 +173,4 @@ def _count_missing(column: Column) -> int:
         n_masked = 0 if column.missing is None else np.count_nonzero(column.missing)
         return int(n_masked + np.count_nonzero(column.cells != column.cells))
     absent = np.equal(np.fromiter(column.values, object), np.array(None))
-    return int(np.count_nonzero(absent[column.index]))
+    return int(np.count_nonzero(absent[column.index])) if absent.any() else 0

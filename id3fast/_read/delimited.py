@@ -1,38 +1,42 @@
 """Reads the rows of a CSV or TSV file, a chunk at a time."""
 
-import contextlib
 import csv
 import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, compress, islice
+from itertools import chain, compress, pairwise
 from operator import itemgetter
 from typing import TextIO
 
 import numpy as np
 
-from .._base.errors import warn
-from .._base.types import Array
+from .._base.errors import InputError, warn
+from .._base.phrases import Phrase, keyword
 from .._base.words import counted, quoted
+from .._encoding.columns import Plain
 from .._encoding.schema import column_name
-from .._encoding.sources import read_table
-from .chunks import Chunk, Declared, TextReader, rows_in_a_chunk, tidy
+from .._encoding.sources import Source, n_rows_of, read_table
+from .blocks import LONGEST_LINE, Blocks, Row, Split, lines_of
+from .chunks import SAMPLED_LINES, Chunk, Declared, TextReader, rows_in_a_chunk, tidy
+from .grid import GridSplitter
 from .layout import (
-    Row,
     check_header,
     check_header_is_no_data,
     choose_delimiter,
+    count_titles,
     filled_width,
-    split_rows,
+    has_row_names,
+    refuse_wide_characters,
     warn_of_second_header,
 )
 from .notations import Spelling, has_comma_numbers
 from .options import ReadOptions
+from .orange import orange_declarations
 
-_SAMPLED_LINES = 200
-_LONGEST_CELL = 1 << 24  # characters; an unclosed quote stops here, not at the end of memory
-_LINE_BREAK = re.compile(r"\r\n?|\n")
+_MOST_COLUMNS = 1 << 20
+_USUAL_CELL = 8  # characters, for the size of a block
+_NAMED_DELIMITER = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)  # for Excel
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?|合计|总计", re.IGNORECASE)
 
 
@@ -59,72 +63,103 @@ class DelimitedReader(TextReader):
         described: Described | None = None,
     ) -> None:
         self.label, self._file, self._options = label, file, options
-        self.has_header = options.header is not False
-        csv.field_size_limit(_LONGEST_CELL)
+        self._blocks, self._line = Blocks(file, label), 1  # the next line's number
+        self._header: Row = []  # as typed
+        self._markers = ["", *(described.missing if described else ())]
+        self._width, self._warned_of_quotes = 0, False
 
-        self._n_skipped = options.skip_rows or 0
-        with self._decoding():
-            below = islice(file, self._n_skipped, None)
-            sample = [next(below, "").removeprefix("\ufeff"), *islice(below, _SAMPLED_LINES)]
-        self._delimiter = (
-            options.delimiter
-            or (described and described.delimiter)
-            or choose_delimiter(sample, label)
-        )
-        self._rows = split_rows(chain(sample, file), self._delimiter)
-
-        rows, lines = self._read_rows(_SAMPLED_LINES)
+        sample = self._read_sample()
+        delimiter = options.delimiter or (described and described.delimiter)
+        if named := _NAMED_DELIMITER.fullmatch(sample[0]):
+            self.notes = [f"skipped line {self._line}, which names the delimiter"]
+            delimiter, sample, self._line = delimiter or named[1], sample[1:], self._line + 1
+        self._delimiter = delimiter or choose_delimiter(sample, label, fewest_columns)
+        top, split = self._line, self._blocks.split(sample, self._line, self._delimiter)
+        rows, lines = self._filled_rows(split)
+        if max(map(len, rows), default=0) > _MOST_COLUMNS:
+            raise InputError(f"{label} has more than {_MOST_COLUMNS:,} columns, which is the limit")
         trimmed = list(map(tidy, rows))
         if not any(map(any, trimmed)):
-            raise ValueError(
-                f"{label} is empty" + " below the skipped rows" * bool(self._n_skipped)
+            raise InputError(
+                f"{label} is empty" + " below the skipped rows" * bool(options.skip_rows)
             )
+
         if described is not None:
-            header, self.has_header = list(described.names), True
-            self.declared, self.notes = described.declared, described.notes
-            self._header, self._first = [], (rows, lines)
-        elif self.has_header:
-            header = self._read_header(trimmed, list(lines))
-            self._header, self._first = rows[0], (rows[1:], lines[1:])
-        else:
+            header, self.declared = list(described.names), described.declared
+            self.notes = [*self.notes, *described.notes]
+        elif options.header is False:
             width = max(*map(filled_width, trimmed), min(fewest_columns, len(rows[0])))
             header = [column_name(None, j) for j in range(min(width, len(rows[0])))]
-            self._header, self._first = [], (rows, lines)
+            self.has_header = False
+        else:
+            quoted_start = all(sample[line - top].startswith('"') for line in lines)
+            header = self._read_header(split, trimmed, lines, quoted_start)
+        self._blocks.put_back("".join(sample[self._line - top :]))
+        self.n_empty_rows = 0  # The chunks count them.
         self._width = len(header)
         self._named = [j for j, name in enumerate(header) if name]
         self.names = tuple(filter(None, header))
-        if not any(header[:1]):
-            self.notes = ["the first column has no name, so it is left out as row labels"]
         self.spelling = Spelling(
-            missing=frozenset(
-                ["", *tidy(options.missing or ()), *(described.missing if described else ())]
-            ),
-            decimal=options.decimal,
-            date_format=options.date_format,
+            missing=frozenset([*self._markers, *tidy(options.missing or ())]),
             points_may_group=self._delimiter == ";" or has_comma_numbers(chain(*trimmed)),
         )
 
-    def _read_header(self, rows: list[Row], lines: list[int]) -> Row:
-        guessed = self._options.header is None
+    def _read_sample(self) -> list[str]:
+        """The first lines that aren't skipped, and at least one."""
+        for _ in range(self._options.skip_rows or 0):
+            if not self._blocks.next_line():
+                break
+            self._line += 1
+        sample = [self._blocks.next_line().removeprefix("\ufeff")]
+        n_filled, size = 0, len(sample[0])
+        while (
+            n_filled < SAMPLED_LINES and size < LONGEST_LINE and (line := self._blocks.next_line())
+        ):
+            sample.append(line)
+            n_filled, size = n_filled + bool(line.strip(' \t,;|"\r\n')), size + len(line)
+        if self._options.encoding is None:
+            refuse_wide_characters(sample[0], self.label)
+        return sample
+
+    def _read_header(self, split: Split, rows: list[Row], lines: list[int], quoted: bool) -> Row:
+        """The names. Leaves `_line` at the first line of data."""
+        options, notes = self._options, list(self.notes)
+        if row_names := has_row_names(rows, quoted):
+            rows[0] = ["", *rows[0]]
+            notes.append("skipped the first column, which holds R's row names")
+        elif options.skip_rows is None and (n_titles := count_titles(rows)):
+            rows, lines = rows[n_titles:], lines[n_titles:]
+            notes.append(f"skipped {counted(lines[0] - self._line, 'line')} above the header")
+        header, at = rows[0][: filled_width(rows[0])], split.starts.index(lines[0])
+        below = list(map(tidy, split.rows[at + 1 : at + 3]))
+        if declared := orange_declarations(header, below, self.label):
+            self.declared, self._line = declared, split.starts[at + 3]
+            self._markers.append("?")
+            notes.append("took the kinds and roles from the two rows under the header")
+            rows = rows[:1] + [row for row, n in zip(rows, lines, strict=True) if n >= self._line]
+            lines = lines[:1] + [line for line in lines if line >= self._line]
+        else:
+            self._line = split.starts[at + 1]
+        guessed = options.header is None and not declared
         if guessed:
             check_header_is_no_data(rows, lines[0], self.label)
         check_header(rows, lines, self.label)
         if guessed:
             warn_of_second_header(rows, lines, self.label)
-        return rows[0][: filled_width(rows[0])]
+            self._header = split.rows[at]
+        self.notes, self.has_row_labels = notes, not row_names and not any(header[:1])
+        return header
 
     def chunks(self, columns: Sequence[int]) -> Iterator[Chunk]:
-        rows, lines = self._first
-        size = rows_in_a_chunk(self._width)
-        more, more_lines = self._read_rows(size)
-        # The first chunk is a full one, since it may have to settle how dates are spelled.
-        rows, lines = rows + more, np.array([*lines, *more_lines])
-        while rows:
-            yield self._chunk(rows, lines)
-            last, last_lines = rows, lines
-            rows, lines = self._read_rows(size)
-            if not rows:
-                self._warn_of_totals(last, last_lines[-1])
+        grid, last = GridSplitter(self._delimiter, self._header), None
+        size = rows_in_a_chunk(self._width) * min(self._width, 1 << 13) * _USUAL_CELL
+        while text := self._blocks.next_block(size):
+            chunk = None if self.keeps_spaces else self._regular_chunk(grid, text)
+            if (chunk := chunk or self._any_chunk(text)) is not None:
+                last = chunk
+                yield Chunk(chunk.source.select(self._named), chunk.lines)
+        if last is not None:
+            self._warn_of_totals(last)
 
     def share_read(self) -> float | None:
         try:
@@ -133,94 +168,105 @@ class DelimitedReader(TextReader):
         except OSError:  # a pipe
             return None
 
-    @contextlib.contextmanager
-    def _decoding(self) -> Iterator[None]:
-        try:
-            yield
-        except UnicodeError:
-            raise ValueError(
-                f"{self.label} is not {self._file.encoding} text. Name its encoding with "
-                "--encoding, such as cp1252, gbk or utf-16; save a workbook as CSV"
-            ) from None
+    def _regular_chunk(self, grid: GridSplitter, text: str) -> Chunk | None:
+        columns = grid.split(text)
+        if columns is None or len(columns) < self._width:
+            return None
+        for j in set(range(1, len(columns))).difference(self._named):
+            if not isinstance(column := columns[j], Plain) or (column.cells != b"").any():
+                return None
+        start, n_rows = self._line, n_rows_of(columns[0])
+        self._line += n_rows
+        return Chunk(
+            Source(None, n_rows, self._width, columns.__getitem__), range(start, self._line)
+        )
 
-    def _read_rows(self, count: int) -> tuple[list[Row], range | Array]:
-        """Some rows that aren't empty, and their lines; none only at the end of the file."""
-        while True:
-            rows, lines = self._split(count)
-            filled = list(map(str.strip, map("".join, rows)))
-            if all(filled):
-                return rows, lines
-            widest = max(map(len, rows))
+    def _any_chunk(self, text: str) -> Chunk | None:
+        typed = lines_of(text)
+        split = self._blocks.split(typed, self._line, self._delimiter)
+        if len(typed) > len(split.rows):
+            self._warn_of_swallowed_rows(split)
+        if self.keeps_spaces and self._delimiter != " ":
+            self._restore_spaces(split, typed)
+        self._line = split.starts[-1]
+        rows, lines = self._filled_rows(split)
+        if not rows:
+            return None
+        self._check_rows(rows, lines)
+        return Chunk(read_table(rows), np.array(lines))
+
+    def _filled_rows(self, split: Split) -> tuple[list[Row], list[int]]:
+        rows = split.rows
+        filled = list(map(str.strip, map("".join, rows)))
+        if not all(filled):
+            widest = max(1, *map(len, rows), self._width)
             self.n_empty_rows += sum(
-                not text and len(row) == widest for text, row in zip(filled, rows, strict=True)
+                not text and max(len(row), 1) == widest
+                for text, row in zip(filled, rows, strict=True)
             )
-            if any(filled):
-                return list(compress(rows, filled)), np.array(list(compress(lines, filled)))
+        return list(compress(rows, filled)), list(compress(split.starts, filled))
 
-    def _split(self, count: int) -> tuple[list[Row], range | Array]:
-        start = self._n_skipped + self._rows.line_num + 1
-        rows: list[Row] = []
-        try:
-            with self._decoding():
-                rows.extend(islice(self._rows, count))
-        except csv.Error as error:
-            raise ValueError(
-                f"{self.label}, line {start + sum(map(_height, rows))}: a quote is not closed, "
-                f'or text follows the closing quote ({error}). Inside quotes, write a quote as ""'
-            ) from None
-        if self._n_skipped + self._rows.line_num + 1 == start + len(rows):
-            return rows, range(start, start + len(rows))
-        heights = np.array(list(map(_height, rows)))
-        lines = start + np.cumsum(heights) - heights
-        self._warn_of_swallowed_rows(rows, lines, heights)
-        return rows, lines
+    def _restore_spaces(self, split: Split, typed: list[str]) -> None:
+        """Spaces at the start of a cell are skipped only so that a quote may follow them."""
+        for row, (start, end) in zip(split.rows, pairwise(split.starts), strict=True):
+            lines = typed[start - self._line : end - self._line]
+            spaced = next(csv.reader(lines, delimiter=self._delimiter), [])
+            if len(spaced) == len(row):
+                pairs = zip(spaced, row, strict=True)
+                row[:] = [one if one.lstrip(" ") == cell else cell for one, cell in pairs]
 
-    def _warn_of_swallowed_rows(self, rows: list[Row], lines: Array, heights: Array) -> None:
+    def _warn_of_swallowed_rows(self, split: Split) -> None:
         """Two stray quotes in one column make a well-formed cell of all between them."""
-        for at in np.flatnonzero(heights > 1):
-            expected = (heights[at] - 1) * (len(rows[at]) - 1)
-            if expected and any(cell.count(self._delimiter) == expected for cell in rows[at]):
+        for row, (start, end) in zip(split.rows, pairwise(split.starts), strict=True):
+            expected = (end - start - 1) * (len(row) - 1)
+            if self._warned_of_quotes or not expected:
+                continue
+            if any(cell.count(self._delimiter) == expected for cell in row):
+                self._warned_of_quotes = True
                 warn(
-                    f"{self.label}, line {lines[at]}: a quoted cell takes in "
-                    f"{heights[at]} lines that look like rows; check for a stray quote"
+                    f"{self.label}, line {start}: a quoted cell takes in "
+                    f"{end - start} lines that look like rows; check for a stray quote",
+                    row=start,
                 )
-                return
 
-    def _warn_of_totals(self, rows: list[Row], line: int) -> None:
-        word = rows[-1][0]
-        if _TOTAL.fullmatch(word.strip()) and sum(row[0] == word for row in rows) == 1:
-            warn(f"{self.label}, line {line}: {quoted(word)} looks like a row of totals; remove it")
-
-    def _chunk(self, rows: list[Row], lines: range | Array) -> Chunk:
-        if self._options.header is None and self._header in rows:
-            raise ValueError(
-                f"{self.label}, line {lines[rows.index(self._header)]}: this repeats the header. "
-                "Remove it; or use --no-header if both are data, or --header if only this one is"
+    def _warn_of_totals(self, chunk: Chunk) -> None:
+        cells, line = chunk.texts(0), int(chunk.lines[-1])
+        word = cells.values[cells.index[-1]]
+        if _TOTAL.fullmatch(word) and np.count_nonzero(cells.index == cells.index[-1]) == 1:
+            warn(
+                f"{self.label}, line {line}: {quoted(word)} looks like a row of totals; remove it",
+                row=line,
             )
-        width, lengths = self._width, set(map(len, rows))
-        if lengths != {width}:
+
+    def _check_rows(self, rows: list[Row], lines: list[int]) -> None:
+        """Also cuts off empty cells past the last column."""
+        if self._header in rows:
+            raise self._error(
+                lines[rows.index(self._header)],
+                "this repeats the header. Remove it; or use " + keyword("header", False)
+                + " if both are data, or " + keyword("header", True) + " if only this one is",
+                "header",
+            )  # fmt: skip
+        width = self._width
+        if set(map(len, rows)) != {width}:
             for row, line in zip(rows, lines, strict=True):
                 if len(row) < width or "".join(row[width:]).strip():
                     raise self._ragged(row, line)
                 del row[width:]
-        source = read_table(rows)
         for j in sorted(set(range(1, width)).difference(self._named)):
             for line in compress(lines, map(str.strip, map(itemgetter(j), rows))):
-                raise ValueError(
-                    f"{self.label}, line {line}: column {j + 1} has a value, but no name"
-                )
-        return Chunk(source if len(self._named) == width else source.select(self._named), lines)
+                raise self._error(line, f"column {j + 1} has a value, but no name")
 
-    def _ragged(self, row: Row, line: int) -> ValueError:
+    def _ragged(self, row: Row, line: int) -> InputError:
         if len(row) < self._width:
             count, advice = len(row), "Fill in the row or remove it"
         else:
             count, advice = filled_width(row), f"Put quotes around cells with {self._delimiter!r}"
-        return ValueError(
-            f"{self.label}, line {line}: {counted(count, 'cell')}, but the first row has "
-            f"{self._width}. {advice}, or see --delimiter and --skip-rows"
-        )
+        return self._error(
+            line,
+            f"{counted(count, 'cell')}, but the first row has {self._width}. {advice}, or see "
+            + keyword("delimiter") + " and " + keyword("skip_rows"),
+        )  # fmt: skip
 
-
-def _height(row: Row) -> int:
-    return 1 + len(_LINE_BREAK.findall(" ".join(row)))
+    def _error(self, line: int, fault: str | Phrase, option: str | None = None) -> InputError:
+        return InputError(f"{self.label}, line {line}: " + fault, row=line, option=option)

@@ -5,20 +5,15 @@ Where the lines allow two readings, it names the option that chooses.
 
 import csv
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from .._base.errors import warn
+from .._base.errors import InputError, warn
+from .._base.phrases import keyword
 from .._base.words import counted, quoted
+from .blocks import Row, split_rows
 from .notations import resembles_number
 
-Row = list[str]
-
 _DELIMITERS = ",\t;|"
-
-
-def split_rows(lines: Iterable[str], delimiter: str, *, strict: bool = True) -> Any:
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
 def filled_width(row: Row) -> int:
@@ -29,8 +24,25 @@ def filled_width(row: Row) -> int:
     return width
 
 
-def choose_delimiter(lines: Sequence[str], label: str) -> str:
+def refuse_wide_characters(first_line: str, label: str) -> None:
+    """UTF-16 and UTF-32 with no byte-order mark can pass for UTF-8 that is full of NULs."""
+    if "\0" in first_line.strip("\0\r\n"):
+        bits = 32 if "\0\0\0" in first_line else 16
+        likely = f"utf-{bits}-{'be' if first_line[0] == chr(0) else 'le'}"
+        raise InputError(
+            f"{label} has NUL characters in its first line, as UTF-{bits} has. "
+            "Name its encoding, probably " + keyword("encoding", likely),
+            row=1,
+            option="encoding",
+        )
+
+
+def choose_delimiter(lines: Sequence[str], label: str, fewest_columns: int = 0) -> str:
     """The one that splits most lines alike, and if several do, the first line too."""
+    name, *cells = [line.strip() for line in lines if line.strip()] or [""]
+    alone = fewest_columns == 1 and "," not in name and not resembles_number(name)
+    if alone and all(map(resembles_number, cells)) and set(name).isdisjoint(_DELIMITERS):
+        return "\t"  # One column, whose commas belong to its numbers.
     scores = {}
     for delimiter in _DELIMITERS:
         try:
@@ -44,11 +56,50 @@ def choose_delimiter(lines: Sequence[str], label: str) -> str:
             scores[delimiter] = (n_alike * 2 >= len(rows), splits_header, n_alike)
     best = [delimiter for delimiter, score in scores.items() if score == max(scores.values())]
     if len(best) > 1:
-        raise ValueError(
+        raise InputError(
             f"{label}: both {best[0]!r} and {best[1]!r} could separate the cells; "
-            "choose with --delimiter"
+            "choose with " + keyword("delimiter"),
+            option="delimiter",
         )
     return best[0] if best else ","
+
+
+def count_titles(rows: Sequence[Row]) -> int:
+    """How many short rows stand above one that can only be the header."""
+    widths = list(map(filled_width, rows))
+    usual = Counter(widths[::-1]).most_common(1)[0][0]
+    n_titles = next(at for at, width in enumerate(widths) if width * 2 > usual)
+    header, *below = rows[n_titles:]
+    names = header[: widths[n_titles]]
+    if not below or len(names) < usual or not all(names[1:]) or len(set(names)) < len(names):
+        return 0
+    return 0 if any(map(resembles_number, names)) or _count_recurring(names, below) else n_titles
+
+
+def has_row_names(rows: Sequence[Row], quoted: bool) -> bool:
+    """R's write.table starts each row with a name, and gives the header no cell for it.
+
+    `quoted` says that every line starts with a quote.
+    """
+    header, *below = rows
+    if len(header) < 2 or not all(header) or {len(row) for row in below} != {len(header) + 1}:
+        return False
+    names = [row[0] for row in below]
+    distinct = len(set(names)) == len(names) and any(row[-1] for row in below)
+    if all(map(str.isdecimal, names)):
+        return distinct
+    # Or the first row is a title, and the second the header, with text above any numbers.
+    texts = [list(map(resembles_number, row)) for row in below[:2]]
+    return distinct and quoted and texts[0] == texts[-1]
+
+
+def _count_recurring(header: Row, rows: Sequence[Row]) -> int:
+    """How many of the header's texts are also cells of their columns."""
+    others = [row for row in rows if len(row) >= len(header)]
+    return sum(
+        bool(name) and not resembles_number(name) and any(row[j] == name for row in others)
+        for j, name in enumerate(header)
+    )
 
 
 def check_header(rows: Sequence[Row], lines: Sequence[int], label: str) -> None:
@@ -73,9 +124,11 @@ def check_header(rows: Sequence[Row], lines: Sequence[int], label: str) -> None:
         fault = f"column {unnamed[0] + 1} has no name"
     below = zip(rows[1:], lines[1:], strict=True)
     full = (line for row, line in below if len(set(filter(None, row))) >= usual)
-    raise ValueError(
+    raise InputError(
         f"{where}: {fault}. If the header is on line {(line := next(full, lines[0] + 1))}, "
-        f"use --skip-rows {line - 1}; if there is none, --no-header"
+        "use " + keyword("skip_rows", line - 1) + "; if there is none, " + keyword("header", False),
+        row=lines[0],
+        option="skip_rows",
     )
 
 
@@ -83,16 +136,18 @@ def check_header_is_no_data(rows: Sequence[Row], line: int, label: str) -> None:
     header = rows[0][: filled_width(rows[0])]
     if header == list(map(str, range(len(header)))):  # how pandas writes a frame with no names
         return
-    others = [row for row in rows[1:] if len(row) >= len(header) and row != rows[0]]
     n_numbers = sum(map(resembles_number, header))
-    n_recurring = sum(
-        bool(name) and not resembles_number(name) and any(row[j] == name for row in others)
-        for j, name in enumerate(header)
-    )
+    n_recurring = _count_recurring(header, [row for row in rows[1:] if row != rows[0]])
     if n_numbers == len(header) or (n_recurring and (n_numbers + n_recurring) * 2 > len(header)):
-        raise ValueError(
+        raise InputError(
             f"{label}, line {line}: this looks like data, not names of columns. "
-            "Use --no-header, or --header if these are names"
+            "Use "
+            + keyword("header", False)
+            + ", or "
+            + keyword("header", True)
+            + " if these are names",
+            row=line,
+            option="header",
         )
 
 
@@ -104,5 +159,10 @@ def warn_of_second_header(rows: Sequence[Row], lines: Sequence[int], label: str)
     ):
         warn(
             f"{label}, line {lines[1]}: no other row near it has any of its values. "
-            f"If it is the header, use --skip-rows {lines[1] - 1}"
+            "If it is the header, use "
+            + keyword("skip_rows", lines[1] - 1)
+            + "; if not, "
+            + keyword("header", True),
+            row=lines[1],
+            option="skip_rows",
         )

@@ -3,6 +3,7 @@
 import contextlib
 import datetime as dt
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 from itertools import filterfalse
@@ -10,17 +11,22 @@ from typing import Any
 
 import numpy as np
 
-from .._base.errors import Subject, warn
+from .._base.errors import InputError, Subject, warn
+from .._base.phrases import keyword
 from .._base.words import counted, quoted
 from .._encoding.columns import Column, Indexed
 from .._encoding.factorize import code_column, factorize
+from .._encoding.reading import Reading
 from .._encoding.schema import Schema
+from .._encoding.sources import Source
 from .._encoding.values import is_missing
+from .._model.model import Model
 from .cell_kinds import loose_forms
-from .chunks import CellError, Chunk, Reader, TextReader, first_line_of, tidy
+from .chunks import Chunk, Place, Reader, TextReader, as_typed, tidy
 from .names import Names, listing
-from .notations import Spelling, quantity_kind
-from .quantities import Quantities
+from .notations import DATED_CLOCK, Notation, Spelling, quantity_kind
+from .options import ReadOptions, setting
+from .quantities import Quantities, read_one
 
 
 def match_columns(reader: Reader, schema: Schema, dropped: Sequence[int]) -> list[int]:
@@ -37,52 +43,108 @@ def match_columns(reader: Reader, schema: Schema, dropped: Sequence[int]) -> lis
         return places
     if named and schema.names is not None:
         absent = [name for name in found if name not in reader.names]
-        raise ValueError(
-            f"{reader.label} lacks columns that the model needs: "
-            f"{listing([name for name in absent if found[name] is None] or absent)}; it has {names}"
+        absent = [name for name in absent if found[name] is None] or absent
+        raise InputError(
+            f"{reader.label} lacks columns that the model needs: {listing(absent)}; it has {names}",
+            column=absent[0] if absent else None,
         )
     if len(kept) != len(schema):
-        raise ValueError(
+        raise InputError(
             f"without names, columns match by position, but {reader.label} has {len(kept)} and "
-            f"the model {len(schema)}" + "; leave some out with --drop" * (len(kept) > len(schema))
+            f"the model {len(schema)}"
+            + ("; leave some out with " + keyword("drop") if len(kept) > len(schema) else ""),
+            option="drop",
         )
     return kept
 
 
-def cells_of(reader: Reader, chunk: Chunk, place: int) -> Indexed:
+def cells_of(reader: Reader, chunk: Chunk, place: int, *, raw: bool = False) -> Indexed:
     """A column as an index into its values, which are texts if the file is text."""
     if isinstance(reader, TextReader):
-        return chunk.texts(place)
+        return as_typed(chunk.source.column(place)) if raw else chunk.texts(place)
     found = factorize(chunk.source.column(place), Subject(reader.names[place]))
     return Indexed(found.values, code_column(found, range(len(found.values))))
 
 
+class MatchedColumns:
+    """The model's columns in a file, read as training read them unless options say otherwise."""
+
+    def __init__(self, reader: Reader, model: Model, options: ReadOptions) -> None:
+        self._model, schema = model, model.schema
+        dropped = Names(reader.names).places(options.drop, "drop")
+        if options.target is not None:
+            dropped.append(Names(reader.names).place(options.target, "target"))
+        self.places = match_columns(reader, schema, dropped)
+        spelling = reader.spelling.told(options) if isinstance(reader, TextReader) else Spelling()
+        reading = schema.reading or Reading((), (None,) * len(schema))
+        self.spelling = replace(
+            spelling,
+            missing=spelling.missing.union(reading.missing if options.missing is None else ()),
+            first_year=spelling.first_year or reading.first_year,
+        )
+        self.columns: list[CategoryColumn | QuantityColumn] = []
+        for j, place in enumerate(self.places):
+            remembered = reading.notations[j] if schema.reading else DATED_CLOCK
+            spelling = replace(self.spelling, remembered=remembered)
+            kind = CategoryColumn if schema.kinds[j] == "nominal" else QuantityColumn
+            self.columns.append(kind(reader, place, schema, j, spelling))
+
+    def read(self, chunk: Chunk) -> Source:
+        names, columns = self._model.schema.names, self.columns
+        return Source(names, chunk.source.n_rows, len(columns), lambda j: columns[j].read(chunk))
+
+    def warn_of_doubts(self, *, categories: bool = True) -> None:
+        for j in sorted(set(self._model.tree.feature.tolist())):
+            if j >= 0 and (categories or isinstance(self.columns[j], QuantityColumn)):
+                self.columns[j].warn_of_doubts()
+
+
 class QuantityColumn:
-    def __init__(self, reader: Reader, place: int, schema: Schema, column: int) -> None:
-        self._reader, self._place = reader, place
+    def __init__(
+        self, reader: Reader, place: int, schema: Schema, column: int, spelling: Spelling
+    ) -> None:
+        self._place, self._name = place, reader.names[place]
         self._quantities = None
+        self._used: list[Notation] = []
         if isinstance(reader, TextReader):
-            parser_of = quantity_kind(schema.kinds[column], reader.spelling)
-            self._quantities = Quantities(parser_of, reader.spelling)
+            quantity = quantity_kind(schema.kinds[column], spelling)
+            self._quantities = Quantities(quantity, spelling, Place(reader.label, self._name))
 
     def read(self, chunk: Chunk) -> Column:
-        if self._quantities is None:
+        if (quantities := self._quantities) is None:
             return chunk.source.column(self._place)
-        texts = chunk.texts(self._place)
-        try:
-            return self._quantities.read(texts)
-        except CellError as error:
-            line = first_line_of(error.text, texts, chunk.lines)
-            raise error.at(self._reader.label, line, self._reader.names[self._place]) from None
+        readings = quantities.read_chunk(chunk, self._place)
+        notation = quantities.choose()
+        # Earlier rows have had their answers, so a later cell must not change their meaning.
+        for earlier in self._used:
+            quantities.check_alike(earlier, notation)
+        self._used += [notation] * (notation not in self._used)
+        return readings[notation]
+
+    def warn_of_doubts(self) -> None:
+        if (quantities := self._quantities) is None or not self._used:
+            return
+        first, used = quantities.quantity.notations[0], self._used[-1]
+        quantities.warn_of_century(used)
+        if first.rank < 0 and used.name not in (None, first.name):
+            option = quantities.quantity.option
+            warn(
+                f"column {quoted(self._name)} doesn't fit training's {quoted(first.name)}, so it "
+                f"is read with {quoted(used.name)}. Confirm that with "
+                + setting(option, used.name or ""),
+                column=self._name,
+                option=option,
+            )
 
 
 class CategoryColumn:
     """Finds the category that each cell spells, whatever the category's type."""
 
-    def __init__(self, reader: Reader, place: int, schema: Schema, column: int) -> None:
+    def __init__(
+        self, reader: Reader, place: int, schema: Schema, column: int, spelling: Spelling
+    ) -> None:
         self._reader, self._place = reader, place
         self._is_text = isinstance(reader, TextReader)
-        spelling = reader.spelling if isinstance(reader, TextReader) else Spelling()
         self._categories = schema.categories[column]
         self._codes = schema.codes[column]
         self._texts = tidy(map(str, self._categories))
@@ -119,11 +181,13 @@ class CategoryColumn:
         return value
 
     def warn_of_doubts(self) -> None:
-        name = quoted(self._reader.names[self._place])
+        column = self._reader.names[self._place]
+        name = quoted(column)
         if self._is_text and self._n_indistinct:
             warn(
                 f"the model has categories of column {name} that differ only in type or outer "
-                "spaces, which a text file can't tell apart; use Parquet"
+                "spaces, which a text file can't tell apart; use Parquet",
+                column=column,
             )
         if self._first_unseen is None:
             return
@@ -133,7 +197,9 @@ class CategoryColumn:
         warn(
             f"column {name} has {counted(self._n_unseen, 'cell')} that training never saw, such as "
             f"{quoted(value)} ({'line' if self._is_text else 'row'} {line})"
-            + ("" if twin is None else f"; training had {quoted(twin)}")
+            + ("" if twin is None else f"; training had {quoted(twin)}"),
+            column=column,
+            row=line,
         )
 
 
@@ -141,8 +207,7 @@ def _converters(types: set[type], spelling: Spelling) -> Iterator[Callable[[str]
     """Other spellings under which a text may be found among categories of these types."""
 
     def parser_of(kind: Any) -> Callable[[str], Any]:
-        quantities = Quantities(quantity_kind(kind, spelling), spelling)
-        return lambda text: quantities.read(Indexed([text], np.zeros(1, int))).cells.item()
+        return partial(read_one, quantity=quantity_kind(kind, spelling), spelling=spelling)
 
     yield str
     for words in (("true", "false"), ("TRUE", "FALSE"), ("True", "False")):

@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Sequence
 
+from .._base.errors import InputError
+from .._base.phrases import named
 from .._base.words import quoted
 from .chunks import tidy
 
@@ -24,7 +26,11 @@ class Names:
         if (place := self.find(name)) is None:
             close = difflib.get_close_matches(name, self._names, 1)
             hint = f"did you mean {quoted(close[0])}?" if close else f"there are {self}"
-            raise ValueError(f"{option}: no column is named {quoted(name)}; {hint}")
+            raise InputError(
+                named(option) + f": no column is named {quoted(name)}; {hint}",
+                column=name,
+                option=option,
+            )
         return place
 
     def places(self, lists: Sequence[str] | None, option: str) -> list[int]:

@@ -4,32 +4,55 @@ import datetime as dt
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from itertools import repeat
+from dataclasses import dataclass, replace
+from itertools import filterfalse, repeat
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from .._base.types import Array
 from .._encoding.schema import EPOCH, Kind
+from .options import ReadOptions
 
 Parse = Callable[[Sequence[str]], Array]  # raises ValueError unless it can read every text
 
 
+USUAL_FIRST_YEAR = 1969  # as POSIX has it
+CODE = re.compile(r"0\d+|\d{20,}")  # leading zeros, or more digits than a number keeps
+# For a model that has times of day as times on 1 January 1900, as `strptime` gives them
+DATED_CLOCK = "1900"
+
+_REMEMBERED, _GIVEN, _STRICT, _GUESSED = range(-1, 3)  # the ranks of notations
+
+
 @dataclass(frozen=True)
 class Spelling:
-    """What the options and the first rows say of a file's cells."""
+    """What the options, the first rows and any model say of a column's cells."""
 
     missing: frozenset[str] = frozenset([""])
     decimal: str | None = None
-    date_format: str | None = None
+    date_format: Sequence[str] | None = None
+    first_year: int | None = None
     points_may_group: bool = False  # whether 1.234 may be above a thousand
+    remembered: str | None = None  # the name of the notation that training had
+
+    def told(self, options: ReadOptions) -> "Spelling":
+        return replace(
+            self,
+            decimal=options.decimal or self.decimal,
+            date_format=options.date_format,
+            first_year=options.first_year,
+        )
 
 
 class Notation(NamedTuple):
     parse: Parse
+    name: str | None = None  # a decimal mark or a format, as options and models give it
     remark: str = ""  # for the report of how a column was read
-    decisive: bool = False  # whether what it can read has no other reading
+    rank: int = _GUESSED  # The lowest that fits wins. Equals must agree.
+    strict: bool = False  # whether it is how programs write: 1234.5, or 2024-01-31
+    extends_strict: bool = False  # whether it reads all that the strict one does, and alike
 
     def reads(self, text: str) -> bool:
         try:
@@ -51,10 +74,12 @@ class QuantityKind(NamedTuple):
 
 def quantity_kind(kind: Kind, spelling: Spelling) -> QuantityKind:
     if kind == "number":
-        return _numbers(spelling)
-    if kind == "duration":
-        return QuantityKind(kind, "a duration", _DURATION.fullmatch, [Notation(_parse_durations)])
-    return _dates(kind == "utc_datetime", spelling.date_format)
+        quantity = _numbers(spelling)
+    elif kind == "duration":
+        quantity = _durations(spelling)
+    else:
+        quantity = _dates(kind == "utc_datetime", spelling)
+    return quantity._replace(notations=sorted(quantity.notations, key=attrgetter("rank")))
 
 
 def _check_all(pattern: re.Pattern[str], texts: Sequence[str]) -> None:
@@ -91,34 +116,43 @@ def _parse_plain(texts: Sequence[str]) -> Array:
         integers = np.fromiter(map(int, texts), np.int64, len(texts))
     except (ValueError, OverflowError):
         return np.fromiter(map(float, texts), np.float64, len(texts))
+    return narrowest(integers)
+
+
+def narrowest(integers: Array) -> Array:
     narrow = integers.astype(np.int16)
     return narrow if np.array_equal(narrow, integers) else integers
 
 
 def _marked(decimal: str, grouping: str) -> Parse:
-    pattern = re.compile(rf"{_number_pattern(decimal, grouping)}|[-+]?(?i:inf(?:inity)?)")
+    pattern = re.compile(_number_pattern(decimal, grouping))
     plain = str.maketrans(decimal + "\u2212", ".-", grouping)
 
     def parse(texts: Sequence[str]) -> Array:
-        _check_all(pattern, texts)
+        # What Python reads with no mark at all, such as "inf", fits either notation.
+        for odd in filterfalse(pattern.fullmatch, texts):
+            if not set(odd).isdisjoint(decimal + grouping):
+                raise ValueError
         return _parse_plain(list(map(str.translate, texts, repeat(plain))))
 
     return parse
 
 
-_PLAIN = Notation(_parse_plain, decisive=True)
-_POINT = Notation(_marked(".", "," + _SPACES))
-_COMMA = Notation(_marked(",", "." + _SPACES), "decimal commas")
+_PLAIN = Notation(_parse_plain, ".", rank=_STRICT, strict=True)
+_POINT = Notation(_marked(".", "," + _SPACES), ".", extends_strict=True)
+_COMMA = Notation(_marked(",", "." + _SPACES), ",", "decimal commas")
 
 
 def _numbers(spelling: Spelling) -> QuantityKind:
+    notations = [_POINT, _COMMA] if spelling.points_may_group else [_PLAIN, _POINT, _COMMA]
     if spelling.decimal is not None:
         notations = [_COMMA] if spelling.decimal == "," else [_PLAIN, _POINT]
-    else:
-        notations = [_POINT, _COMMA] if spelling.points_may_group else [_PLAIN, _POINT, _COMMA]
-    return QuantityKind(
-        "number", "a number", resembles_number, notations, "--decimal . or --decimal ,"
-    )
+    elif spelling.remembered in (".", ","):
+        notations = [
+            one._replace(rank=_REMEMBERED) if one.name == spelling.remembered else one
+            for one in (_PLAIN, _POINT, _COMMA)
+        ]
+    return QuantityKind("number", "a number", resembles_number, notations, "decimal")
 
 
 # Dates
@@ -156,46 +190,76 @@ def _in_utc(moments: list[dt.datetime]) -> Array:
     return elapsed.astype("m8[us]").view("M8[us]")
 
 
-def _formatted(*formats: str) -> Notation:
+def _strptime(formats: Sequence[str], first_year: int | None) -> Callable[[str], dt.datetime]:
     """Cells may differ in which of the formats they use."""
     turns = deque(formats)  # The last one that worked comes first.
 
-    def parse_one(text: str) -> dt.datetime:
+    def parse(text: str) -> dt.datetime:
         for _ in formats:
             try:
-                return dt.datetime.strptime(text, turns[0])
+                moment = dt.datetime.strptime(text, turns[0])
             except (ValueError, re.error):
                 turns.rotate(-1)
+                continue
+            if first_year is None or "%y" not in turns[0]:
+                return moment
+            return moment.replace(year=first_year + (moment.year - first_year) % 100)
         raise ValueError
 
+    return parse
+
+
+def _formatted(form: str, rank: int, first_year: int | None) -> Notation:
+    """One of the usual formats of a day also takes a time after it."""
+    formats = [form + time for time in _TIME_FORMATS] if form in _DAY_FORMATS else [form]
+    parse_one, is_iso = _strptime(formats, first_year), form == _DAY_FORMATS[0]
+
+    def parse_any(text: str) -> object:
+        return _parse_iso([text])[0] if is_iso and _ISO_LOCAL.fullmatch(text) else parse_one(text)
+
     def parse(texts: Sequence[str]) -> Array:
-        moments = list(map(parse_one, texts))
-        if "%z" in formats[0]:
-            return _in_utc(moments)
-        times = np.array(moments, "M8[us]")
+        if "%z" in form:
+            return _in_utc(list(map(parse_one, texts)))
+        times = np.array(list(map(parse_any, texts)), "M8[us]")
         days = times.astype("M8[D]")
         return days if np.array_equal(days, times) else times
 
-    return Notation(parse, formats[0])
+    return Notation(parse, form, form, rank, extends_strict=is_iso)
 
 
-def _dates(zoned: bool, date_format: str | None) -> QuantityKind:
-    pattern = _ISO_ZONED if zoned else _ANY_DATE
-    notations = [Notation(_parse_iso_zoned if zoned else _parse_iso, decisive=True)]
-    resembles: Callable[[str], object] = pattern.fullmatch
-    if date_format is not None and zoned == ("%z" in date_format):
-        given = _formatted(date_format)
-        notations.insert(0, given._replace(decisive=True))
-        resembles = lambda text: pattern.fullmatch(text) or given.reads(text)  # noqa: E731
-    elif not zoned:
-        notations += [_formatted(*(day + time for time in _TIME_FORMATS)) for day in _DAY_FORMATS]
+def _formats(spelling: Spelling, wanted: Callable[[str], bool]) -> dict[str, int]:
+    """The ranks of the formats that were given, or else of the one that training had."""
+    if given := list(filter(wanted, spelling.date_format or ())):
+        return dict.fromkeys(given, _GIVEN)
+    known = spelling.remembered or ""
+    return {known: _REMEMBERED} if "%" in known and wanted(known) else {}
+
+
+def _or_read_by(pattern: re.Pattern[str], notations: list[Notation]) -> Callable[[str], object]:
+    if not notations:
+        return pattern.fullmatch
+    return lambda text: pattern.fullmatch(text) or any(one.reads(text) for one in notations)
+
+
+def _dates(zoned: bool, spelling: Spelling) -> QuantityKind:
+    ranks = _formats(spelling, lambda form: zoned == ("%z" in form) and not is_clock(form))
+    if spelling.remembered == DATED_CLOCK and not zoned:
+        ranks = ranks or _formats(spelling, is_clock)
+    known = [_formatted(form, rank, spelling.first_year) for form, rank in ranks.items()]
+    iso = Notation(_parse_iso_zoned if zoned else _parse_iso, rank=_STRICT, strict=True)
+    notations = [*known, iso]
+    if not zoned and _GIVEN not in ranks.values():
+        others = filterfalse(ranks.__contains__, _DAY_FORMATS)
+        notations += [_formatted(form, _GUESSED, spelling.first_year) for form in others]
+    resembles = _or_read_by(_ISO_ZONED if zoned else _ANY_DATE, known)
     kind: Kind = "utc_datetime" if zoned else "datetime"
     noun = "a date and time with a zone" if zoned else "a date"
-    return QuantityKind(kind, noun, resembles, notations, "--date-format")
+    return QuantityKind(kind, noun, resembles, notations, "date_format")
 
 
-# Durations, as pandas writes them
+# Durations as pandas writes them, and times of day as durations since midnight
 
+_CLOCKS = ("%H:%M", "%H:%M:%S")  # Either takes the other too.
 _DURATION = re.compile(r"(-?\d{1,8}) days?(?:,? \+?(\d\d?):(\d\d):(\d\d(?:\.\d+)?))?")
 
 
@@ -206,3 +270,24 @@ def _parse_durations(texts: Sequence[str]) -> Array:
     whole_minutes = ((days * 24 + hours) * 60 + minutes).astype(np.int64)
     microseconds: Array = whole_minutes * 60_000_000 + np.rint(seconds * 1e6).astype(np.int64)
     return microseconds.view("m8[us]")
+
+
+def is_clock(form: str) -> bool:
+    return bool(form) and set(re.findall("%(.)", form)) <= set("HIMSfp")
+
+
+def _clock(form: str, rank: int) -> Notation:
+    parse_one = _strptime([form, *_CLOCKS] if form in _CLOCKS else [form], None)
+
+    def parse(texts: Sequence[str]) -> Array:
+        since: Array = np.array(list(map(parse_one, texts)), "M8[us]") - np.datetime64("1900")
+        return since
+
+    return Notation(parse, form, f"since midnight, {form}", rank)
+
+
+def _durations(spelling: Spelling) -> QuantityKind:
+    clocks = [_clock(form, rank) for form, rank in _formats(spelling, is_clock).items()]
+    notations = [*clocks, Notation(_parse_durations, rank=_STRICT)]
+    noun = "a time of day" if clocks else "a duration"
+    return QuantityKind("duration", noun, _or_read_by(_DURATION, clocks), notations, "date_format")

@@ -1,4 +1,8 @@
-"""Reads a text column as numbers, dates or durations, in one notation throughout."""
+"""Reads a text column as numbers, dates or durations, in one notation throughout.
+
+Every notation that fits all the cells so far stays in the running, so the one that is left at
+the end doesn't depend on where the chunks ended.
+"""
 
 import contextlib
 from collections.abc import Sequence
@@ -6,77 +10,190 @@ from itertools import compress, takewhile
 
 import numpy as np
 
+from .._base.backend import HAVE_NATIVE, native
+from .._base.errors import InputError, warn
+from .._base.phrases import Phrase, as_phrase, keyword
 from .._base.types import Array
+from .._base.words import quoted
 from .._encoding.columns import Indexed, Plain
-from .chunks import CellError
-from .notations import Notation, QuantityKind, Spelling
+from .chunks import Chunk, Place, first_line_of
+from .notations import CODE, USUAL_FIRST_YEAR, Notation, QuantityKind, Spelling, narrowest
+from .options import setting
 
 # Among numbers or dates these can only mean missing. Among categories they are kept as typed.
 _WORDS = ("NA", "N/A", "NaN", "NaT", "null", "?", "#N/A", "<NA>", "\\N")
 MISSING_WORDS = frozenset(form for word in _WORDS for form in (word, word.lower(), word.upper()))
 
+_MOST_MARKERS = 3  # More different texts than this among numbers aren't all ways to say missing.
+
+Readings = dict[Notation, Plain]  # Notations that agree share one column.
+
 
 class Quantities:
-    def __init__(self, quantity: QuantityKind, spelling: Spelling, other_way: str = "") -> None:
+    def __init__(
+        self, quantity: QuantityKind, spelling: Spelling, place: Place, other_way: str | Phrase = ""
+    ) -> None:
         """`other_way` ends the advice about a cell that can't be read."""
-        self.quantity, self._other_way = quantity, other_way
-        self.notations = quantity.notations  # those that fit all cells so far
+        self.quantity, self._spelling = quantity, spelling
+        self._place, self._other_way = place, other_way
+        self.notations = list(quantity.notations)  # those that fit all cells so far
         self.missing_words: set[str] = set()
-        self._unlisted = MISSING_WORDS - spelling.missing
+        self.code: tuple[str, int] | None = None  # the first cell like 007, and its line
         self._missing = MISSING_WORDS | spelling.missing
+        self._missing_numbers: list[float] = []  # as with a marker of -999
+        for text in spelling.missing:
+            with contextlib.suppress(ValueError):
+                self._missing_numbers.append(float(text))
+        # The first cell on which two notations differ: its line, text and two meanings
+        self._disputes: dict[tuple[Notation, Notation], tuple[int, str, str]] = {}
+        self._first_text: str | None = None
 
-    def read(self, column: Indexed) -> Plain:
-        texts, utc = column.values, self.quantity.kind == "utc_datetime"
-        if self._missing.isdisjoint(texts):
-            return Plain(self._parse(texts)[column.index], None, utc)
-        self.missing_words |= self._unlisted.intersection(texts)
-        present = ~np.fromiter(map(self._missing.__contains__, texts), bool, len(texts))
-        values = self._parse(list(compress(texts, present.tolist())))
-        filled = present[column.index]
-        return Plain(values[(np.cumsum(present) - 1)[column.index[filled]]], ~filled, utc)
+    def read_chunk(self, chunk: Chunk, column: int) -> Readings:
+        if (numbers := self._read_decimals(chunk, column)) is not None:
+            return dict.fromkeys(self.notations, numbers)
+        return self.read(chunk.texts(column), chunk.lines)
 
-    def _parse(self, texts: Sequence[str]) -> Array:
-        readings: list[tuple[Notation, Array]] = []
+    def read(self, column: Indexed, lines: range | Array) -> Readings:
+        """The cells in each notation that still fits."""
+        texts, index, missing = column.values, column.index, None
+        if not self._missing.isdisjoint(texts):
+            self._note_missing(texts)
+            present = ~np.fromiter(map(self._missing.__contains__, texts), bool, len(texts))
+            texts, missing = list(compress(texts, present.tolist())), ~present[index]
+            index = (np.cumsum(present) - 1)[index[~missing]]
+        self._first_text = self._first_text or next(iter(texts), None)
+        parsed = self._parse(texts)
+        if not parsed:
+            text, complaint, option = self._unreadable(texts)
+            raise self._place.error(text, first_line_of(text, column, lines), complaint, option)
+        self.notations = list(parsed)
+        self._note_disputes(parsed, texts, column, lines)
+        if self.quantity.kind == "number" and self.code is None:
+            for text in filter(CODE.fullmatch, texts):
+                self.code = text, first_line_of(text, column, lines)
+                break
+        utc = self.quantity.kind == "utc_datetime"
+        distinct = {id(values): values for values in parsed.values()}
+        columns = {key: Plain(values[index], missing, utc) for key, values in distinct.items()}
+        return {notation: columns[id(values)] for notation, values in parsed.items()}
+
+    def choose(self, *, points_may_group: bool = False) -> Notation:
+        """The notation of the cells so far, unless they can be read in two ways."""
+        notations = self.notations
+        if points_may_group and self._spelling.decimal is None:
+            notations = [one for one in notations if not one.strict] or notations
+        best, *rivals = [one for one in notations if one.rank == notations[0].rank]
+        for rival in rivals:
+            self.check_alike(best, rival)
+        return best
+
+    def check_alike(self, one: Notation, other: Notation) -> None:
+        if (dispute := self._disputes.get((one, other))) is not None:
+            line, text, meanings = dispute
+            option = self.quantity.option
+            choices = setting(option, one.name or "") + " or " + setting(option, other.name or "")
+            complaint = f"may be {meanings}. Choose with " + choices + self._other_way
+            if one.rank == other.rank == 0:  # Both were given.
+                complaint = (
+                    as_phrase(f"may be {meanings}. Write it as year-month-day") + self._other_way
+                )
+            raise self._place.error(text, line, complaint, option)
+
+    def shown_name(self, notation: Notation) -> str | None:
+        """The notation's name, unless the cells would read the same in the other one."""
+        rivals = [one for one in self.notations if one.name != notation.name]
+        if self.quantity.kind == "number" and rivals:
+            return notation.name if (notation, rivals[0]) in self._disputes else None
+        return notation.name if self._first_text or self.quantity.kind == "number" else None
+
+    def warn_of_century(self, notation: Notation) -> None:
+        if "%y" in (notation.name or "") and self._spelling.first_year is None and self._first_text:
+            year = notation.parse([self._first_text]).astype("M8[Y]")[0]
+            warn(
+                f"column {quoted(self._place.column)} has years of two digits, which are taken as "
+                f"{USUAL_FIRST_YEAR} to {USUAL_FIRST_YEAR + 99}, so {quoted(self._first_text)} is "
+                f"in {year}. Name the first of the hundred years, as in "
+                + keyword("first_year", 1930),
+                column=self._place.column,
+                option="first_year",
+            )
+
+    def _note_missing(self, texts: Sequence[str]) -> None:
+        self.missing_words |= (MISSING_WORDS - self._spelling.missing).intersection(texts)
+
+    def _read_decimals(self, chunk: Chunk, column: int) -> Plain | None:
+        """A short cut, where the cells are plain numbers that all the notations read alike."""
+        cells = chunk.bytes_of(column)
+        if cells is None or self.quantity.kind != "number" or not HAVE_NATIVE:
+            return None
+        numbers, integral = native.parse_decimals(cells[:, None].view(np.uint8))
+        if not integral and any(one.name != "." for one in self.notations):
+            return None
+        others = np.isnan(numbers)
+        for marker in self._missing_numbers:
+            others |= numbers == marker
+        missing = None
+        if others.any():
+            texts = chunk.take(others).texts(column).values
+            if not self._missing.issuperset(texts):
+                return None
+            self._note_missing(texts)
+            numbers, missing = numbers[~others], others
+        return Plain(narrowest(numbers.astype(np.int64)) if integral else numbers, missing)
+
+    def _parse(self, texts: Sequence[str]) -> dict[Notation, Array]:
+        parsed: dict[Notation, Array] = {}
+        strict = None  # the reading in a notation that a later one extends
         for notation in self.notations:
             with contextlib.suppress(ValueError):
-                readings.append((notation, notation.parse(texts)))
-                if notation.decisive:
-                    return readings[-1][1]
-        if not readings:
-            raise self._unreadable(texts)
-        values = readings[0][1]
-        for _, others in readings[1:]:
-            if (differ := values != others).any():
-                raise self._ambiguous(texts, int(np.argmax(differ)), readings)
-        self.notations = [notation for notation, _ in readings]
-        return values
+                extends = notation.extends_strict and strict is not None
+                parsed[notation] = strict if extends else notation.parse(texts)  # type: ignore[assignment]
+                strict = parsed[notation] if notation.strict else strict
+        return parsed
 
-    def _unreadable(self, texts: Sequence[str]) -> CellError:
+    def _note_disputes(
+        self,
+        parsed: dict[Notation, Array],
+        texts: Sequence[str],
+        column: Indexed,
+        lines: range | Array,
+    ) -> None:
+        for one, ours in parsed.items():
+            for other, theirs in parsed.items():
+                if ours is theirs or (one, other) in self._disputes:
+                    continue
+                for at in np.flatnonzero((ours != theirs) & (ours == ours))[:1]:
+                    meanings = f"{_shown(ours[at])} or {_shown(theirs[at])}"
+                    line = first_line_of(texts[at], column, lines)
+                    self._disputes[one, other] = line, texts[at], meanings
+
+    def _unreadable(self, texts: Sequence[str]) -> tuple[str, Phrase, str | None]:
+        """The culprit, the complaint, and an option that would help."""
         quantity = self.quantity
-        if (text := next((text for text in texts if self._is_stray(text)), None)) is not None:
-            return CellError(
-                text,
-                f"is not {quantity.noun}. Correct it, or list it in --missing{self._other_way}",
-            )
-        # The culprit is where the notation that gets furthest stops.
-        at = max(len(list(takewhile(one.reads, texts))) for one in self.notations)
-        return CellError(
-            texts[at],
-            f"can't be read as {quantity.noun} in the way of the other cells. "
-            f"Correct it, or use {quantity.option}{self._other_way}",
-        )
+        strays = [text for text in texts if not quantity.resembles(text)]
+        strays = [text for text in strays if not quantity.notations[0].reads(text)]
+        if strays:
+            text, fault = strays[0], f"is not {quantity.noun}"
+        else:  # The culprit is where the notation that gets furthest stops.
+            text = texts[max(len(list(takewhile(one.reads, texts))) for one in self.notations)]
+            fault = f"can't be read as {quantity.noun} in the way of the other cells"
+        advice, option = ", or list it in " + keyword("missing"), "missing"
+        if quantity.option == "date_format" and not any(
+            one.reads(self._first_text or text) for one in quantity.notations
+        ):
+            advice, option = ", or give its format in " + keyword("date_format"), "date_format"
+        elif len(strays) > _MOST_MARKERS and self._other_way:
+            return text, as_phrase(f"{fault}. Correct such cells") + self._other_way, None
+        return text, f"{fault}. Correct it" + advice + self._other_way, option
 
-    def _is_stray(self, text: str) -> bool:
-        return not self.quantity.resembles(text) and not self.quantity.notations[0].reads(text)
 
-    def _ambiguous(
-        self, texts: Sequence[str], at: int, readings: list[tuple[Notation, Array]]
-    ) -> CellError:
-        meanings = " or ".join(dict.fromkeys(_shown(values[at]) for _, values in readings))
-        option = self.quantity.option
-        if self.quantity.kind != "number":
-            option = " or ".join(f"{option} {notation.remark}" for notation, _ in readings)
-        return CellError(texts[at], f"may be {meanings}. Choose with {option}{self._other_way}")
+def read_one(text: str, quantity: QuantityKind, spelling: Spelling) -> object:
+    """One cell by itself. Raises ValueError if it has no reading, or two."""
+    quantities = Quantities(quantity, spelling, Place("", ""))
+    with contextlib.suppress(InputError):
+        readings = quantities.read(Indexed([text], np.zeros(1, int)), range(1))
+        return readings[quantities.choose()].cells.item()
+    raise ValueError(text)
 
 
 def _shown(value: np.generic) -> str:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .._base.errors import UsageError
+from .._base.errors import InputError, UsageError
+from .._base.phrases import keyword, named
 from .._base.words import quoted
 from .chunks import Declared
 from .names import Names
@@ -19,6 +20,7 @@ class Roles:
     features: list[int]
     categorical: set[int]
     numeric: set[int]
+    as_typed: set[int]  # the categorical ones that were listed by name, and not by "all"
 
     @property
     def target_name(self) -> str:
@@ -32,10 +34,12 @@ class Roles:
     def categorical_names(self) -> list[str]:
         return [self.names[j] for j in self.features if j in self.categorical]
 
-    def no_class(self, label: str) -> ValueError:
-        return ValueError(
+    def no_class(self, label: str) -> InputError:
+        return InputError(
             f"no row of {label} has a class in column {quoted(self.target_name)}; "
-            "choose another with --target"
+            "choose another with " + keyword("target"),
+            column=self.target_name,
+            option="target",
         )
 
 
@@ -43,26 +47,41 @@ def assign_roles(
     names: Sequence[str], options: ReadOptions, label: str, declared: Declared | None = None
 ) -> Roles:
     if len(names) < 2:
-        raise ValueError(
+        raise InputError(
             f"{label} needs a class column and another, but has {Names(names)}; "
-            "see --delimiter and --skip-rows"
+            "see " + keyword("delimiter") + " and " + keyword("skip_rows"),
+            option="delimiter",
         )
     finder = Names(names)
-    dropped = set(finder.places(options.drop, "--drop"))
-    numeric = set(finder.places(options.numeric, "--numeric"))
-    categorical = set(finder.places(options.categorical, "--categorical"))
-    target = None if options.target is None else finder.place(options.target, "--target")
+    dropped = set(finder.places(options.drop, "drop"))
+    numeric = set(finder.places(options.numeric, "numeric"))
+    categorical = set(finder.places(options.categorical, "categorical"))
+    target = None if options.target is None else finder.place(options.target, "target")
     if declared is not None:
         dropped |= {j for j, name in enumerate(names) if name in declared.ignored} - {target}
         if target is None and declared.target and names.index(declared.target) not in dropped:
             target = names.index(declared.target)
     kept = [j for j in range(len(names)) if j not in dropped]
     if len(kept) < 2:
-        raise UsageError("--drop must leave a class column and another")
+        raise UsageError(named("drop") + " must leave a class column and another", option="drop")
     target = kept[-1] if target is None else target
     if target in dropped:
-        raise UsageError(f"--drop lists the target, {quoted(names[target])}")
+        raise UsageError(
+            named("drop") + f" lists the target, {quoted(names[target])}",
+            column=names[target],
+            option="drop",
+        )
     kept.remove(target)
     if (both := numeric & categorical) and options.categorical != ["all"]:
-        raise UsageError(f"both --numeric and --categorical list {quoted(names[min(both)])}")
-    return Roles(names, target, kept, categorical - numeric, numeric)
+        raise UsageError(
+            "both "
+            + named("numeric")
+            + " and "
+            + named("categorical")
+            + f" list {quoted(names[min(both)])}",
+            column=names[min(both)],
+            option="numeric",
+        )
+    by_name = [item for item in options.categorical or () if item != "all"]
+    as_typed = set(finder.places(by_name, "categorical"))
+    return Roles(names, target, kept, categorical - numeric, numeric, as_typed)

@@ -1,98 +1,134 @@
 """Gathers one column of a text file for training, and keeps codes or numbers, not the text."""
 
 from itertools import count, filterfalse
+from typing import NamedTuple
 
 import numpy as np
 
+from .._base.errors import warn
+from .._base.phrases import Phrase, as_phrase, keyword
 from .._base.types import Array, code_dtype
 from .._base.words import quoted
-from .._encoding.columns import Column, Indexed, Plain
-from .._encoding.sources import n_rows_of
-from .cell_kinds import KindChoice, choose_kind, typed_categories, warn_of_near_duplicates
-from .chunks import CellError, first_line_of
+from .._encoding.columns import Column, Indexed
+from .cell_kinds import KindChoice, choose_kind, typed_categories, warn_of_categories
+from .chunks import Chunk, Place, joined
 from .notations import Spelling
-from .quantities import Quantities
+from .quantities import Quantities, Readings
 
 # Up to this many distinct texts, the kind stays open: a later cell may yet show that 2, 3 and 4
 # were categories. Standard input can't be read twice, so past it the kind is final.
 _MOST_UNDECIDED_TEXTS = 4096
 
 
+class ColumnPlan(NamedTuple):
+    """What the options and the file say of a column before its cells are read."""
+
+    choice: KindChoice | None = None  # None leaves the kind to the cells
+    as_typed: bool = False  # whether its categories are vouched for, and need no warnings
+    other_way: str | Phrase = ""  # ends the advice about a cell that can't be read
+    fewest_rows: int = 0  # that the kind is judged by
+
+
+class Gathered(NamedTuple):
+    column: Column
+    remarks: list[str | Phrase]  # on how it was read
+    notation: str | None = None
+
+
 class TextColumn:
-    def __init__(
-        self, name: str, label: str, spelling: Spelling, choice: KindChoice | None
-    ) -> None:
-        """`choice` is the kind that the options demand, if any."""
-        self._name, self._label, self._spelling = name, label, spelling
-        self._remarks: list[str] = []
+    def __init__(self, place: Place, spelling: Spelling, plan: ColumnPlan) -> None:
+        self._place, self._spelling, self._plan = place, spelling, plan
+        self._choice: KindChoice | None = None
         self._codes: dict[str, int] = {}
         self._coded: list[Array] = []
         self._lines: list[range | Array] = []  # of `_coded`, while the kind is open
         self._quantities: Quantities | None = None
-        self._parsed: list[Plain] = []
-        self._decided = False
-        if choice is not None:
-            self._settle(choice)
+        self._parsed: list[Readings] = []
+        if plan.choice is not None:
+            self._settle(plan.choice)
 
-    def add(self, column: Indexed, lines: range | Array) -> None:
+    def add(self, chunk: Chunk, column: int) -> None:
         if self._quantities is not None:
-            self._parse(self._quantities, column, lines)
+            self._parsed.append(self._quantities.read_chunk(chunk, column))
             return
-        codes, texts = self._codes, column.values
+        codes, cells = self._codes, chunk.texts(column)
+        texts = cells.values
         new = list(filterfalse(codes.__contains__, dict.fromkeys(texts)))
         codes.update(zip(new, count(len(codes))))
         lookup = np.fromiter(map(codes.__getitem__, texts), code_dtype(len(codes)), len(texts))
-        self._coded.append(lookup[column.index])
-        if not self._decided:
-            self._lines.append(lines)
-            if len(codes) > _MOST_UNDECIDED_TEXTS:
-                self._decide()
+        self._coded.append(lookup.take(cells.index))
+        if self._choice is None:
+            self._lines.append(chunk.lines)
+            many = len(codes) > _MOST_UNDECIDED_TEXTS
+            if many and sum(map(len, self._coded)) >= self._plan.fewest_rows:
+                self.decide()
 
-    def finish(self, *, fractions: bool = True) -> tuple[Column, list[str]]:
-        """The column, and remarks on how it was read. See `typed_categories` for `fractions`."""
-        if not self._decided:
-            self._decide()
-        if self._quantities is None:
-            return self._categories(fractions), self._remarks
-        remarks = [self._quantities.notations[0].remark]
-        if words := sorted(self._quantities.missing_words):
-            remarks.append(f"{', '.join(map(quoted, words))} read as missing")
-        return _joined(self._parsed), remarks
-
-    def _categories(self, fractions: bool) -> Indexed:
-        texts = list(filterfalse(self._spelling.missing.__contains__, self._codes))
-        warn_of_near_duplicates(self._name, texts)
-        values = dict(zip(texts, typed_categories(texts, fractions=fractions), strict=True))
-        return Indexed(list(map(values.get, self._codes)), np.concatenate(self._coded))
-
-    def _decide(self) -> None:
-        texts = list(self._codes)
-        counts = sum(np.bincount(codes, minlength=len(texts)) for codes in self._coded)
-        self._settle(choose_kind(self._name, texts, np.asarray(counts), self._spelling))
+    def decide(self) -> None:
+        """Settle the kind, by the same rows wherever the chunks ended."""
+        if self._choice is not None:
+            return
+        texts, index = list(self._codes), np.concatenate(self._coded)
+        end = len(index)
+        if len(texts) > _MOST_UNDECIDED_TEXTS:
+            firsts = np.sort(np.unique(index, return_index=True)[1])
+            end = max(firsts[: _MOST_UNDECIDED_TEXTS + 1][-1] + 1, self._plan.fewest_rows)
+        counts = np.bincount(index[:end], minlength=len(texts))
+        judged = [texts[at] for at in np.flatnonzero(counts)]
+        self._settle(choose_kind(self._place.column, judged, counts[counts > 0], self._spelling))
         if self._quantities is not None:
-            self._parse(self._quantities, Indexed(texts, np.concatenate(self._coded)), *self._lines)
+            lines = np.concatenate(list(map(_as_array, self._lines)))
+            self._parsed.append(self._quantities.read(Indexed(texts, index), lines))
             self._codes, self._coded = {}, []
         self._lines = []
 
+    def has_decimal_commas(self) -> bool:
+        found = self._quantities
+        return found is not None and all(one.name == "," for one in found.notations)
+
+    def texts(self) -> Indexed:
+        """A column of categories as typed, with None for missing."""
+        missing = self._spelling.missing
+        values = [None if text in missing else text for text in self._codes]
+        return Indexed(values, np.concatenate(self._coded))
+
+    def finish(self, *, points_may_group: bool) -> Gathered:
+        """After `decide`. `points_may_group` says that another column has decimal commas."""
+        assert self._choice is not None
+        if (quantities := self._quantities) is None:
+            return Gathered(self._categories(), [self._choice.remark])
+        notation = quantities.choose(points_may_group=points_may_group)
+        quantities.warn_of_century(notation)
+        if quantities.code is not None and self._plan.choice is None:
+            self._warn_of_late_code(*quantities.code)
+        remarks: list[str | Phrase] = [notation.remark]
+        if words := sorted(quantities.missing_words):
+            remarks.append(f"{', '.join(map(quoted, words))} read as missing")
+        column = joined([readings[notation] for readings in self._parsed])
+        return Gathered(column, remarks, quantities.shown_name(notation))
+
+    def _categories(self) -> Indexed:
+        column = self.texts()
+        texts = [text for text in column.values if text is not None]
+        if not self._plan.as_typed:
+            warn_of_categories(self._place.column, texts)
+        values = dict(zip(texts, typed_categories(texts), strict=True))
+        return Indexed(list(map(values.get, column.values)), column.index)
+
     def _settle(self, choice: KindChoice) -> None:
-        self._decided, self._remarks = True, [choice.remark]
+        self._choice = choice
         if choice.quantity is not None:
-            other_way = ", or list the column in --categorical"
-            self._quantities = Quantities(choice.quantity, self._spelling, other_way)
+            self._quantities = Quantities(
+                choice.quantity, self._spelling, self._place, as_phrase(self._plan.other_way)
+            )
 
-    def _parse(self, quantities: Quantities, column: Indexed, *lines: range | Array) -> None:
-        try:
-            self._parsed.append(quantities.read(column))
-        except CellError as error:
-            line = first_line_of(error.text, column, np.concatenate(lines))
-            raise error.at(self._label, line, self._name) from None
+    def _warn_of_late_code(self, text: str, line: int) -> None:
+        warn(
+            f"column {quoted(self._place.column)} is read as numbers, but {quoted(text)} on line "
+            f"{line} looks like a code. List it in "
+            + keyword("numeric") + " or " + keyword("categorical"),
+            column=self._place.column, row=line, option="numeric",
+        )  # fmt: skip
 
 
-def _joined(parts: list[Plain]) -> Plain:
-    cells = np.concatenate([part.cells for part in parts])
-    if all(part.missing is None for part in parts):
-        return Plain(cells, None, parts[0].utc)
-    masks = [
-        np.zeros(n_rows_of(part), bool) if part.missing is None else part.missing for part in parts
-    ]
-    return Plain(cells, np.concatenate(masks), parts[0].utc)
+def _as_array(lines: range | Array) -> Array:
+    return np.arange(lines.start, lines.stop) if isinstance(lines, range) else lines

@@ -40,6 +40,9 @@ SAME_TREE = {
     "quotes after spaces": re.sub(r"[^,\n]+", r' "\g<0>"', WEATHER),
     "empty column": re.sub(r"(?m)^(\w+),", r"\1,,", WEATHER),
     "row labels": "".join(f"{at or ''},{line}\n" for at, line in enumerate(LINES)),
+    "title": "Weather\n" + WEATHER,
+    "title with a comma": "Weather, 1986\n\n" + WEATHER.replace(",", ";"),
+    "padded title": "Weather,,,,\n,,,,\n" + WEATHER,
     "row of units": with_line(2, "-,°F,%,-,"),
     "totals with no class": WEATHER + "Total,1030,1143,,\n",
 }
@@ -51,9 +54,9 @@ def test_same_tree_as_the_clean_file(text, clean):
 
 
 REFUSED = {
-    "title": ("Weather\n" + WEATHER, "line 1: .* --skip-rows 1"),
-    "title with a comma": ("Weather, 1986\n\n" + WEATHER.replace(",", ";"), "--skip-rows 2"),
-    "padded title": ("Weather,,,,\n,,,,\n" + WEATHER, "line 1: .* --skip-rows 2"),
+    "wide title": ("Weather, by day, 1986\n" + WEATHER, "line 1: .* --skip-rows 1"),
+    "title and no header": ("Weather\n" + BODY, "line 1: 1 name for 5 columns"),
+    "last name absent": (WEATHER.replace(",play", ""), "line 1: 4 names for 5 columns"),
     "group names": ("Sky,Air,Air,Air,Game\n" + WEATHER, "named 'Air'.* --skip-rows 1"),
     "no header": (BODY, "line 1: .* --no-header"),
     "header twice": (WEATHER + WEATHER, "line 16: this repeats the header"),
@@ -134,6 +137,7 @@ def test_quoted_text_is_whole():
         ('a,b\n"x,p\ny,q\nz",p\nw,q\n', "line 2: a quoted cell takes in 3 lines"),
         ("a,b\nx,1\ny,2\nTotal,3\n", "line 4: 'Total' looks like a row of totals"),
         ("Crops, 2024\nsoil,crop\n" + "clay,p\nloam,q\n" * 3, "header, use --skip-rows 1"),
+        (",a,b\n0,x,p\n1,y,q\n", "left out as row labels"),
         (
             "a,b\nx,seen\ny,seen\n",
             "'b', has 1 value in 2 rows; if it isn't the class, use --target",

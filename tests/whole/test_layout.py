@@ -20,7 +20,7 @@ STAGES = [
     {"_predict"},
     {"_learn", "_export", "_persist", "_read"},
     {"_estimator"},
-    {"estimators", "classic", "kernels"},
+    {"estimators", "classic", "files", "kernels"},
     {"_cli"},
     {"cli"},
 ]
