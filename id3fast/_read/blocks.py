@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple, TextIO
@@ -37,6 +38,13 @@ class Blocks:
     def next_block(self, size: int) -> str:
         """Whole lines of about that many characters. Empty only at the end."""
         return self._returned.read() + self._read(size)
+
+    def share_read(self) -> float | None:
+        try:
+            size = os.fstat(self._file.fileno()).st_size
+            return self._file.buffer.tell() / size if size else None
+        except OSError:  # a pipe, or a compressed file
+            return None
 
     def _read(self, size: int) -> str:
         try:

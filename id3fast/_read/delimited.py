@@ -1,10 +1,8 @@
 """Reads the rows of a CSV or TSV file, a chunk at a time."""
 
 import csv
-import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain, compress, pairwise
 from operator import itemgetter
 from typing import TextIO
@@ -18,7 +16,7 @@ from .._encoding.columns import Plain
 from .._encoding.schema import column_name
 from .._encoding.sources import Source, n_rows_of, read_table
 from .blocks import LONGEST_LINE, Blocks, Row, Split, lines_of
-from .chunks import SAMPLED_LINES, Chunk, Declared, TextReader, rows_in_a_chunk, tidy
+from .chunks import SAMPLED_LINES, Chunk, TextReader, rows_in_a_chunk, tidy
 from .grid import GridSplitter
 from .layout import (
     check_header,
@@ -40,36 +38,18 @@ _NAMED_DELIMITER = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)  #
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?|合计|总计", re.IGNORECASE)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Described:
-    """What another file says of a table that has no header. Options override it."""
-
-    names: Sequence[str]
-    delimiter: str
-    missing: Sequence[str]
-    declared: Declared
-    notes: Sequence[str] = ()
-
-
 class DelimitedReader(TextReader):
     """Empty rows are skipped. A column with no name is left out of `names`."""
 
-    def __init__(
-        self,
-        file: TextIO,
-        label: str,
-        options: ReadOptions,
-        fewest_columns: int,
-        described: Described | None = None,
-    ) -> None:
+    def __init__(self, file: TextIO, label: str, options: ReadOptions, fewest_columns: int) -> None:
         self.label, self._file, self._options = label, file, options
         self._blocks, self._line = Blocks(file, label), 1  # the next line's number
         self._header: Row = []  # as typed
-        self._markers = ["", *(described.missing if described else ())]
+        self._markers = [""]
         self._width, self._warned_of_quotes = 0, False
 
         sample = self._read_sample()
-        delimiter = options.delimiter or (described and described.delimiter)
+        delimiter = options.delimiter
         if named := _NAMED_DELIMITER.fullmatch(sample[0]):
             self.notes = [f"skipped line {self._line}, which names the delimiter"]
             delimiter, sample, self._line = delimiter or named[1], sample[1:], self._line + 1
@@ -84,10 +64,7 @@ class DelimitedReader(TextReader):
                 f"{label} is empty" + " below the skipped rows" * bool(options.skip_rows)
             )
 
-        if described is not None:
-            header, self.declared = list(described.names), described.declared
-            self.notes = [*self.notes, *described.notes]
-        elif options.header is False:
+        if options.header is False:
             width = max(*map(filled_width, trimmed), min(fewest_columns, len(rows[0])))
             header = [column_name(None, j) for j in range(min(width, len(rows[0])))]
             self.has_header = False
@@ -162,11 +139,7 @@ class DelimitedReader(TextReader):
             self._warn_of_totals(last)
 
     def share_read(self) -> float | None:
-        try:
-            size = os.fstat(self._file.fileno()).st_size
-            return self._file.buffer.tell() / size if size else None
-        except OSError:  # a pipe
-            return None
+        return self._blocks.share_read()
 
     def _regular_chunk(self, grid: GridSplitter, text: str) -> Chunk | None:
         columns = grid.split(text)
