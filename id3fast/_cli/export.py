@@ -7,7 +7,7 @@ from .._base.errors import UsageError, refuse_options
 from .._base.words import printable
 from .._estimator.classifier import TreeClassifier
 from .._export.pictures.plot import check_can_draw, picture_bytes
-from .._read.inputs import suffix_of
+from .._read.formats import suffix_of
 from ..estimators import load
 from .console import Console
 from .options import PICTURE_FORMATS

@@ -10,7 +10,7 @@ from .._base.words import counted
 from .._estimator.classifier import TreeClassifier
 from .._export.pictures.plot import check_can_draw
 from .._read.dataset import read_dataset
-from .._read.inputs import suffix_of
+from .._read.formats import suffix_of
 from ..estimators import _ESTIMATORS
 from .console import Console
 from .export import write_picture

@@ -33,7 +33,12 @@ def run(options: Namespace, console: Console) -> None:
     if options.output == "-" and sys.stdout.isatty():
         console.quiet = True  # The rows themselves show the progress.
     with (
-        open_table(options.file, reading, fewest_columns=model.n_features_in_) as reader,
+        open_table(
+            options.file,
+            reading,
+            fewest_columns=model.n_features_in_,
+            wanted=model._model.schema.names or (),
+        ) as reader,
         console.counting_rows("predicted") as progress,
     ):
         answers = _Answers(model, reader, options)

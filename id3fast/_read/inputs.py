@@ -5,29 +5,38 @@ from __future__ import annotations
 import contextlib
 import io
 import sys
-from collections.abc import Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, cast
 
 from .._base.errors import require
+from .arff import ArffReader, is_arff
+from .c45_names import C45Reader, declarations_for
 from .chunks import TextReader
 from .delimited import DelimitedReader
+from .formats import (
+    HEAD_BYTES,
+    PARQUET_SUFFIXES,
+    decompressed,
+    refuse_binary,
+    refuse_json,
+    suffix_of,
+    uncompressed_name,
+)
 from .options import ReadOptions
 
 if TYPE_CHECKING:
     from .parquet import ParquetReader
 
 
-def suffix_of(path: str) -> str:
-    return Path(path).suffix[1:].lower()
-
-
 @contextlib.contextmanager
 def open_table(
-    path: str, options: ReadOptions, *, fewest_columns: int = 0
+    path: str, options: ReadOptions, *, fewest_columns: int = 0, wanted: Sequence[str] = ()
 ) -> Iterator[TextReader | ParquetReader]:
-    """With no header, empty columns at the end count only up to `fewest_columns`."""
-    if suffix_of(path) in ("parquet", "parq", "pq"):
+    """`wanted` are a model's names of columns.
+
+    With no header, empty columns at the end count only up to `fewest_columns`.
+    """
+    if suffix_of(path) in PARQUET_SUFFIXES:
         options.refuse_text_options("a Parquet file")
         require("pyarrow", "parquet", "reading Parquet")
         from .parquet import ParquetReader
@@ -37,10 +46,32 @@ def open_table(
         return
     if path == "-" and sys.stdin is None:
         raise OSError("standard input is closed")
-    with contextlib.nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as stream:
-        text = io.TextIOWrapper(stream, options.encoding or "utf-8", newline="")
+    label, encoding = "standard input" if path == "-" else path, options.encoding or "utf-8"
+    with _opened(path) as stream:
+        binary = decompressed(stream, label)
+        refuse_binary(binary.peek(), label)
+        head = binary.peek().decode(encoding, "ignore").removeprefix("\ufeff")
+        text = io.TextIOWrapper(binary, encoding, newline="")
         try:
-            label = "standard input" if path == "-" else path
-            yield DelimitedReader(text, label, options, fewest_columns)
+            # Skipping an ARFF file's header leaves delimited text.
+            if not options.skip_rows and is_arff(head, suffix_of(uncompressed_name(path))):
+                yield ArffReader(text, label, options)
+            elif declarations := declarations_for(path, head, options, wanted):
+                yield C45Reader(text, label, options, declarations)
+            else:
+                if not options.skip_rows and options.delimiter is None:
+                    refuse_json(head, label)
+                yield DelimitedReader(text, label, options, fewest_columns)
         finally:
-            text.detach()  # or it would close standard input
+            text.detach()
+
+
+@contextlib.contextmanager
+def _opened(path: str) -> Iterator[io.BufferedReader]:
+    """Its `peek` gives a whole head, even from a pipe that is written a little at a time."""
+    with contextlib.nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
+        stream: io.BufferedReader = io.BufferedReader(cast(io.RawIOBase, file), HEAD_BYTES)
+        try:
+            yield stream
+        finally:
+            stream.detach()  # or it would close standard input
