@@ -36,13 +36,13 @@ class KindChoice(NamedTuple):
     remark: str | Phrase = ""
 
 
-def choose_kind(name: str, texts: Sequence[str], counts: Array, spelling: Spelling) -> KindChoice:
-    """`counts` holds the number of cells of each text."""
+def choose_kind(name: str, texts: Sequence[str], index: Array, spelling: Spelling) -> KindChoice:
+    """`index` holds the position of each cell among the texts."""
     telling = [
         not (text in spelling.missing or text in MISSING_WORDS or _INFINITY.fullmatch(text))
         for text in texts
     ]
-    texts, counts = list(compress(texts, telling)), counts[telling]
+    texts = list(compress(texts, telling))
     remark = ""
     for kind in _KINDS:
         quantity = quantity_kind(kind, spelling)
@@ -51,6 +51,9 @@ def choose_kind(name: str, texts: Sequence[str], counts: Array, spelling: Spelli
             continue
         if kind == "number" and (code := next(filter(CODE.fullmatch, texts), None)):
             return KindChoice(None, f"codes such as {quoted(code)}; see " + keyword("numeric"))
+        if n_alike == len(texts):
+            return KindChoice(quantity)
+        counts = np.bincount(index, minlength=len(telling))[telling]
         if counts[~alike].sum() <= _MOST_STRAY_SHARE * counts.sum() or (
             n_alike >= _MANY_VALUES and n_alike * 2 > len(texts)
         ):

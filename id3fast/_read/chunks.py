@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
+from .._base.backend import HAVE_NATIVE, native
 from .._base.errors import InputError, Subject
 from .._base.phrases import Phrase
 from .._base.types import Array
@@ -47,6 +48,9 @@ class Chunk:
 
 def as_typed(column: Column) -> Indexed:
     """Cells that are texts or UTF-8, as an index into the texts that have rows."""
+    if HAVE_NATIVE and isinstance(column, Plain) and column.cells.dtype.kind == "S":
+        first_rows, index = native.factorize_padded(column.cells[:, None].view(np.uint8))
+        return Indexed(list(map(bytes.decode, column.cells[first_rows].tolist())), index)
     found = factorize(column, Subject(argument="a column"))
     index = found.index if found.keys is None else code_column(found, range(len(found.values)))
     is_bytes = found.values and isinstance(found.values[0], bytes)

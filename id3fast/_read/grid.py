@@ -28,22 +28,27 @@ class GridSplitter:
             names = (re.escape(name).replace('"', '"+') for name in header[:3])
             irregular += "|" + mark.join(f'[ "]*+{name.lstrip(chr(34) + "+")}"?' for name in names)
         self._irregular = re.compile(rf"\n(?:{irregular})")
+        # Only lines whose first cell starts with one of these bytes need that search.
+        starts = ' "\x85\u1680\u2000\u3000' + "".join(header[:1])[:1]
+        self._doubtful = np.arange(256) < ord(" ")
+        self._doubtful[[char.encode(errors="replace")[0] for char in starts]] = True
 
     def split(self, text: str) -> list[Column] | None:
         """Columns of UTF-8 bytes, or of texts where there were quotes. One row for each line."""
         delimiter = self._delimiter
         if "\r" in text:
             text = text.replace("\r\n", "\n")
-        text = "\n" + text.removesuffix("\n") + "\n"
         if delimiter == " " or not delimiter.isascii() or "\r" in text or "\0" in text:
-            return None
-        if self._irregular.search(text):
             return None
         try:
             # NumPy stores a character as one byte.
-            spelled = text if text.isascii() else text.encode().decode("latin-1")
-            cells = self._load(spelled.split("\n")[1:-1])
-            if cells is None:
+            lines = (text if text.isascii() else text.encode().decode("latin-1")).split("\n")
+            if not lines[-1]:
+                lines.pop()
+            if not all(lines) or (cells := self._load(lines)) is None:
+                return None
+            doubtful = self._doubtful[cells[0][:, None].view(np.uint8)[:, 0]].any()
+            if doubtful and self._irregular.search("\n" + text.removesuffix("\n") + "\n"):
                 return None
             return list(map(self._unquoted if '"' in text else Plain, cells))
         except (ValueError, csv.Error):
@@ -53,7 +58,9 @@ class GridSplitter:
         n_columns = lines[0].count(self._delimiter) + 1
         if len(self._widths) != n_columns:
             first = lines[0].split(self._delimiter)
-            self._widths = [min(_NARROWEST * (len(cell) // 4 + 1), _WIDEST) for cell in first]
+            self._widths = [
+                min(_NARROWEST * (len(cell) // _NARROWEST + 1), _WIDEST) for cell in first
+            ]
         while len(lines) * sum(self._widths) <= 1 << 26:
             dtype = np.dtype([("", f"S{width}") for width in self._widths])
             grid = np.loadtxt(
@@ -67,7 +74,7 @@ class GridSplitter:
             for j in np.flatnonzero(last_bytes.any(axis=0)):
                 if self._widths[j] == _WIDEST:
                     return None
-                self._widths[j] = min(self._widths[j] * 2, _WIDEST)
+                self._widths[j] = min(self._widths[j] + _step(self._widths[j]), _WIDEST)
         self._widths = []
         return None
 
@@ -80,3 +87,8 @@ class GridSplitter:
         if len(rows) != len(column.values):
             raise ValueError
         return Indexed(list(map("".join, rows)), column.index)
+
+
+def _step(width: int) -> int:
+    """Narrow cells are quicker to hash, but each step splits the block again."""
+    return _NARROWEST if width < 4 * _NARROWEST else width

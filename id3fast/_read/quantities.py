@@ -74,7 +74,7 @@ class Quantities:
                 break
         utc = self.quantity.kind == "utc_datetime"
         distinct = {id(values): values for values in parsed.values()}
-        columns = {key: Plain(values[index], missing, utc) for key, values in distinct.items()}
+        columns = {key: Plain(values.take(index), missing, utc) for key, values in distinct.items()}
         return {notation: columns[id(values)] for notation, values in parsed.items()}
 
     def choose(self, *, points_may_group: bool = False) -> Notation:

@@ -68,15 +68,15 @@ class TextColumn:
         if self._choice is not None:
             return
         texts, index = list(self._codes), np.concatenate(self._coded)
-        end = len(index)
+        judged, cells = texts, index
         if len(texts) > _MOST_UNDECIDED_TEXTS:
             firsts = np.sort(np.unique(index, return_index=True)[1])
-            end = max(firsts[: _MOST_UNDECIDED_TEXTS + 1][-1] + 1, self._plan.fewest_rows)
-        counts = np.bincount(index[:end], minlength=len(texts))
-        judged = [texts[at] for at in np.flatnonzero(counts)]
-        self._settle(choose_kind(self._place.column, judged, counts[counts > 0], self._spelling))
+            end = max(firsts[_MOST_UNDECIDED_TEXTS] + 1, self._plan.fewest_rows)
+            used, cells = np.unique(index[:end], return_inverse=True)
+            judged = [texts[at] for at in used]
+        self._settle(choose_kind(self._place.column, judged, cells, self._spelling))
         if self._quantities is not None:
-            lines = np.concatenate(list(map(_as_array, self._lines)))
+            lines = _joined_lines(self._lines)
             self._parsed.append(self._quantities.read(Indexed(texts, index), lines))
             self._codes, self._coded = {}, []
         self._lines = []
@@ -130,5 +130,10 @@ class TextColumn:
         )  # fmt: skip
 
 
-def _as_array(lines: range | Array) -> Array:
-    return np.arange(lines.start, lines.stop) if isinstance(lines, range) else lines
+def _joined_lines(parts: list[range | Array]) -> range | Array:
+    first, last = int(parts[0][0]), int(parts[-1][-1])
+    if last - first + 1 == sum(map(len, parts)):
+        return range(first, last + 1)
+    return np.concatenate(
+        [np.arange(one.start, one.stop) if isinstance(one, range) else one for one in parts]
+    )

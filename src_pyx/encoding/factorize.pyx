@@ -159,3 +159,50 @@ def factorize_strings(const uint8_t[::1] data, const int64_t[::1] offsets):
             if 2 * first_rows.size() > table.slots.size():
                 table.resize(table.bits + 1)
     return to_array(first_rows.data(), first_rows.size(), np.int32), index_array
+
+
+def factorize_padded(const uint8_t[:, :] cells):
+    """As `factorize_strings`, for rows of whole 8-byte words in which zeros are only padding.
+
+    The rows need not be adjacent, and their padding is mostly not read.
+    """
+    cdef Py_ssize_t width = cells.shape[1], row, length, part
+    if width == 0 or width % 8 or cells.strides[1] != 1:
+        raise ValueError("a cell must be whole, adjacent words")
+    index_array = np.empty(cells.shape[0], np.int64)
+    cdef int64_t[::1] index = index_array
+    cdef StringTable table = StringTable()
+    cdef vector[int32_t] first_rows
+    cdef StringSlot* slot
+    cdef uint64_t key, word
+    cdef size_t at
+    table.resize(9)
+    for row in range(cells.shape[0]):
+        memcpy(&key, &cells[row, 0], 8)
+        length = 8
+        while length < width and cells[row, length]:
+            memcpy(&word, &cells[row, length], 8)
+            key = scramble(key ^ (key >> 29)) ^ word
+            length += 8
+        at = table.home(key)
+        while True:
+            slot = &table.slots[at]
+            if slot.number < 0:
+                break
+            if slot.key == key and slot.length == length:
+                # With equal keys, the last words are equal if those before them are.
+                part = length - 8
+                while part and memcmp(&cells[row, part - 8], &cells[slot.row, part - 8], 8) == 0:
+                    part -= 8
+                if part == 0:
+                    break
+            at = (at + 1) & (table.slots.size() - 1)
+        if slot.number >= 0:
+            index[row] = slot.number
+            continue
+        index[row] = first_rows.size()
+        slot[0] = StringSlot(key, length, first_rows.size(), row)
+        first_rows.push_back(row)
+        if 2 * first_rows.size() > table.slots.size():
+            table.resize(table.bits + 1)
+    return to_array(first_rows.data(), first_rows.size(), np.int32), index_array

@@ -141,3 +141,13 @@ def test_the_kernel_reads_numbers_as_float_does():
     numbers, integral = _native.parse_decimals(cells)
     assert (numbers[: len(good)].tolist(), integral) == (list(map(float, good)), False)
     assert not np.isfinite(numbers[len(good) :]).any()
+
+
+def test_the_kernel_tells_padded_cells_apart():
+    texts = [
+        "",
+        *("x" * at + mark + "x" * rest for at in range(20) for mark in "ab" for rest in range(20)),
+    ]
+    cells = np.array(texts * 2, "S40")
+    first_rows, index = _native.factorize_padded(cells[:, None].view(np.uint8))
+    assert (first_rows.tolist(), index.tolist()) == ([*range(len(texts))], [*range(len(texts))] * 2)
