@@ -24,8 +24,24 @@ def factorize_padded(cells: Array) -> tuple[Array, Array]: ...
 def parse_decimals(cells: Array) -> tuple[Array, bool]: ...
 
 @final
+class Ranks: ...
+
+def rank_column(numbers: Array, source: int, most: int, stop_check: StopCheck) -> Ranks | None: ...
+def scales_of_classes(labels: Array, weights: Floats, n_classes: int) -> Floats | None: ...
+
+@final
 class Layout:
-    def __init__(self, n_values: list[int], *, shared: list[bool], weighted: bool) -> None: ...
+    def __init__(
+        self,
+        n_values: list[int],
+        *,
+        shared: list[bool],
+        ranks: list[Ranks | None],
+        weighted: bool,
+        class_scales: Floats | None = None,
+    ) -> None: ...
+    @property
+    def n_lists(self) -> int: ...
     @property
     def weighted(self) -> bool: ...
     @property
@@ -46,7 +62,9 @@ class Packer:
     def __init__(
         self,
         layout: Layout,
+        *,
         codes: Array,
+        ranks: list[Ranks | None],
         groups: Array,
         labels: Array,
         weights: Floats | None,
@@ -56,9 +74,11 @@ class Packer:
     def pack(self, part: int, stop_check: StopCheck) -> None: ...
     def finish(self, node_start: Sequence[int]) -> Batch: ...
 
-def sort_columns(
-    batch: Batch, numbers: Array, sources: Sequence[int], stop_check: StopCheck
-) -> None: ...
+@final
+class ListSorter:
+    def __init__(self, batch: Batch, numbers: Array, stop_check: StopCheck) -> None: ...
+    def fill(self, position: int) -> None: ...
+
 def count_cells(batch: Batch) -> tuple[Array, Floats]: ...
 
 @final

@@ -22,13 +22,18 @@ include "predict/walk.pyx"
 
 # From codes to a tree. First the rows are stored as a batch of nodes,
 include "learn/policy.pyx"
+include "learn/ranks.pyx"
+include "learn/layout.pyx"
 include "learn/batch.pyx"
 include "learn/pack.pyx"
 include "learn/sort.pyx"
 # then each node's tests are scored and one is chosen,
 include "learn/count.pyx"
 include "learn/score.pyx"
+include "learn/dense.pyx"
 include "learn/cuts.pyx"
+include "learn/lists.pyx"
+include "learn/levels.pyx"
 include "learn/choose.pyx"
 include "learn/scorer.pyx"
 # then the chosen test is applied, and the rows move to the next batch.

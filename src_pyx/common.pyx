@@ -24,6 +24,8 @@ cdef extern from "simd.h" nogil:
         uint8_t value[64]
 
     bint choose_simd(bint wanted)
+    int lowest_bit(uint64_t word)
+    void add_phis(const double* x, Py_ssize_t n, double negligible, double* sums)
     bint mark_bytes(const uint8_t* cells, Py_ssize_t stride, Py_ssize_t n, uint16_t* marks)
     void count_bits(const uint64_t* words, Py_ssize_t n, int32_t* counts)
     bint pack_bytes(const ByteRecipe* recipe, const uint8_t* row, Py_ssize_t stride,
@@ -37,6 +39,11 @@ ctypedef fused unsigned_t:
     uint16_t
     uint32_t
     uint64_t
+
+
+ctypedef fused amount_t:  # of rows: a count, or a weight
+    uint32_t
+    double
 
 
 cdef struct Run:

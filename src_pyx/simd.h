@@ -11,6 +11,13 @@
 #include <immintrin.h>
 #endif
 
+#ifdef _MSC_VER
+#include <intrin.h>
+#define ALWAYS_INLINE static __forceinline
+#else
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#endif
+
 // Flags in the low bits of an item of a sorted list; see batch.pyx.
 enum { TIED = 1, MISSING = 2, FLAG_BITS = 2 };
 
@@ -45,6 +52,44 @@ static bool choose_simd(bool wanted) {
     use_avx2 = wanted && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("popcnt");
 #endif
     return use_avx2;
+}
+
+// The position of the lowest set bit of a word that has one.
+static inline int lowest_bit(uint64_t word) {
+#ifdef _MSC_VER
+    unsigned long position;
+    _BitScanForward64(&position, word);
+    return (int)position;
+#else
+    return __builtin_ctzll(word);
+#endif
+}
+
+// Adds x log2 x to each sum, for each x above `negligible`. The series is within an ulp or two,
+// and has no jump or table, so that the compiler vectorises it. Both forms round alike.
+ALWAYS_INLINE void add_phis_portable(const double *__restrict x, ptrdiff_t n, double negligible,
+                                     double *__restrict sums) {
+    const uint64_t root_half = 0x3fe6a09e667f3bcd, one = 0x3ff0000000000000;
+    uint64_t least;
+    memcpy(&least, &negligible, 8);
+    for (ptrdiff_t i = 0; i < n; i++) {
+        uint64_t bits;
+        memcpy(&bits, x + i, 8);
+        // Split x into a power of two and a factor between sqrt(1/2) and sqrt(2).
+        uint64_t moved = bits + (one - root_half);
+        uint64_t factor_bits = (moved & 0x000fffffffffffff) + root_half;
+        uint64_t power_bits = moved >> 52 | 0x4330000000000000;
+        uint64_t kept_bits = bits & -(((least - bits) & ~bits) >> 63);
+        double factor, power, kept;
+        memcpy(&factor, &factor_bits, 8);
+        memcpy(&power, &power_bits, 8);
+        memcpy(&kept, &kept_bits, 8);
+        double s = (factor - 1) / (factor + 1), s2 = s * s, s4 = s2 * s2, s8 = s4 * s4;
+        double low = (1 + s2 * (1. / 3)) + s4 * (1. / 5 + s2 * (1. / 7));
+        double middle = (1. / 9 + s2 * (1. / 11)) + s4 * (1. / 13 + s2 * (1. / 15));
+        double series = low + s8 * (middle + s8 * (1. / 17 + s2 * (1. / 19)));
+        sums[i] += kept * (power - (4503599627370496. + 1023) + 2.8853900817779268 * s * series);
+    }
 }
 
 // Positional popcount: add shifted, masked words into 4-bit counters, which hold
@@ -94,6 +139,10 @@ static void split_list_portable(const int32_t *items, ptrdiff_t n, const int32_t
 // Strided reads defeat the processor's own prefetching. The address needn't be valid.
 #define PREFETCH(address, ahead) __builtin_prefetch((const void *)((uintptr_t)(address) + (ahead)))
 #define STORE(address, vector) _mm256_storeu_si256((__m256i *)(address), vector)
+
+AVX2 static void add_phis_avx2(const double *x, ptrdiff_t n, double negligible, double *sums) {
+    add_phis_portable(x, n, negligible, sums);
+}
 
 // For fewer than 256 words: expand each bit to a byte, and add the bytes.
 AVX2 static inline void count_few_bits_avx2(const uint64_t *words, ptrdiff_t n, int32_t *counts) {
@@ -239,6 +288,13 @@ static inline void count_bits(const uint64_t *words, ptrdiff_t n, int32_t *count
     if (use_avx2) return count_bits_avx2(words, n, counts);
 #endif
     count_bits_portable(words, n, counts);
+}
+
+static inline void add_phis(const double *x, ptrdiff_t n, double negligible, double *sums) {
+#ifdef HAVE_AVX2
+    if (use_avx2) return add_phis_avx2(x, n, negligible, sums);
+#endif
+    add_phis_portable(x, n, negligible, sums);
 }
 
 // Packs n rows, reading 16 bytes at each window. Returns false where there is no

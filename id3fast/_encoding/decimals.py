@@ -18,7 +18,11 @@ _POWERS = np.array([float(f"1e{exponent}") for exponent in range(-323, 309)])
 
 def exponents(numbers: Floats) -> Array:
     """The place of each number's first digit: 2 for 345.6, and -1 for 0.7."""
-    return np.searchsorted(_POWERS, np.abs(numbers), "right") - 324
+    sizes = np.abs(numbers)
+    # The binary exponent leaves two candidates.
+    lower = np.floor((np.frexp(sizes)[1] - 1) * math.log10(2)).astype(np.intp)
+    found: Array = lower + (sizes >= powers_of_ten(lower + 1))
+    return found
 
 
 def powers_of_ten(places: Array) -> Floats:

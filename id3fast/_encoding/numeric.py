@@ -26,7 +26,14 @@ _DESCRIPTIONS = {
 
 
 def training_numbers(column: Plain, kind: Kind, subject: Subject) -> Array:
-    """Refuses a column in which two different values would become one float."""
+    """Refuses a column in which two different values would become one float.
+
+    Integers that are all exact as floats may come back as they are.
+    """
+    cells = column.cells
+    is_whole = cells.dtype.kind in "iu" and column.missing is None and cells.itemsize > 2
+    if is_whole and -_EXACT_UP_TO < cells.min(initial=0) <= cells.max(initial=0) < _EXACT_UP_TO:
+        return cells
     numbers = _to_floats(_typed_decimals(column.cells), kind, subject)
     if _may_merge(column.cells, numbers):
         known = ~np.isnan(numbers)

@@ -199,11 +199,12 @@ def _wrap_numbers(schema: Schema, matrix: Any) -> Table:
 
 
 def _join(schema: Schema, columns: list[_Encoded], n_rows: int) -> Table:
-    def stack(cells: list[Array], dtype: type) -> Array:
-        return np.stack(cells).T if cells else np.empty((n_rows, 0), dtype)
+    def stack(cells: list[Array], least: type) -> Array:
+        dtype = np.result_type(least, *{one.dtype for one in cells})
+        return np.array(cells, dtype).reshape(len(cells), n_rows).T
 
     codes = stack([column.cells for column in columns if column.kind == "nominal"], np.uint8)
-    numbers = stack([column.cells for column in columns if column.kind != "nominal"], np.float64)
+    numbers = stack([column.cells for column in columns if column.kind != "nominal"], np.float32)
     singles = frozenset(
         j for j, column in enumerate(columns) if column.is_single and column.kind != "nominal"
     )

@@ -1,6 +1,7 @@
 """Reads the classes and the weights, and makes a training set of them and a table."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ class Training:
     classes: Array
     weights: Floats | None
 
-    @property
+    @cached_property
     def total_weight(self) -> float:
         return len(self.table) if self.weights is None else float(self.weights.sum())
 
@@ -53,10 +54,12 @@ def without_weightless(
     source: Source, labels: Array, weights: Floats | None
 ) -> tuple[Source, Array, Floats | None]:
     """Drop the rows of weight 0, and the weights themselves if the rest are all 1."""
-    if weights is not None and not weights.all():
+    if weights is not None and weights.min(initial=1) == 0:
         kept = weights > 0
         source, labels, weights = source.take(kept), labels[kept], weights[kept]
-    return source, labels, None if weights is None or (weights == 1).all() else weights
+    if weights is not None and (weights[:64] == 1).all() and (weights == 1).all():
+        weights = None
+    return source, labels, weights
 
 
 def encode_labels(y: Any, n_rows: int) -> tuple[Array, Array]:
@@ -140,7 +143,7 @@ def read_weights(sample_weight: Any, n_rows: int) -> Floats | None:
         given = np.asarray(sample_weight)
         if given.dtype.kind not in "biufO":
             raise TypeError(f"its type is {given.dtype}")
-        weights = np.array(given, np.float64, order="C")
+        weights = np.require(given, np.float64, ["C", "A", "E"])
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(
             f"sample_weight must hold numbers: {error}", option="sample_weight"
@@ -152,9 +155,8 @@ def read_weights(sample_weight: Any, n_rows: int) -> Floats | None:
             f"X has {n_rows} rows, but sample_weight has shape {weights.shape}",
             option="sample_weight",
         )
-    sound = (weights >= 0) & (weights <= MAX_TOTAL_WEIGHT)
-    if not sound.all():
-        row = np.argmin(sound)
+    if n_rows and not 0 <= weights.min() <= weights.max() <= MAX_TOTAL_WEIGHT:
+        row = np.argmin((weights >= 0) & (weights <= MAX_TOTAL_WEIGHT))
         raise InputError(
             f"sample_weight is {weights[row]} in row {row}; a weight must be finite, "
             f"not negative, and at most {MAX_TOTAL_WEIGHT:g}",

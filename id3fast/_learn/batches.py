@@ -2,36 +2,69 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from .._base.backend import native
 from .._base.errors import Subject
-from .._base.threads import map_stoppable
-from .._base.types import Array, Floats
+from .._base.threads import map_stoppable, run_tasks
+from .._base.types import MAX_ROWS, Array, Floats
 from .._encoding.columns import Plain
 from .._encoding.factorize import encode_nominal
 from .._encoding.targets import Training
 from .._model.policy import Policy
 
+# Ranks pay where values repeat and classes are few. A sorted list costs the same for any of them.
+_ALWAYS_RANKED = 64  # values
+_ROWS_PER_RANK = 4
+_MOST_RANKED_CLASSES = 24
+# A row with a weight of its own costs about this many rows more, in a table of narrow columns.
+_COST_OF_WEIGHTS = 2.5
+_MOST_NARROW_VALUES = 16
 
-def root_batch(training: Training, *, shares_missing: bool, n_threads: int = 1) -> native.Batch:
-    table, n_classes = training.table, len(training.classes)
+
+class _Rows(NamedTuple):
+    """What is to be packed: row i joins run `run_of_row[i]`."""
+
+    n_values: list[int]  # by column, as in `Table`
+    codes: Array
+    numbers: Array
+    weights: Floats | None
+    run_of_row: Array
+    run_labels: Array
+    node_start: Sequence[int]  # node k has the runs from node_start[k] up to the next
+
+
+def root_batch(
+    training: Training, *, shares_missing: bool, n_threads: int = 1, plain_weights: bool = False
+) -> native.Batch:
+    """With `plain_weights` each row is one entry, which holds any weight itself."""
+    table, weights, n_classes = training.table, training.weights, len(training.classes)
     shared = table.has_missing() if shares_missing else [False] * len(table.schema)
-    layout = native.Layout(
-        table.n_values, shared=shared, weighted=training.weights is not None or any(shared)
-    )
-    runs = _Runs(training.labels, np.arange(n_classes, dtype=np.int32), (0, n_classes))
-    return _pack(
-        layout,
-        runs,
+    rows = _Rows(
+        n_values=table.n_values,
         codes=table.codes,
         numbers=table.numbers,
-        weights=training.weights,
-        n_threads=n_threads,
+        weights=weights,
+        run_of_row=training.labels,
+        run_labels=np.arange(n_classes, dtype=np.int32),
+        node_start=(0, n_classes),
     )
+    ranks = _rank_columns(table.numbers, n_classes, n_threads)
+    weighted, scales = weights is not None or any(shared), None
+    if weights is not None and not any(shared) and not plain_weights:
+        # Counting is quickest where entries have no weights of their own.
+        if (scales := native.scales_of_classes(training.labels, weights, n_classes)) is not None:
+            weighted, rows = False, rows._replace(weights=None)
+        elif None not in ranks and _are_worth_repeating(weights, rows.n_values):
+            weighted = False
+    layout = native.Layout(
+        rows.n_values, shared=shared, ranks=ranks, weighted=weighted, class_scales=scales
+    )
+    return _pack(layout, rows, ranks, n_threads)
 
 
 def batch_of_nodes(
@@ -49,41 +82,74 @@ def batch_of_nodes(
     distinct, run_of_row, _ = encode_nominal(Plain(keys), Subject(argument="the runs"))
     run_nodes, run_labels = np.divmod(distinct, n_classes)
     present, starts = np.unique(run_nodes, return_index=True)
-    runs = _Runs(run_of_row, run_labels.astype(np.int32), [*starts.tolist(), len(distinct)])
-    layout = native.Layout(n_values, shared=[False] * len(n_values), weighted=weights is not None)
-    return present, _pack(layout, runs, codes=codes, numbers=numbers, weights=weights)
+    rows = _Rows(
+        n_values=n_values,
+        codes=codes,
+        numbers=numbers,
+        weights=weights,
+        run_of_row=run_of_row,
+        run_labels=run_labels.astype(np.int32),
+        node_start=[*starts.tolist(), len(distinct)],
+    )
+    ranks, shared = _rank_columns(numbers, n_classes, 1), [False] * len(n_values)
+    layout = native.Layout(n_values, shared=shared, ranks=ranks, weighted=weights is not None)
+    return present, _pack(layout, rows, ranks, 1)
 
 
-class _Runs(NamedTuple):
-    of_row: Array
-    labels: Array
-    node_start: Sequence[int]  # node k has the runs from node_start[k] up to the next
+def _rank_columns(numbers: Array, n_classes: int, n_threads: int) -> list[native.Ranks | None]:
+    """None for a column that gets a sorted list."""
+    n_rows, n_columns = numbers.shape
+    if not n_columns or n_classes > _MOST_RANKED_CLASSES:
+        return [None] * n_columns
+    most = max(_ALWAYS_RANKED, n_rows // _ROWS_PER_RANK)
+    return map_stoppable(
+        lambda source, stop: native.rank_column(numbers, source, most, native.StopCheck(stop)),
+        range(n_columns),
+        n_threads,
+    )
+
+
+def _are_worth_repeating(weights: Floats, n_values: list[int]) -> bool:
+    """Whether they are whole, and small enough that copies of the rows cost less."""
+    narrow_share = sum(0 <= n <= _MOST_NARROW_VALUES for n in n_values) / len(n_values)
+    if weights.sum() > min(len(weights) * (1 + _COST_OF_WEIGHTS * narrow_share**2), MAX_ROWS):
+        return False
+    pieces = (weights[start : start + 2**15] for start in range(0, len(weights), 2**15))
+    return all(np.array_equal(piece, np.rint(piece)) for piece in pieces)
 
 
 def _pack(
-    layout: native.Layout,
-    runs: _Runs,
-    *,
-    codes: Array,
-    numbers: Array,
-    weights: Floats | None,
-    n_threads: int = 1,
+    layout: native.Layout, rows: _Rows, ranks: list[native.Ranks | None], n_threads: int
 ) -> native.Batch:
-    packer = native.Packer(layout, codes, runs.of_row, runs.labels, weights, n_threads)
+    packer = native.Packer(
+        layout,
+        codes=rows.codes,
+        ranks=ranks,
+        groups=rows.run_of_row,
+        labels=rows.run_labels,
+        weights=rows.weights,
+        n_parts=n_threads,
+    )
     for part in range(n_threads):  # too quick to be worth starting threads
         packer.count(part)
     map_stoppable(
         lambda part, stop: packer.pack(part, native.StopCheck(stop)), range(n_threads), n_threads
     )
-    batch = packer.finish(runs.node_start)
-    if n_numeric := numbers.shape[1]:
-        map_stoppable(
-            lambda part, stop: native.sort_columns(
-                batch, numbers, range(part, n_numeric, n_threads), native.StopCheck(stop)
-            ),
-            range(min(n_threads, n_numeric)),
-            n_threads,
-        )
+    batch = packer.finish(rows.node_start)
+    if layout.n_lists:
+        numeric = (j for j, n_values in enumerate(rows.n_values) if n_values < 0)
+        listed = [j for j, ranked in zip(numeric, ranks, strict=True) if ranked is None]
+
+        def make_worker(stop: threading.Event | None) -> Callable[[int], Sequence[int]]:
+            sorter = native.ListSorter(batch, rows.numbers, native.StopCheck(stop))
+
+            def fill(column: int) -> Sequence[int]:
+                sorter.fill(column)
+                return ()
+
+            return fill
+
+        run_tasks(listed, make_worker, min(n_threads, len(listed)))
     return batch
 
 

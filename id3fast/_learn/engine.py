@@ -76,5 +76,7 @@ def count_cells(training: Training, *, backend: Backend) -> tuple[Array, Floats]
     if backend == "python":
         cells = _reference.count_cells(training)
         return np.array(list(cells)), np.array(list(cells.values()))
-    keys, weights = native.count_cells(root_batch(training, shares_missing=False))
+    keys, weights = native.count_cells(
+        root_batch(training, shares_missing=False, plain_weights=True)
+    )
     return keys[:, 1:4], weights

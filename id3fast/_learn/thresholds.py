@@ -42,7 +42,11 @@ def thresholds_between(schema: Schema, columns: Array, below: Array, above: Arra
     """The midpoint of each pair of cells, as it will be printed; infinity where `above` is NaN."""
     below, above = _meant(schema, columns, below), _meant(schema, columns, above)
     thresholds = _midpoints(below, above)
-    tidy = _decimal_midpoints(below, above)
+    # Between whole numbers of ordinary size, the midpoint is already exact.
+    with np.errstate(invalid="ignore"):
+        is_plain = (below == below.astype(np.int32)) & (above == above.astype(np.int32))
+    tidy, rest = thresholds.copy(), np.flatnonzero(~is_plain)
+    tidy[rest] = _decimal_midpoints(below[rest], above[rest])
     if set(schema.kinds) - {"nominal", "number"}:
         # A time is cut at a whole microsecond, and a date at the start of a day.
         units = np.array([{"number": 0, "date": DAY}.get(one, 1) for one in schema.kinds])[columns]

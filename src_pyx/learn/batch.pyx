@@ -3,40 +3,23 @@
 # An entry is one row at one node. A node's entries are adjacent and sorted by class,
 # so they form one run for each class, and counting never reads a label. An entry has:
 #
-#   words    its nominal cells, packed; word p of every entry makes up plane p
+#   words    its codes and ranks, as the layout packs them; word p of all entries is plane p
 #   weight   only if the layout is weighted
-#   items    one in the sorted list of each numeric column
+#   items    one in the sorted list of each numeric column that has too many values to rank
 #
 # A node's stretch of a sorted list holds its entries in order of value, missing ones
 # last. An item is the entry's number within the node, shifted past two flags: TIED
 # (the same value as the item before) and MISSING.
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 from libcpp.vector cimport vector
 
 import numpy as np
 
 
-cdef enum Storage:
-    ONE_HOT    # a bit for each code but 0; counted by positional popcount
-    HISTOGRAM  # the code itself; counted one entry at a time
-    SORTED     # a sorted list
-
-
 cdef enum:
-    MOST_ONE_HOT_VALUES = 16
     LIST_PADDING = 8  # for split_list, which writes whole vectors
-
-
-cdef struct Column:
-    Storage storage
-    int32_t source    # its place among the nominal columns, or among the numeric ones
-    int32_t n_values
-    int32_t shared    # the code whose rows go down every branch, or -1
-    int32_t plane
-    int32_t shift
-    uint32_t mask
 
 
 cdef struct Node:
@@ -45,73 +28,6 @@ cdef struct Node:
     int32_t first_run
     int32_t n_runs
     double weight
-
-
-@cython.final
-cdef class Layout:
-    """Where each column is in an entry.
-
-    `n_values` is -1 for a numeric column. `shared` marks the columns whose missing
-    cells, which have the last code, go down every branch.
-    """
-
-    cdef vector[Column] columns
-    cdef Column row_number  # kept only beside sorted lists, to look thresholds up
-    cdef int32_t n_planes, n_one_hot_planes, n_lists, free_bits
-    cdef uint32_t largest_code  # of a histogram column
-    cdef uint32_t largest_field  # of any
-    cdef bint only_one_hot
-    cdef readonly bint weighted
-
-    def __init__(self, list n_values, *, list shared, bint weighted):
-        cdef Column* column
-        cdef int32_t n_nominal = 0
-        cdef size_t j
-        self.weighted = weighted
-        self.largest_code = MOST_ONE_HOT_VALUES
-        self.columns.resize(len(n_values))
-        for j in range(self.columns.size()):
-            column = &self.columns[j]
-            column.n_values = n_values[j]
-            if shared[j] and not weighted:
-                raise ValueError("shared rows need weights")
-            if column.n_values < 0:
-                column.storage, column.source = SORTED, self.n_lists
-                column.shared = ABSENT if shared[j] else -1
-                self.n_lists += 1
-                continue
-            column.storage, column.source = HISTOGRAM, n_nominal
-            column.shared = column.n_values - 1 if shared[j] else -1
-            n_nominal += 1
-            if not weighted and column.n_values <= MOST_ONE_HOT_VALUES:
-                column.storage = ONE_HOT
-                self.place(column, max(column.n_values - 1, 0))
-        self.n_one_hot_planes = self.n_planes
-        self.free_bits = 0
-        for j in range(self.columns.size()):
-            column = &self.columns[j]
-            if column.storage == HISTOGRAM:
-                self.place(column, int(max(column.n_values - 1, 0)).bit_length())
-                self.largest_code = max(self.largest_code, column.mask)
-        self.only_one_hot = self.n_planes == self.n_one_hot_planes and not self.n_lists
-        self.largest_field = self.largest_code
-        for j in range(self.columns.size()):
-            self.largest_field = max(self.largest_field, self.columns[j].mask)
-        if self.n_lists:
-            self.place(&self.row_number, 31 - FLAG_BITS)
-
-    cdef void place(self, Column* column, int32_t n_bits) noexcept:
-        if n_bits > self.free_bits or self.n_planes == 0:
-            self.n_planes += 1
-            self.free_bits = 64
-        column.plane = self.n_planes - 1
-        column.shift = 64 - self.free_bits if n_bits else 0
-        column.mask = (<uint64_t>1 << n_bits) - 1
-        self.free_bits -= n_bits
-
-    @property
-    def entry_bytes(self):
-        return 8 * (self.n_planes + self.weighted) + 4 * self.n_lists
 
 
 @cython.final
@@ -151,14 +67,6 @@ cdef class Batch:
 
     cdef inline int32_t* sorted_list(self, Py_ssize_t source, Py_ssize_t start) noexcept nogil:
         return self.lists + source * self.stride + start
-
-    cdef inline const double* weights_of(self, const Node* node) noexcept nogil:
-        """NULL if they are all 1, as in C4.5 above any test of a column with gaps."""
-        cdef int32_t entry
-        for entry in range(node.start, node.start + node.size if self.weights else 0):
-            if self.weights[entry] != 1:
-                return self.weights + node.start
-        return NULL
 
     cdef inline int32_t row_of(self, Py_ssize_t entry) noexcept nogil:
         cdef const Column* number = &self.layout.row_number

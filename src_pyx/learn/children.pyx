@@ -54,6 +54,7 @@ cdef class ChildLister:
 
     cdef CellCounter counter
     cdef CellSorter sorter
+    cdef StopCheck stop_check
     cdef vector[uint64_t] branches  # by entry, under a cut
     cdef vector[Child] children
     cdef vector[Run] runs
@@ -62,24 +63,34 @@ cdef class ChildLister:
     cdef size_t n_children, n_runs
     cdef double min_node  # a lighter child is closed
 
-    def __init__(self, CellCounter counter not None):
-        self.counter, self.sorter = counter, CellSorter()
+    def __init__(self, CellCounter counter not None, StopCheck stop_check not None):
+        self.counter, self.sorter, self.stop_check = counter, CellSorter(), stop_check
 
     cdef inline int apply_test(self, Batch batch, const Node* node, Split* split) except -1 nogil:
-        """List the children of a node. The counter must hold its one-hot counts."""
+        """List the children of a node. The counter must hold its weights and one-hot counts."""
         cdef const Column* column = &batch.layout.columns[split.column]
         cdef size_t first_child = self.n_children
+        cdef const Run* above = batch.runs_of(node)
         if column.storage == ONE_HOT:
-            self.add_one_hot_children(batch.runs_of(node), node.n_runs, column,
-                                      self.counter.counts_of(column),
-                                      64 * batch.layout.n_one_hot_planes)
+            self.add_one_hot_children(above, node.n_runs, column, self.counter.counts_of(column),
+                                      64 * batch.layout.n_one_hot_planes, batch.layout.scales())
+        elif column.storage >= RANKED:
+            if column.storage == RANKED:
+                self.counter.list_side_cells(batch, node, field_of(batch, node, column), split.cut,
+                                             column.n_values)
+            else:
+                self.counter.list_side_cells(
+                    batch, node, branch_field(batch, node, split, room(self.branches, node.size)),
+                    ABOVE, ABSENT)
+            self.add_children(above, node.n_runs, self.counter.cells, column.shared,
+                              batch.layout.weighted)
         else:
-            if column.storage == SORTED:
-                room(self.branches, node.size)
-            self.counter.list_cells(batch, node,
-                                    branch_field(batch, node, split, self.branches.data()))
-            self.sorter.arrange(self.counter.cells, max(column.mask, <uint32_t>ABSENT))
-            self.add_children(batch.runs_of(node), node.n_runs, self.sorter.cells, column.shared,
+            # With millions of values, each of these steps takes a while.
+            self.counter.list_cells(batch, node, field_of(batch, node, column))
+            self.stop_check.after(node.size)
+            self.sorter.arrange(self.counter.cells, column.mask)
+            self.stop_check.after(node.size)
+            self.add_children(above, node.n_runs, self.sorter.cells, column.shared,
                               batch.layout.weighted)
         split.n_children = self.n_children - first_child
         return 0
@@ -99,9 +110,10 @@ cdef class ChildLister:
 
     cdef inline int add_one_hot_children(self, const Run* above, int32_t n_runs,
                                          const Column* column, const int32_t* counts,
-                                         Py_ssize_t stride) except -1 nogil:
+                                         Py_ssize_t stride, const double* scales) except -1 nogil:
         """`above` has the parent's runs, and `counts` is as in score_one_hot."""
         cdef int32_t n_values = column.n_values, code, r, size, total, kept
+        cdef double weight
         cdef int32_t* rest = room(self.rest, n_runs)
         cdef Child* child = room(self.children, self.n_children + n_values) + self.n_children
         cdef Run* runs = room(self.runs, self.n_runs + <size_t>n_values * n_runs) + self.n_runs
@@ -111,13 +123,15 @@ cdef class ChildLister:
                 size -= counts[r * stride + code]
             rest[r] = size
         for code in range(n_values):
-            total = kept = 0
+            total = kept = weight = 0
             for r in range(n_runs):
                 size = counts[r * stride + code - 1] if code else rest[r]
-                runs[kept] = Run(above[r].label, size, size)
+                runs[kept] = Run(above[r].label, size,
+                                 size * scales[above[r].label] if scales else size)
+                weight += runs[kept].weight
                 kept += size > 0
                 total += size
-            child[0] = Child(code, kept, total, (kept > 1) & (total >= self.min_node), total)
+            child[0] = Child(code, kept, total, (kept > 1) & (weight >= self.min_node), weight)
             child += kept > 0
             runs += kept
         self.n_children, self.n_runs = child - self.children.data(), runs - self.runs.data()
@@ -163,6 +177,7 @@ cdef class ChildLister:
             child.open = (child.n_runs > 1) & (child.weight >= self.min_node)
             room(self.children, self.n_children)[self.n_children] = child
             self.n_children += 1
+            self.stop_check.after(8)
             if weighted:
                 self.shares.push_back(share)
             start = stop
@@ -216,9 +231,16 @@ cdef inline Field branch_field(Batch batch, const Node* node, const Split* split
     cdef const Column* column = &batch.layout.columns[split.column]
     cdef const int32_t* items
     cdef int32_t i
-    if column.storage != SORTED:
-        return field_of(batch, node, column)
-    items = batch.sorted_list(column.source, node.start)
+    cdef Field field = field_of(batch, node, column)
+    cdef uint32_t rank, cut = split.cut, absent = column.n_values
+    if column.storage < RANKED:
+        return field
+    if column.storage == RANKED:
+        for i in range(node.size):
+            rank = field.words[i] >> field.shift & field.mask
+            scratch[i] = <uint32_t>(rank >= cut) + <uint32_t>(rank == absent)
+        return Field(scratch, 0, 3)
+    items = batch.sorted_list(column.slot, node.start)
     for i in range(split.cut):
         scratch[items[i] >> FLAG_BITS] = BELOW
     for i in range(split.cut, node.size):

@@ -69,6 +69,6 @@ def choose_columns(SplitPolicy policy not None, const double[:, :, ::1] table):
         raise ValueError("the shapes do not match")
     for i in range(table.shape[0]):
         for j in range(table.shape[1]):
-            scores[j] = Score(table[i, j, 0], table[i, j, 1], 0)
+            scores[j] = Score(table[i, j, 0], table[i, j, 1], 0, 0)
         chosen.push_back(choose(policy, scores.data(), scores.size()))
     return to_array(chosen.data(), chosen.size(), np.int32)

@@ -27,6 +27,21 @@ cdef struct Cell:
     double weight
 
 
+cdef inline void weigh_sides(Field field, const double* weights, int32_t start, int32_t stop,
+                             uint32_t cut, uint32_t absent, double* sums) noexcept nogil:
+    # Two sums a side, so that an addition needn't wait for the one before.
+    cdef double[2 * (ABSENT + 1)] lanes
+    cdef uint32_t code
+    cdef int32_t i
+    for i in range(2 * (ABSENT + 1)):
+        lanes[i] = 0
+    for i in range(start, stop):
+        code = field.words[i] >> field.shift & field.mask
+        lanes[2 * (<int>(code >= cut) + <int>(code == absent)) + (i & 1)] += weights[i]
+    for i in range(ABSENT + 1):
+        sums[i] = lanes[2 * i] + lanes[2 * i + 1]
+
+
 @cython.final
 cdef class CellCounter:
     """One thread's counts for one node at a time. Nothing here grows with the batch."""
@@ -34,11 +49,48 @@ cdef class CellCounter:
     cdef vector[int32_t] bit_counts  # [run][64 * plane + bit]
     cdef vector[double] histogram    # by code; all zero between uses
     cdef vector[int32_t] touched     # the codes that `count_run` met
-    cdef vector[Cell] cells
+    cdef vector[Cell] cells, side_cells
+    cdef const double* weights       # by entry
+    cdef vector[double] scaled       # holds those, where they follow from the class
+    cdef vector[uint64_t] varying    # by plane: the bits in which some entries differ
 
     def __init__(self, Layout layout):
         room(self.histogram, layout.largest_code + 1)
         room(self.touched, layout.largest_code + 1)
+        room(self.varying, layout.n_planes)
+
+    cdef inline int find_weights(self, Batch batch, const Node* node) except -1 nogil:
+        """They stay NULL if all are 1, as in C4.5 above any test of a column with gaps."""
+        cdef const double* scales = batch.layout.scales()
+        cdef const Run* runs = batch.runs_of(node)
+        cdef int32_t entry, r, start = 0
+        cdef double* scaled
+        self.weights = NULL
+        if scales:
+            self.weights = scaled = room(self.scaled, node.size)
+            for r in range(node.n_runs):
+                for entry in range(start, start + runs[r].size):
+                    scaled[entry] = scales[runs[r].label]
+                start += runs[r].size
+        for entry in range(node.start, node.start + node.size if batch.weights else 0):
+            if batch.weights[entry] != 1:
+                self.weights = batch.weights + node.start
+                break
+        return 0
+
+    cdef inline void find_varying(self, Batch batch, const Node* node) noexcept nogil:
+        """Deep in a tree many columns have one value left, and need no counting."""
+        cdef const uint64_t* words
+        cdef uint64_t differing
+        cdef Py_ssize_t plane, i
+        for plane in range(batch.layout.n_planes):
+            words, differing = batch.plane(plane, node.start), 0
+            for i in range(node.size):
+                differing |= words[i] ^ words[0]
+            self.varying[plane] = differing
+
+    cdef inline bint varies(self, const Column* column) noexcept nogil:
+        return self.varying[column.plane] >> column.shift & column.mask != 0
 
     cdef inline int count_one_hot(self, Batch batch, const Node* node) except -1 nogil:
         cdef Py_ssize_t n_planes = batch.layout.n_one_hot_planes, plane
@@ -93,7 +145,7 @@ cdef class CellCounter:
 
     cdef int list_cells(self, Batch batch, const Node* node, Field field) except -1 nogil:
         """Set `cells` to the node's non-empty cells, in order of run."""
-        cdef const double* weights = batch.weights_of(node)
+        cdef const double* weights = self.weights
         cdef int32_t start = 0, stop, r, k, n_touched, code
         cdef size_t first, at
         self.cells.clear()
@@ -112,6 +164,36 @@ cdef class CellCounter:
                     self.cells[at].weight = self.histogram[self.cells[at].value]
                     self.histogram[self.cells[at].value] = 0
             start = stop
+        return 0
+
+    cdef inline int list_side_cells(self, Batch batch, const Node* node, Field field, uint32_t cut,
+                                    uint32_t absent) except -1 nogil:
+        """The cells of a cut, in order of branch and then run. Codes from `cut` up are above it."""
+        cdef const double* weights = self.weights
+        cdef const Run* runs = batch.runs_of(node)
+        cdef int32_t n_runs = node.n_runs, start = 0, n_high, n_absent, r, i
+        cdef double[ABSENT + 1] sums
+        cdef uint32_t code
+        cdef size_t n_kept = 0
+        cdef Cell* cells = room(self.side_cells, 3 * n_runs)
+        for r in range(n_runs):
+            n_high = n_absent = 0
+            for i in range(start, start + runs[r].size):
+                code = field.words[i] >> field.shift & field.mask
+                n_high += code >= cut
+                n_absent += code == absent
+            sums[BELOW], sums[ABOVE] = runs[r].size - n_high, n_high - n_absent
+            sums[ABSENT] = n_absent
+            if weights:
+                weigh_sides(field, weights, start, start + runs[r].size, cut, absent, sums)
+            cells[r] = Cell(BELOW, r, runs[r].size - n_high, sums[BELOW])
+            cells[n_runs + r] = Cell(ABOVE, r, n_high - n_absent, sums[ABOVE])
+            cells[2 * n_runs + r] = Cell(ABSENT, r, n_absent, sums[ABSENT])
+            start += runs[r].size
+        for i in range(3 * n_runs):
+            cells[n_kept] = cells[i]
+            n_kept += cells[i].size > 0
+        self.cells.assign(cells, cells + n_kept)
         return 0
 
     cdef int list_one_hot_cells(self, Batch batch, const Node* node,
@@ -149,13 +231,14 @@ def count_cells(Batch batch):
     cdef const Node* node
     cdef Cell cell
     cdef size_t i, j
-    if batch.layout.n_lists:
+    if batch.layout.first_rows.size() or batch.layout.scales():
         raise ValueError("only nominal columns are counted")
     with nogil:
         for i in range(batch.nodes.size()):
             node = &batch.nodes[i]
             if node.size == 0:
                 continue
+            counter.find_weights(batch, node)
             counter.count_one_hot(batch, node)
             for j in range(batch.layout.columns.size()):
                 column = &batch.layout.columns[j]

@@ -1,24 +1,18 @@
-# Finding the best cut of a numeric column by scanning its sorted list.
+# The rules for the best cut of a numeric column. lists.pyx and levels.pyx find the candidates.
+#
+# A node's known values are a row of steps in ascending order: the items of a sorted list, or
+# the ranks that are present. A cut's position is the number of steps below it.
 
 cimport cython
 from libc.math cimport INFINITY, fabs, log2
-from libc.stdint cimport int32_t, uint32_t
+from libc.stdint cimport int32_t
 from libcpp.vector cimport vector
-
-
-cdef enum:
-    CUT_BLOCK = 32
-
-
-ctypedef fused amount_t:  # of rows: a count, or a weight
-    uint32_t
-    double
 
 
 cdef struct Cut:
     double benefit
-    double below       # weight
-    int32_t position   # items below
+    double below  # weight
+    int32_t position
 
 
 cdef struct Side:
@@ -30,13 +24,17 @@ cdef struct Side:
 
 
 @cython.final
-cdef class CutScanner:
-    """One thread's state for one column of one node at a time."""
+cdef class CutChooser:
+    """One thread's state for one column of one node at a time.
+
+    A scanner calls `begin`, sets the steps and any missing weight, and calls `set_limits`. It
+    then offers the cuts that beat `bar`, from left to right, and calls `best`.
+    """
 
     cdef SplitPolicy policy
-    cdef const int32_t* items
-    cdef const double* weights
-    cdef int32_t n_known
+    cdef const int32_t* items   # NULL if the steps are ranks
+    cdef const double* weights  # by entry, or NULL; for ranks, by step
+    cdef int32_t n_known        # steps
     cdef double known, missing  # weights
     cdef double base            # the benefit of a cut into pure sides
     cdef double min_side
@@ -45,40 +43,44 @@ cdef class CutScanner:
     cdef double step            # by which a later cut must beat an earlier one
     cdef double tolerance       # benefits this close are tied
     cdef vector[Cut] records    # the rising benefits that may yet tie with the best
-    cdef vector[Side] sides
-    cdef vector[int32_t] run_of, changed
-    cdef bint runs_marked
+    cdef vector[Side] sides     # by run
 
     def __init__(self, SplitPolicy policy):
         self.policy = policy
 
-    cdef inline void start_node(self) noexcept nogil:
-        self.runs_marked = False
-
-    cdef int score(self, const Parent* parent, const int32_t* items, int32_t size,
-                   const double* weights, double gain_to_beat, Score* score) except -1 nogil:
-        """A column that can't tie with `gain_to_beat` may come out as no candidate."""
-        cdef Cut cut
-        score[0] = no_split()
-        self.items, self.weights = items, weights
-        self.set_missing_aside(parent, size)
-        if self.n_known == 0 or not self.set_limits(parent, gain_to_beat):
-            return 0
+    cdef inline int begin(self, const Parent* parent) except -1 nogil:
+        cdef int32_t r
+        if self.sides.size() < <size_t>parent.n_runs:
+            self.sides.resize(parent.n_runs)
+        for r in range(parent.n_runs):
+            self.sides[r] = Side(0, parent.runs[r].weight, 0, False)
+        self.known, self.missing, self.base = parent.weight, 0, parent.info
         self.records.clear()
-        if parent.n_runs == 2 and weights:
-            self.scan_pair(parent.runs[0].size, self.sides[0].known, self.sides[1].known)
-        elif parent.n_runs == 2:
-            self.scan_pair(parent.runs[0].size, <uint32_t>self.sides[0].known,
-                           <uint32_t>self.sides[1].known)
-        else:
-            self.mark_runs(parent)
-            self.scan(parent.n_runs)
+        return 0
+
+    cdef void set_missing_aside(self, int32_t n_runs) noexcept nogil:
+        """Each side's `below` holds that class's missing weight."""
+        cdef Side* side
+        cdef int32_t r
+        for r in range(n_runs):
+            side = &self.sides[r]
+            self.missing += side.below
+            self.base += phi(side.below, 0)
+            side.known, side.below = side.known - side.below, 0
+        self.known -= self.missing
+        self.base -= phi(self.missing, 0)
+        if self.policy.shares_missing:
+            self.base = self.known_info(n_runs)
+
+    cdef inline int best(self, const Parent* parent, Score* score) except -1 nogil:
+        """Leaves `score` as it is if the column is no candidate."""
+        cdef Cut cut
         if self.policy.charges_for_cuts:
             if not self.records.empty():
                 score[0] = self.charged_score(parent, self.records.back())
             return 0
         if self.records.empty():
-            if not self.separates_missing_only(size):
+            if not self.missing or not self.separates_missing_only():
                 return 0
             self.records.push_back(Cut(self.base - self.known_info(parent.n_runs), self.known,
                                        self.n_known))
@@ -91,35 +93,6 @@ cdef class CutScanner:
         score[0] = self.score_of(parent, cut)
         return 0
 
-    cdef int set_missing_aside(self, const Parent* parent, int32_t size) except -1 nogil:
-        cdef int32_t entry, r
-        cdef double weight
-        cdef Side* side
-        if self.sides.size() < <size_t>parent.n_runs:
-            self.sides.resize(parent.n_runs)
-        for r in range(parent.n_runs):
-            self.sides[r] = Side(0, parent.runs[r].weight, 0, False)
-        self.n_known, self.missing, self.base = size, 0, parent.info
-        self.known = parent.weight
-        if not self.items[size - 1] & MISSING:
-            return 0
-        self.mark_runs(parent)
-        while self.n_known and self.items[self.n_known - 1] & MISSING:
-            self.n_known -= 1
-            entry = self.items[self.n_known] >> FLAG_BITS
-            weight = self.weights[entry] if self.weights else 1
-            self.sides[self.run_of[entry]].below += weight
-            self.missing += weight
-        self.known -= self.missing
-        self.base -= phi(self.missing, 0)
-        for r in range(parent.n_runs):
-            side = &self.sides[r]
-            self.base += phi(side.below, 0)
-            side.known, side.below = side.known - side.below, 0
-        if self.policy.shares_missing:
-            self.base = self.known_info(parent.n_runs)
-        return 0
-
     cdef double known_info(self, int32_t n_runs) noexcept nogil:
         cdef double info = phi(self.known, self.policy.tolerance)
         cdef int32_t r
@@ -128,7 +101,7 @@ cdef class CutScanner:
         return info
 
     cdef inline bint set_limits(self, const Parent* parent, double gain_to_beat) noexcept nogil:
-        """Return whether any cut could qualify."""
+        """Return whether any cut could qualify. One below `gain_to_beat` may be passed over."""
         cdef double tolerance = self.policy.tolerance, side = self.policy.min_cases, share
         self.min_side = self.policy.min_branch
         if self.policy.min_side_share:
@@ -151,28 +124,21 @@ cdef class CutScanner:
         self.sides_needed = 1 if self.missing and self.missing >= self.min_side else 2
         return True
 
-    cdef int mark_runs(self, const Parent* parent) except -1 nogil:
-        cdef int32_t entry = 0, r, stop
-        cdef int32_t* run_of
-        if not self.runs_marked:
-            for r in range(parent.n_runs):
-                stop = entry + parent.runs[r].size
-                run_of = room(self.run_of, stop)
-                while entry < stop:
-                    run_of[entry] = r
-                    entry += 1
-            self.runs_marked = True
-        return 0
-
     cdef inline bint qualifies(self, double below) noexcept nogil:
         if self.min_side <= 0:
             return True
         return (below >= self.min_side) + (self.known - below >= self.min_side) >= self.sides_needed
 
     cdef inline double weight_at(self, int32_t position) noexcept nogil:
+        if not self.items:
+            return self.weights[position]
         return self.weights[self.items[position] >> FLAG_BITS] if self.weights else 1
 
-    cdef int offer(self, double benefit, double below, int32_t position) except -1 nogil:
+    cdef inline bint is_tied(self, int32_t position) noexcept nogil:
+        """Whether a step has the value of the one before, so that no cut goes between them."""
+        return self.items != NULL and self.items[position] & TIED
+
+    cdef inline int offer(self, double benefit, double below, int32_t position) except -1 nogil:
         if self.qualifies(below):
             if not self.records.empty() and benefit > self.records.back().benefit + self.tolerance:
                 self.records.clear()
@@ -180,93 +146,13 @@ cdef class CutScanner:
             self.bar = benefit + self.step
         return 0
 
-    cdef int scan(self, int32_t n_runs) except -1 nogil:
-        """Any classes and weights. A cut costs only the classes met since the last one."""
-        cdef const int32_t* items = self.items
-        cdef const int32_t* run_of = self.run_of.data()
-        cdef int32_t* changed = room(self.changed, n_runs)
-        cdef Side* sides = self.sides.data()
-        cdef Side* side
-        cdef double negligible = self.policy.tolerance, below = 0, phi_cells = 0
-        cdef double weight, fresh, benefit
-        cdef int32_t n_changed = 0, position, r
-        for r in range(n_runs):
-            sides[r].phi = phi(sides[r].known, negligible)
-            phi_cells += sides[r].phi
-        for position in range(1, self.n_known):
-            r = run_of[items[position - 1] >> FLAG_BITS]
-            weight = self.weight_at(position - 1)
-            below += weight
-            sides[r].below += weight
-            changed[n_changed] = r
-            n_changed += not sides[r].changed
-            sides[r].changed = True
-            if items[position] & TIED:
-                continue
-            while n_changed:
-                n_changed -= 1
-                side = sides + changed[n_changed]
-                fresh = phi(side.below, negligible) + phi(side.known - side.below, negligible)
-                phi_cells += fresh - side.phi
-                side.phi, side.changed = fresh, False
-            benefit = (self.base + phi_cells - phi(below, negligible)
-                       - phi(self.known - below, negligible))
-            if benefit > self.bar:
-                self.offer(benefit, below, position)
-        return 0
-
-    cdef int scan_pair(self, int32_t first_run_size, amount_t all_a,
-                       amount_t all_b) except -1 nogil:
-        """Two classes, of those known weights.
-
-        The cuts of a block have class weights inside a box. The benefit is convex in
-        those weights, so a block whose four corners stay under the bar is skipped.
-        """
-        cdef const int32_t* items = self.items
-        cdef const double* weights = self.weights
-        cdef int32_t first_b = first_run_size << FLAG_BITS  # items from here up are class b
-        cdef int32_t start = 0, stop, n_tied, i
-        cdef amount_t a = 0, b = 0, next_a, next_b, weight, in_b
-        cdef double zero = self.policy.tolerance
-        # With a tolerance, phi is convex only up to the terms that it neglects.
-        cdef double base = self.base, slack = 200 * zero if amount_t is double else 0
-        cdef double entering = -1, leaving, least, benefit  # the first three are pair_info
-        while start < self.n_known - 1:
-            stop = min(start + CUT_BLOCK, self.n_known - 1)
-            next_a, next_b, n_tied, leaving = a, b, 0, -1
-            for i in range(start, stop):
-                weight = amount_of(items[i], weights, a)
-                in_b = weight * (items[i] >= first_b)
-                next_a += weight - in_b
-                next_b += in_b
-                n_tied += items[i + 1] & TIED
-            if n_tied < stop - start:
-                least = 0
-                if n_tied < stop - start - 4:  # Otherwise the cuts are fewer than the corners.
-                    if entering == -1:
-                        entering = pair_info(a, b, all_a, all_b, zero)
-                    leaving = pair_info(next_a, next_b, all_a, all_b, zero)
-                    least = min(entering, leaving, pair_info(a, next_b, all_a, all_b, zero),
-                                pair_info(next_a, b, all_a, all_b, zero))
-                for i in range(start, stop if base - least + slack > self.bar else start):
-                    weight = amount_of(items[i], weights, a)
-                    in_b = weight * (items[i] >= first_b)
-                    a += weight - in_b
-                    b += in_b
-                    if not items[i + 1] & TIED and self.qualifies(a + b):
-                        benefit = base - pair_info(a, b, all_a, all_b, zero)
-                        if benefit > self.bar:
-                            self.offer(benefit, a + b, i + 1)
-            start, a, b, entering = stop, next_a, next_b, leaving
-        return 0
-
-    cdef bint separates_missing_only(self, int32_t size) noexcept nogil:
+    cdef bint separates_missing_only(self) noexcept nogil:
         """Whether the column has one known value, and missing cells to tell from it."""
         cdef int32_t position
-        if self.n_known == size or min(self.known, self.missing) < self.min_side:
+        if min(self.known, self.missing) < self.min_side:
             return False
         for position in range(1, self.n_known):
-            if not self.items[position] & TIED:
+            if not self.is_tied(position):
                 return False
         return True
 
@@ -277,7 +163,7 @@ cdef class CutScanner:
         for position in range(1, self.n_known):
             below += self.weight_at(position - 1)
             lean = fabs(2 * below - self.known)
-            if (lean < least - CLASS_TIE * self.known and not self.items[position] & TIED
+            if (lean < least - CLASS_TIE * self.known and not self.is_tied(position)
                     and self.qualifies(below)):
                 least, cut.below, cut.position = lean, below, position
 
@@ -301,27 +187,8 @@ cdef class CutScanner:
         while last > cut.position and above < self.min_side:
             last -= 1
             above += self.weight_at(last)
-        for position in range(first, last + 1):
-            n_tried += ~self.items[position] & TIED
+        n_tried = last + 1 - first
+        for position in range(first, last + 1 if self.items else 0):
+            n_tried -= self.items[position] & TIED
         score.gain -= log2(n_tried) * parent.per_weight
         return score if score.gain >= self.policy.tolerance else no_split()
-
-
-cdef inline amount_t amount_of(int32_t item, const double* weights, amount_t _) noexcept nogil:
-    if amount_t is double:
-        return weights[item >> FLAG_BITS]
-    else:
-        return 1
-
-
-cdef inline double pair_info(amount_t a, amount_t b, amount_t all_a, amount_t all_b,
-                             double negligible) noexcept nogil:
-    """Weight times entropy, over both sides of a cut with weights a and b below it."""
-    cdef amount_t rest_a = all_a - a, rest_b = all_b - b
-    if amount_t is uint32_t:
-        if all_a + all_b < PHI_TABLE_SIZE:
-            return ((PHI[a + b] - PHI[a] - PHI[b])
-                    + (PHI[rest_a + rest_b] - PHI[rest_a] - PHI[rest_b]))
-    return ((phi(a + b, negligible) - phi(a, negligible) - phi(b, negligible))
-            + (phi(rest_a + rest_b, negligible) - phi(rest_a, negligible)
-               - phi(rest_b, negligible)))

@@ -110,14 +110,29 @@ cdef class Partitioner:
         cdef const Column* column = &self.layout.columns[split.column]
         cdef bint one_hot = column.storage == ONE_HOT
         cdef Py_ssize_t plane
-        if self.layout.n_lists:
+        cdef bint one_word = (self.layout.n_planes == 1
+                              and not (self.layout.n_lists or batch.weights))
+        cdef bint two_sides = (column.storage == RANKED and split.n_children == 2
+                               and children[1].branch == ABOVE and column.shared < 0)
+        cdef int32_t* places
+        cdef bint any_shared = False
+        cdef Field field = field_of(batch, node, column)
+        if two_sides and one_word:
+            move_sides(field, split.cut, node.size, self.starts.data(), out.words)
+            return self.stop_check.after(node.size)
+        if self.layout.n_lists or column.storage == RANKED:
             room(self.branches, node.size)
-        cdef Field field = branch_field(batch, node, split, self.branches.data())
-        if self.layout.n_planes == 1 and not (self.layout.n_lists or batch.weights):
+        elif one_word:
             move_words(field, node.size, self.cursors.data(), self.ends.data(), out.words)
             return self.stop_check.after(node.size)
-        cdef int32_t* places = room(self.places, node.size)
-        cdef bint any_shared = self.find_places(field, column, node.size, out.n_entries)
+        places = room(self.places, node.size)
+        if two_sides:
+            self.copies.clear()
+            place_sides(field, split.cut, node.size, self.starts.data(), places,
+                        self.branches.data())
+        else:
+            field = branch_field(batch, node, split, self.branches.data())
+            any_shared = self.find_places(field, column, node.size, out.n_entries)
         for plane in range(self.layout.n_planes):
             self.scatter(batch.plane(plane, node.start), node.size, out.plane(plane, 0))
         if batch.weights:
@@ -275,3 +290,24 @@ cdef inline void move_words(Field field, Py_ssize_t size, int32_t* cursors, int3
     if first == last:
         early = field.words[first]
         out[cursors[early >> field.shift & mask]] = early
+
+
+cdef inline void move_sides(Field field, uint64_t cut, Py_ssize_t size, const int32_t* starts,
+                            uint64_t* out) noexcept nogil:
+    """The same for a cut of ranks with nothing missing, whose two cursors fit in registers."""
+    cdef Py_ssize_t below = starts[BELOW], above = starts[ABOVE], side, i
+    for i in range(size):
+        side = (field.words[i] >> field.shift & field.mask) >= cut
+        out[below + ((above - below) & -side)] = field.words[i]
+        below += 1 - side
+        above += side
+
+
+cdef inline void place_sides(Field field, uint64_t cut, Py_ssize_t size, const int32_t* starts,
+                             int32_t* places, uint64_t* branches) noexcept nogil:
+    cdef Py_ssize_t below = starts[BELOW], above = starts[ABOVE], side, i
+    for i in range(size):
+        side = (field.words[i] >> field.shift & field.mask) >= cut
+        places[i], branches[i] = below + ((above - below) & -side), side
+        below += 1 - side
+        above += side

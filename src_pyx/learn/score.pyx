@@ -5,6 +5,7 @@
 
 from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int32_t, uint32_t
+from libcpp.vector cimport vector
 
 
 cdef enum:
@@ -12,9 +13,10 @@ cdef enum:
 
 
 cdef struct Score:
-    double gain        # -INFINITY if the column is no candidate
+    double gain         # -INFINITY if the column is no candidate
     double split_info
-    int32_t cut        # of a numeric column: how many sorted items go below
+    int32_t cut         # how many items of a sorted list go below, or the first rank above
+    int32_t last_below  # of a ranked column: the last rank that goes below
 
 
 cdef struct Parent:
@@ -28,7 +30,7 @@ cdef struct Parent:
 
 
 cdef inline Score no_split() noexcept nogil:
-    return Score(-INFINITY, 0, 0)
+    return Score(-INFINITY, 0, 0, 0)
 
 
 cdef inline Parent parent_of(SplitPolicy policy, Batch batch, const Node* node) noexcept nogil:
@@ -49,17 +51,17 @@ cdef inline Score make_score(SplitPolicy policy, const Parent* parent, double be
             benefit = 0
         if fabs(split) < policy.tolerance:
             split = 0
-    return Score(benefit * parent.per_weight, split * parent.per_weight, 0)
+    return Score(benefit * parent.per_weight, split * parent.per_weight, 0, 0)
 
 
 cdef inline Score score_one_hot(SplitPolicy policy, const Parent* parent, const Column* column,
                                 const int32_t* counts, Py_ssize_t stride) noexcept nogil:
     """`counts` has one row a run, `stride` apart, and leaves code 0 out."""
-    cdef uint32_t[MOST_ONE_HOT_VALUES] margins
+    cdef uint32_t[MOST_NARROW_VALUES] margins
     cdef int32_t n_bits = column.n_values - 1, n_heavy = 0, r, k
     cdef uint32_t rest
     cdef double phi_cells = 0, phi_branches = 0
-    for k in range(MOST_ONE_HOT_VALUES):
+    for k in range(MOST_NARROW_VALUES):
         margins[k] = 0
     for r in range(parent.n_runs):
         rest = parent.runs[r].size
@@ -115,8 +117,40 @@ cdef void fill_pair_info() noexcept:
 fill_pair_info()
 
 
+cdef int fill_scaled_pair_info(const double* scales, vector[double]& table) except -1:
+    """The same table where the rows of each class have one weight."""
+    cdef double[PAIR_SIDE] second, both, phi_first, phi_second
+    cdef int a, b
+    table.assign(PAIR_SIDE * PAIR_SIDE, 0)
+    for a in range(PAIR_SIDE):
+        both[a], second[a], phi_first[a], phi_second[a] = a * scales[0], a * scales[1], 0, 0
+    add_phis(both, PAIR_SIDE, 0, phi_first)
+    add_phis(second, PAIR_SIDE, 0, phi_second)
+    for a in range(PAIR_SIDE):
+        for b in range(PAIR_SIDE):
+            both[b] = a * scales[0] + second[b]
+            table[a * PAIR_SIDE + b] = -phi_first[a] - phi_second[b]
+        add_phis(both, PAIR_SIDE, 0, &table[a * PAIR_SIDE])
+    return 0
+
+
+cdef inline Score score_small_pair(const Parent* parent, const Column* column,
+                                   const double* pair_infos, const int32_t* counts,
+                                   Py_ssize_t stride) noexcept nogil:
+    """The gain alone of a one-hot column that varies, for two classes of few entries."""
+    cdef uint32_t rest = parent.runs[0].size * PAIR_SIDE + parent.runs[1].size, place
+    cdef double info = 0
+    cdef Py_ssize_t k
+    for k in range(column.n_values - 1):
+        place = counts[k] * PAIR_SIDE + counts[k + stride]
+        info += pair_infos[place]
+        rest -= place
+    return Score((parent.info - info - pair_infos[rest]) * parent.per_weight, 0, 0, 0)
+
+
 cdef inline int32_t choose_for_small_pair(Layout layout, const Parent* parent,
-                                          const int32_t* counts, Score* scratch) noexcept nogil:
+                                          const double* pair_infos, const int32_t* counts,
+                                          Score* scratch) noexcept nogil:
     """The one-hot column that gains most, or -1 if none clearly gains.
 
     For two classes of fewer than PAIR_SIDE entries, which is most nodes of a noisy tree.
@@ -132,14 +166,14 @@ cdef inline int32_t choose_for_small_pair(Layout layout, const Parent* parent,
         rest, info = whole, 0
         for k in range(columns[j].n_values - 1):
             place = cell[k] * PAIR_SIDE + cell[k + stride]
-            info += PAIR_INFO[place]
+            info += pair_infos[place]
             rest -= place
-        info += PAIR_INFO[rest]
+        info += pair_infos[rest]
         if info < TIE:
             return j
         scratch[j].gain = -info
         least = min(least, info)
-    if least > parent.info - EPSILON:
+    if least > parent.info - EPSILON - 2 * TIE * parent.weight:
         return -1
     j = 0
     while scratch[j].gain < -least - TIE * parent.weight:

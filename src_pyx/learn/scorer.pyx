@@ -25,8 +25,12 @@ cdef class Scorer:
     cdef SplitPolicy policy
     cdef StopCheck stop_check
     cdef CellCounter counter
-    cdef CutScanner scanner
-    cdef bint gain_decides  # among one-hot columns, with no limit to check
+    cdef DenseScorer dense
+    cdef CutChooser cuts
+    cdef ListScanner lists
+    cdef LevelScanner levels
+    cdef const double* pair_infos  # NULL unless gain alone decides among one-hot columns
+    cdef vector[double] scaled_pair_infos
     cdef vector[Score] scores
     cdef vector[double] margins
     cdef vector[int32_t] present
@@ -34,12 +38,29 @@ cdef class Scorer:
     def __init__(self, Layout layout not None, SplitPolicy policy not None,
                  StopCheck stop_check not None):
         self.layout, self.policy, self.stop_check = layout, policy, stop_check
-        self.counter, self.scanner = CellCounter(layout), CutScanner(policy)
-        self.gain_decides = (layout.only_one_hot and not policy.by_ratio and policy.min_rows == 1
-                             and policy.min_gain == 0)
+        self.counter, self.dense = CellCounter(layout), DenseScorer(layout, policy)
+        self.cuts, self.lists, self.levels = CutChooser(policy), ListScanner(), LevelScanner(layout)
+        if layout.n_one_hot_planes and not policy.by_ratio and policy.min_gain == 0:
+            self.choose_pair_infos()
         self.scores.resize(layout.columns.size())
         room(self.margins, layout.largest_code + 1)
         room(self.present, layout.largest_code + 1)
+
+    cdef int choose_pair_infos(self) except -1:
+        """Such a table checks no limit, and can't tell a very light class from rounding."""
+        cdef const double* scales = self.layout.scales()
+        if not scales:
+            if self.policy.min_rows == 1:
+                self.pair_infos = PAIR_INFO
+        elif (self.layout.class_scales.size() == 2 and max(scales[0], scales[1]) <= 1e3
+              and min(scales[0], scales[1]) >= max(self.policy.min_branch, 1e-3)):
+            fill_scaled_pair_info(scales, self.scaled_pair_infos)
+            self.pair_infos = self.scaled_pair_infos.data()
+        return 0
+
+    cdef inline bint is_small_pair(self, const Parent* parent) noexcept nogil:
+        return (self.pair_infos != NULL and parent.n_runs == 2
+                and parent.runs[0].size | parent.runs[1].size < PAIR_SIDE)
 
     cdef inline int find_test(self, Batch batch, const Node* node, Split* split) except -1 nogil:
         """Set `split`, which is a leaf's so far, to the best test; return whether there is one."""
@@ -48,23 +69,32 @@ cdef class Scorer:
         if not self.may_split(&parent):
             return False
         self.count(batch, node)
-        if (self.gain_decides and node.n_runs == 2
-                and parent.runs[0].size | parent.runs[1].size < PAIR_SIDE):
-            split.column = choose_for_small_pair(self.layout, &parent,
+        if self.layout.only_one_hot and self.is_small_pair(&parent):
+            split.column = choose_for_small_pair(self.layout, &parent, self.pair_infos,
                                                  self.counter.bit_counts.data(), scores)
         if split.column < 0:
             split.column = choose(
                 self.policy, scores,
                 self.score_columns(batch, node, &parent, not self.policy.by_ratio))
-        if split.column >= 0 and self.layout.columns[split.column].storage == SORTED:
-            locate_cut(batch, node, &self.layout.columns[split.column], scores[split.column].cut,
-                       split)
+        if split.column >= 0 and self.layout.columns[split.column].storage >= RANKED:
+            locate_cut(batch, node, scores + split.column, split)
         return split.column >= 0
 
     cdef inline int count(self, Batch batch, const Node* node) except -1 nogil:
-        self.counter.count_one_hot(batch, node)
+        if not self.layout.only_one_hot:
+            self.counter.find_weights(batch, node)
+            self.counter.find_varying(batch, node)
+        if self.one_hot_varies():
+            self.counter.count_one_hot(batch, node)
         return self.stop_check.after(
-            <Py_ssize_t>node.size * self.layout.n_one_hot_planes + self.scores.size())
+            <Py_ssize_t>node.size * self.layout.n_planes + self.scores.size())
+
+    cdef inline bint one_hot_varies(self) noexcept nogil:
+        cdef int32_t plane
+        for plane in range(self.layout.n_one_hot_planes):
+            if self.counter.varying[plane] & self.layout.one_hot_bits[plane]:
+                return True
+        return self.layout.only_one_hot
 
     cdef inline bint may_split(self, const Parent* parent) noexcept nogil:
         cdef double heaviest = 0
@@ -85,34 +115,47 @@ cdef class Scorer:
         """
         cdef const Column* columns = self.layout.columns.data()
         cdef Score* scores = self.scores.data()
-        cdef const double* weights = batch.weights_of(node)
         cdef Py_ssize_t stride = 64 * self.layout.n_one_hot_planes
+        cdef bint is_mixed = not self.layout.only_one_hot, is_weighted = self.dense.narrow.size()
+        cdef const double* weights = self.counter.weights
+        cdef bint small_pair = best_gain_only and is_mixed and self.is_small_pair(parent)
         cdef bint pair = node.n_runs == 2 and node.size < PHI_TABLE_SIZE
-        cdef double best = -INFINITY
+        cdef double best = -INFINITY, to_beat
         # The margin is for rounding: far below TIE, so that no later column could win.
         cdef double entropy = parent.info * parent.per_weight
         cdef double perfect = entropy - 1e-13 if best_gain_only else INFINITY
         cdef const Column* column
         cdef int32_t n_columns = self.layout.columns.size(), j
-        self.scanner.start_node()
+        self.lists.start_node()
+        if is_weighted and not small_pair and (self.layout.weighted or self.one_hot_varies()):
+            self.dense.add_up(batch, node, weights, self.counter.bit_counts.data())
         for j in range(n_columns):
-            column = columns + j
-            if column.storage == ONE_HOT:
-                if pair:
-                    scores[j] = score_one_hot_pair(self.policy, parent, column,
-                                                   self.counter.counts_of(column), stride)
-                else:
-                    scores[j] = score_one_hot(self.policy, parent, column,
-                                              self.counter.counts_of(column), stride)
+            column, to_beat = columns + j, best if best_gain_only else -INFINITY
+            if column.storage == SORTED:
+                self.lists.score(self.cuts, parent, batch.sorted_list(column.slot, node.start),
+                                 node.size, weights, to_beat, scores + j)
+            elif is_mixed and not self.counter.varies(column):
+                scores[j] = no_split()
+                continue
+            elif column.storage == RANKED:
+                self.levels.score(self.cuts, parent, column, field_of(batch, node, column),
+                                  node.size, weights, to_beat, scores + j)
+            elif column.storage == HISTOGRAM:
+                scores[j] = score_histogram(
+                    self.policy, parent, column, field_of(batch, node, column), weights,
+                    self.counter, self.margins.data(), self.present.data())
+            elif small_pair:
+                scores[j] = score_small_pair(parent, column, self.pair_infos,
+                                             self.counter.counts_of(column), stride)
+            elif is_weighted:
+                scores[j] = self.dense.score(parent, column)
+            elif pair:
+                scores[j] = score_one_hot_pair(self.policy, parent, column,
+                                               self.counter.counts_of(column), stride)
             else:
-                if column.storage == HISTOGRAM:
-                    scores[j] = score_histogram(
-                        self.policy, parent, column, field_of(batch, node, column), weights,
-                        self.counter, self.margins.data(), self.present.data())
-                else:
-                    self.scanner.score(
-                        parent, batch.sorted_list(column.source, node.start), node.size, weights,
-                        best if best_gain_only else -INFINITY, scores + j)
+                scores[j] = score_one_hot(self.policy, parent, column,
+                                          self.counter.counts_of(column), stride)
+            if column.storage >= HISTOGRAM:
                 self.stop_check.after(node.size)
             best = max(best, scores[j].gain)
             if best >= perfect:
@@ -140,16 +183,24 @@ cdef class Scorer:
                 for j in range(self.scores.size()):
                     split = Split(j, 0, 0, -1, -1)
                     if self.scores[j].cut:
-                        locate_cut(batch, node, &self.layout.columns[j], self.scores[j].cut, &split)
+                        locate_cut(batch, node, &self.scores[j], &split)
                     table[i, j, 0], table[i, j, 1] = self.scores[j].gain, self.scores[j].split_info
                     table[i, j, 2], table[i, j, 3] = split.row_below, split.row_above
         return table_array
 
 
-cdef inline void locate_cut(Batch batch, const Node* node, const Column* column, int32_t cut,
+cdef inline void locate_cut(Batch batch, const Node* node, const Score* score,
                             Split* split) noexcept nogil:
-    cdef const int32_t* items = batch.sorted_list(column.source, node.start)
-    split.cut = cut
-    split.row_below = batch.row_of(node.start + (items[cut - 1] >> FLAG_BITS))
-    if not items[cut] & MISSING:
-        split.row_above = batch.row_of(node.start + (items[cut] >> FLAG_BITS))
+    cdef const Column* column = &batch.layout.columns[split.column]
+    cdef const int32_t* items
+    split.cut = score.cut
+    if column.storage == RANKED:
+        items = batch.layout.first_rows[column.source].data()
+        split.row_below = items[score.last_below]
+        if score.cut < column.n_values:
+            split.row_above = items[score.cut]
+        return
+    items = batch.sorted_list(column.slot, node.start)
+    split.row_below = batch.row_of(node.start + (items[score.cut - 1] >> FLAG_BITS))
+    if not items[score.cut] & MISSING:
+        split.row_above = batch.row_of(node.start + (items[score.cut] >> FLAG_BITS))

@@ -1,21 +1,22 @@
-# Sorting a numeric column, once, into its list.
+# Sorting a numeric column of many values, once, into its list.
+#
+# A radix sort orders the 32 leading bits in which the values differ. The few values that
+# share those bits are then put in order among themselves.
 
+cimport cython
 from libc.math cimport isnan
 from libc.stdint cimport int32_t, uint32_t, uint64_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 from libcpp.algorithm cimport sort
-from libcpp.vector cimport vector
+
+import numpy as np
 
 
 cdef enum:
-    DIGIT_BITS = 12
-    DIGIT_MASK = (1 << DIGIT_BITS) - 1
-    FEWEST_FOR_RADIX = 512
-
-
-cdef packed struct Keyed:
-    uint64_t key
-    int32_t entry
+    MOST_DIGIT_BITS = 11
+    FEWEST_FOR_RADIX = 128
+    ENTRY_MASK = 0x7FFFFFFF
+    POLL_MASK = 0xFFFF
 
 
 cdef inline uint64_t sort_key(double value) noexcept nogil:
@@ -25,73 +26,130 @@ cdef inline uint64_t sort_key(double value) noexcept nogil:
     return -bits if bits & sign else bits + sign
 
 
-cdef inline bint key_before(const Keyed& a, const Keyed& b) noexcept nogil:
-    return a.key < b.key
+cdef inline int bit_length(uint64_t number) noexcept nogil:
+    cdef int n = 0
+    while number:
+        number >>= 1
+        n += 1
+    return n
 
 
-cdef Keyed* radix_sort(Keyed* items, Keyed* spare, Py_ssize_t n,
-                       StopCheck stop_check) except NULL nogil:
-    """Return whichever buffer ends up sorted. Only bits that differ cost a pass."""
-    cdef uint32_t[DIGIT_MASK + 1] cursor
-    cdef uint64_t differing = 0
-    cdef uint32_t start, digit
+cdef int radix_sort(uint64_t* items, uint64_t* spare, Py_ssize_t n, int n_bits,
+                    StopCheck stop_check) except -1 nogil:
+    """Sort by that many bits from bit 32 up, in three passes."""
+    cdef uint32_t[3][1 << MOST_DIGIT_BITS] cursors
+    cdef int width = (n_bits + 2) // 3, shift, k
+    cdef uint32_t mask = (1 << width) - 1, start, digit
+    cdef uint32_t* cursor
     cdef Py_ssize_t i
-    cdef int shift = 0
-    if n < FEWEST_FOR_RADIX:
-        sort(items, items + n, key_before)
-        return items
+    for k in range(3):
+        memset(cursors[k], 0, (mask + 1) * sizeof(uint32_t))
     for i in range(n):
-        differing |= items[i].key ^ items[0].key
-    while shift < 64 and differing >> shift:
-        while not differing >> shift & 1:
-            shift += 1
-        for digit in range(DIGIT_MASK + 1):
-            cursor[digit] = 0
-        for i in range(n):
-            cursor[items[i].key >> shift & DIGIT_MASK] += 1
-        start = 0
-        for digit in range(DIGIT_MASK + 1):
+        spare[i], digit = items[i], items[i] >> 32
+        cursors[0][digit & mask] += 1
+        cursors[1][digit >> width & mask] += 1
+        cursors[2][digit >> 2 * width] += 1
+    for k in range(3):
+        cursor, shift, start = cursors[k], 32 + k * width, 0
+        for digit in range(mask + 1):
             start, cursor[digit] = start + cursor[digit], start
         for i in range(n):
-            digit = items[i].key >> shift & DIGIT_MASK
-            spare[cursor[digit]] = items[i]
+            digit = spare[i] >> shift & mask
+            items[cursor[digit]] = spare[i]
             cursor[digit] += 1
-            if i & 0xFFFF == 0xFFFF:
-                stop_check.after(0x10000)
+            if i & POLL_MASK == POLL_MASK:
+                stop_check.after(POLL_MASK)
         items, spare = spare, items
-        shift += DIGIT_BITS
-    return items
+    return 0
 
 
-def sort_columns(Batch batch, numbers, sources, StopCheck stop_check):
-    """Fill the sorted lists of these columns of `numbers`, for every node."""
-    cdef Matrix matrix = Matrix(numbers, "f")
-    cdef vector[int32_t] wanted = sources
-    cdef vector[Keyed] buffers
-    cdef Keyed* items
-    cdef int32_t* out
-    cdef int32_t source, entry, n_known, n_missing, i
-    cdef Node node
-    cdef double value
-    if matrix.n_rows != batch.n_entries or matrix.n_columns != batch.layout.n_lists:
-        raise ValueError("the shapes do not match")
-    with nogil:
-        buffers.resize(2 * batch.n_entries)
-        for source in wanted:
-            for node in batch.nodes:
-                items = buffers.data()
-                out = batch.sorted_list(source, node.start)
-                n_known = n_missing = 0
-                for entry in range(node.size):
-                    value = matrix.number(batch.row_of(node.start + entry), source)
-                    if isnan(value):
-                        n_missing += 1
-                        out[node.size - n_missing] = entry << FLAG_BITS | MISSING
-                    else:
-                        items[n_known] = Keyed(sort_key(value), entry)
-                        n_known += 1
-                items = radix_sort(items, items + n_known, n_known, stop_check)
-                for i in range(n_known):
-                    out[i] = (items[i].entry << FLAG_BITS
-                              | (TIED if i and items[i].key == items[i - 1].key else 0))
-                stop_check.after(node.size)
+cdef int sort_entries(const uint64_t* keys, uint64_t* items, uint64_t* spare, Py_ssize_t n,
+                      int32_t* out, StopCheck stop_check) except -1 nogil:
+    """Write the list of the entries in the low bits of `items`, by their `keys`."""
+    cdef uint64_t low = keys[items[0] & ENTRY_MASK], high = low, differing = 0, key
+    cdef Py_ssize_t i, start = 0
+    for i in range(n):
+        key = keys[items[i] & ENTRY_MASK]
+        differing |= key ^ low
+        low, high = min(low, key), max(high, key)
+    cdef int shift = lowest_bit(differing) if differing else 0
+    cdef int n_bits = bit_length((high - low) >> shift)
+    cdef bint is_exact = n_bits <= 32
+    if not is_exact:
+        shift, n_bits = shift + n_bits - 32, 32
+    for i in range(n):
+        items[i] = (keys[items[i] & ENTRY_MASK] - low) >> shift << 32 | items[i] & ENTRY_MASK
+    if n >= FEWEST_FOR_RADIX and n_bits:
+        radix_sort(items, spare, n, n_bits, stop_check)
+    elif n_bits:
+        sort(items, items + n)
+    out[0] = (items[0] & ENTRY_MASK) << FLAG_BITS
+    for i in range(1, n):
+        out[i] = (items[i] & ENTRY_MASK) << FLAG_BITS | (items[i] >> 32 == items[i - 1] >> 32)
+    if is_exact:
+        return 0
+    # What is left of the keys of each tied stretch fits in 32 bits, so this recurses once.
+    while start < n - 1:
+        i = start + 1
+        while i < n and out[i] & TIED:
+            i += 1
+        if i > start + 1:
+            sort_entries(keys, items + start, spare, i - start, out + start, stop_check)
+        start = i
+    return 0
+
+
+@cython.final
+cdef class ListSorter:
+    """Holds one thread's scratch, for the lists of one batch."""
+
+    cdef Batch batch
+    cdef Matrix numbers
+    cdef StopCheck stop_check
+    cdef object memory
+    cdef uint64_t* scratch
+
+    def __init__(self, Batch batch not None, numbers, StopCheck stop_check not None):
+        self.batch, self.numbers, self.stop_check = batch, Matrix(numbers, "f"), stop_check
+        if (self.numbers.n_rows != batch.n_entries
+                or self.numbers.n_columns != <Py_ssize_t>batch.layout.first_rows.size()):
+            raise ValueError("the shapes do not match")
+        self.memory = np.empty(3 * batch.n_entries, np.uint64)
+        cdef uint64_t[::1] memory = self.memory
+        self.scratch = &memory[0]
+
+    def fill(self, size_t position):
+        """Fill the list of the column at that position in the table, for every node."""
+        cdef const Column* column = &self.batch.layout.columns.at(position)
+        cdef Node node
+        if column.storage != SORTED:
+            raise ValueError("the column has no list")
+        with nogil:
+            for node in self.batch.nodes:
+                self.fill_node(column, node)
+
+    cdef int fill_node(self, const Column* column, Node node) except -1 nogil:
+        cdef uint64_t* keys = self.scratch
+        cdef uint64_t* items = keys + node.size
+        cdef int32_t* out = self.batch.sorted_list(column.slot, node.start)
+        cdef const Column* number = &self.batch.layout.row_number
+        cdef const uint64_t* words = self.batch.plane(number.plane, node.start)
+        cdef const char* cells = self.numbers.at(0, column.source)
+        cdef Py_ssize_t stride = self.numbers.row_stride
+        cdef int32_t entry, n_known = 0, last = node.size, shift = number.shift
+        cdef uint32_t mask = number.mask
+        cdef bint is_single = self.numbers.itemsize == 4
+        cdef const char* cell
+        cdef double value
+        for entry in range(node.size):
+            cell = cells + <Py_ssize_t>(words[entry] >> shift & mask) * stride
+            value = (<const float*>cell)[0] if is_single else (<const double*>cell)[0]
+            if isnan(value):
+                last -= 1
+                out[last] = entry << FLAG_BITS | MISSING
+            else:
+                keys[entry], items[n_known] = sort_key(value), entry
+                n_known += 1
+        if n_known:
+            sort_entries(keys, items, items + node.size, n_known, out, self.stop_check)
+        return self.stop_check.after(4 * <Py_ssize_t>node.size)

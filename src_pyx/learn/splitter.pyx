@@ -12,7 +12,7 @@ cdef class Splitter:
     cdef ChildLister lister
 
     def __init__(self, Scorer scorer not None):
-        self.scorer, self.lister = scorer, ChildLister(scorer.counter)
+        self.scorer, self.lister = scorer, ChildLister(scorer.counter, scorer.stop_check)
 
     def split(self, Batch batch not None, *, bint last_level):
         """Split each node if it can be. On the last level no child stays open."""

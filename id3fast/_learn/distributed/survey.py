@@ -102,7 +102,7 @@ def _describe(values: _Values, subject: Subject) -> tuple[Kind, tuple[Any, ...],
         categories = tuple(sorted_values(list(values.distinct)))
         return "nominal", categories, np.empty(0), len(categories) + values.any_missing
     known = np.unique(training_numbers(Plain(values.distinct), values.kind, subject))
-    numbers = np.append(known, [np.nan] * values.any_missing)
+    numbers = np.append(known.astype(np.float64), [np.nan] * values.any_missing)
     return values.kind, (), numbers, len(numbers)
 
 
