@@ -17,6 +17,9 @@ include "model/draft.pyx"
 
 # From a tree and encoded rows to answers
 include "predict/rows.pyx"
+include "predict/cells.pyx"
+include "predict/jumps.pyx"
+include "predict/sweep.pyx"
 include "predict/route.pyx"
 include "predict/walk.pyx"
 

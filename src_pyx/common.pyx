@@ -4,7 +4,7 @@ cimport cython
 from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuffer
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport log2
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libcpp.vector cimport vector
 
 import os
@@ -32,6 +32,13 @@ cdef extern from "simd.h" nogil:
                     Py_ssize_t n, uint64_t* words)
     void split_list(const int32_t* items, Py_ssize_t n, const int32_t* moves,
                     int32_t* left, int32_t* right)
+    void sweep_cut[T, U](const T* cells, Py_ssize_t n, U threshold, uint8_t place,
+                         const uint8_t* onward, uint8_t* places)
+    void sweep_codes(const uint8_t* codes, Py_ssize_t n, int n_onward, uint8_t place,
+                     const uint8_t* onward, uint8_t* places)
+    bint recode_signed_bytes(const int8_t* index, Py_ssize_t n, const uint8_t* table, int n_table,
+                             uint8_t* out)
+    Py_ssize_t drop_stopped(int32_t* rows, int32_t* slots, Py_ssize_t n, int64_t* stops)
 
 
 ctypedef fused unsigned_t:

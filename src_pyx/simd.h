@@ -134,6 +134,47 @@ static void split_list_portable(const int32_t *items, ptrdiff_t n, const int32_t
     }
 }
 
+template <class T, class U>
+static void sweep_cut_portable(const T *cells, ptrdiff_t n, U threshold, uint8_t place,
+                               const uint8_t *onward, uint8_t *places) {
+    for (ptrdiff_t i = 0; i < n; i++) {
+        uint8_t to = onward[(cells[i] > threshold) + 2 * (cells[i] != cells[i])];
+        places[i] ^= (to ^ place) & -(places[i] == place);
+    }
+}
+
+static void sweep_codes_portable(const uint8_t *codes, ptrdiff_t n, int n_onward, uint8_t place,
+                                 const uint8_t *onward, uint8_t *places) {
+    for (ptrdiff_t i = 0; i < n; i++) {
+        uint8_t to = onward[codes[i] < n_onward ? codes[i] : n_onward - 1];
+        places[i] ^= (to ^ place) & -(places[i] == place);
+    }
+}
+
+static bool recode_signed_bytes_portable(const int8_t *index, ptrdiff_t n, const uint8_t *table,
+                                         int n_table, uint8_t *out) {
+    bool sound = true;
+    for (ptrdiff_t i = 0; i < n; i++) {
+        uint8_t at = (uint8_t)(index[i] + 1);
+        sound &= at < n_table;
+        out[i] = table[at];
+    }
+    return sound;
+}
+
+// Goes on from item i, with `kept` items already kept.
+static ptrdiff_t drop_stopped_portable(int32_t *rows, int32_t *slots, ptrdiff_t i, ptrdiff_t kept,
+                                       ptrdiff_t n, int64_t *stops) {
+    for (; i < n; i++) {
+        int32_t row = rows[i], slot = slots[i];
+        stops[row] = ~slot;
+        rows[kept] = row;
+        slots[kept] = slot;
+        kept += slot >= 0;
+    }
+    return kept;
+}
+
 #ifdef HAVE_AVX2
 #define LOAD(address) _mm256_loadu_si256((const __m256i *)(address))
 // Strided reads defeat the processor's own prefetching. The address needn't be valid.
@@ -277,6 +318,110 @@ AVX2 static void split_list_avx2(const int32_t *items, ptrdiff_t n, const int32_
     }
     split_list_portable(items + i, n - i, moves, left, right, seen_left | seen_right << 1);
 }
+
+// Four cells, and the masks of those above a threshold and of those that are missing
+AVX2 static inline __m256d four(const double *cells) { return _mm256_loadu_pd(cells); }
+AVX2 static inline __m256d four(const float *cells) { return _mm256_cvtps_pd(_mm_loadu_ps(cells)); }
+AVX2 static inline __m256i four(const int64_t *cells) { return LOAD(cells); }
+AVX2 static inline __m256i above(__m256d cells, double threshold) {
+    return _mm256_castpd_si256(_mm256_cmp_pd(cells, _mm256_set1_pd(threshold), _CMP_GT_OQ));
+}
+AVX2 static inline __m256i above(__m256i cells, int64_t threshold) {
+    return _mm256_cmpgt_epi64(cells, _mm256_set1_epi64x(threshold));
+}
+AVX2 static inline __m256i either_missing(__m256d a, __m256d b) {
+    return _mm256_castpd_si256(_mm256_cmp_pd(a, b, _CMP_UNORD_Q));
+}
+AVX2 static inline __m256i either_missing(__m256i, __m256i) { return _mm256_setzero_si256(); }
+
+// Eight vectors of 64-bit masks as one of bytes, in order.
+AVX2 static inline __m256i as_bytes(const __m256i *m) {
+    __m256i pairs = _mm256_packs_epi16(
+        _mm256_packs_epi32(_mm256_packs_epi32(m[0], m[1]), _mm256_packs_epi32(m[2], m[3])),
+        _mm256_packs_epi32(_mm256_packs_epi32(m[4], m[5]), _mm256_packs_epi32(m[6], m[7])));
+    const __m128i order = _mm_setr_epi8(0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15);
+    return _mm256_shuffle_epi8(_mm256_permute4x64_epi64(pairs, 0xd8),
+                               _mm256_broadcastsi128_si256(order));
+}
+
+template <class T, class U>
+AVX2 static void sweep_cut_avx2(const T *cells, ptrdiff_t n, U threshold, uint8_t place,
+                                const uint8_t *onward, uint8_t *places) {
+    const __m256i here = _mm256_set1_epi8(place), low = _mm256_set1_epi8(onward[0]);
+    const __m256i high = _mm256_set1_epi8(onward[1]), absent = _mm256_set1_epi8(onward[2]);
+    ptrdiff_t i = 0;
+    for (; i + 32 <= n; i += 32) {
+        __m256i masks[8], gaps = _mm256_setzero_si256(), old = LOAD(places + i);
+        const T *some = cells + i;
+        for (int k = 0; k < 8; k++) masks[k] = above(four(some + 4 * k), threshold);
+        for (int k = 0; k < 32; k += 8)
+            gaps = _mm256_or_si256(gaps, either_missing(four(some + k), four(some + k + 4)));
+        __m256i to = _mm256_blendv_epi8(low, high, as_bytes(masks));
+        if (_mm256_movemask_epi8(gaps)) {
+            for (int k = 0; k < 8; k++)
+                masks[k] = either_missing(four(some + 4 * k), four(some + 4 * k));
+            to = _mm256_blendv_epi8(to, absent, as_bytes(masks));
+        }
+        STORE(places + i, _mm256_blendv_epi8(old, to, _mm256_cmpeq_epi8(old, here)));
+    }
+    sweep_cut_portable(cells + i, n - i, threshold, place, onward, places + i);
+}
+
+// A shuffle for each 16 items of the table. The saturating sum has its top bit set, which makes
+// the shuffle give 0, unless the index is among those 16.
+AVX2 static inline __m256i look_up_bytes(const uint8_t *table, int n_table, __m256i index) {
+    __m256i found = _mm256_setzero_si256();
+    for (int first = 0; first < n_table; first += 16) {
+        __m256i part = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)(table + first)));
+        found = _mm256_or_si256(
+            found, _mm256_shuffle_epi8(part, _mm256_adds_epu8(index, _mm256_set1_epi8(0x70))));
+        index = _mm256_sub_epi8(index, _mm256_set1_epi8(16));
+    }
+    return found;
+}
+
+AVX2 static void sweep_codes_avx2(const uint8_t *codes, ptrdiff_t n, int n_onward, uint8_t place,
+                                  const uint8_t *onward, uint8_t *places) {
+    const __m256i here = _mm256_set1_epi8(place), last = _mm256_set1_epi8((char)(n_onward - 1));
+    ptrdiff_t i = 0;
+    for (; i + 32 <= n; i += 32) {
+        __m256i to = look_up_bytes(onward, n_onward, _mm256_min_epu8(LOAD(codes + i), last));
+        __m256i old = LOAD(places + i);
+        STORE(places + i, _mm256_blendv_epi8(old, to, _mm256_cmpeq_epi8(old, here)));
+    }
+    sweep_codes_portable(codes + i, n - i, n_onward, place, onward, places + i);
+}
+
+AVX2 static bool recode_signed_bytes_avx2(const int8_t *index, ptrdiff_t n, const uint8_t *table,
+                                          int n_table, uint8_t *out) {
+    __m256i most = _mm256_setzero_si256();
+    ptrdiff_t i = 0;
+    for (; i + 32 <= n; i += 32) {
+        __m256i at = _mm256_add_epi8(LOAD(index + i), _mm256_set1_epi8(1));
+        most = _mm256_max_epu8(most, at);
+        STORE(out + i, look_up_bytes(table, n_table, at));
+    }
+    __m256i excess = _mm256_subs_epu8(most, _mm256_set1_epi8((char)(n_table - 1)));
+    return _mm256_testz_si256(excess, excess) &&
+           recode_signed_bytes_portable(index + i, n - i, table, n_table, out + i);
+}
+
+AVX2 static ptrdiff_t drop_stopped_avx2(int32_t *rows, int32_t *slots, ptrdiff_t n,
+                                        int64_t *stops) {
+    ptrdiff_t i = 0, kept = 0;
+    for (; i + 8 <= n; i += 8) {
+        __m256i some_rows = LOAD(rows + i), some_slots = LOAD(slots + i);
+        uint32_t moving = _mm256_movemask_ps(_mm256_castsi256_ps(some_slots)) ^ 255;
+        if (rows[n - 1] == n - 1) {  // No row has been dropped yet.
+            for (int k = 0; k < 8; k++) stops[i + k] = ~slots[i + k];
+        } else {
+            for (int k = 0; k < 8; k++) stops[rows[i + k]] = ~slots[i + k];
+        }
+        append_lanes(rows + kept, some_rows, moving);
+        kept = append_lanes(slots + kept, some_slots, moving) - slots;
+    }
+    return drop_stopped_portable(rows, slots, i, kept, n, stops);
+}
 #undef LOAD
 #undef PREFETCH
 #undef STORE
@@ -325,4 +470,43 @@ static inline void split_list(const int32_t *items, ptrdiff_t n, const int32_t *
     if (use_avx2) return split_list_avx2(items, n, moves, left, right);
 #endif
     split_list_portable(items, n, moves, left, right, 0);
+}
+
+// Moves the rows that are at `place` to onward[0], [1] or [2], as their cells are at most the
+// threshold, above it or NaN.
+template <class T, class U>
+static inline void sweep_cut(const T *cells, ptrdiff_t n, U threshold, uint8_t place,
+                             const uint8_t *onward, uint8_t *places) {
+#ifdef HAVE_AVX2
+    if (use_avx2) return sweep_cut_avx2(cells, n, threshold, place, onward, places);
+#endif
+    sweep_cut_portable(cells, n, threshold, place, onward, places);
+}
+
+// The same to onward[code], or to its last item. `onward` has room for 256.
+static inline void sweep_codes(const uint8_t *codes, ptrdiff_t n, int n_onward, uint8_t place,
+                               const uint8_t *onward, uint8_t *places) {
+#ifdef HAVE_AVX2
+    if (use_avx2) return sweep_codes_avx2(codes, n, n_onward, place, onward, places);
+#endif
+    sweep_codes_portable(codes, n, n_onward, place, onward, places);
+}
+
+// Sets out[i] = table[index[i] + 1], and returns whether all were among the table's first n_table
+// items, which are 1 to 129 of its 256.
+static inline bool recode_signed_bytes(const int8_t *index, ptrdiff_t n, const uint8_t *table,
+                                       int n_table, uint8_t *out) {
+#ifdef HAVE_AVX2
+    if (use_avx2) return recode_signed_bytes_avx2(index, n, table, n_table, out);
+#endif
+    return recode_signed_bytes_portable(index, n, table, n_table, out);
+}
+
+// Sets stops[rows[i]] = ~slots[i], keeps only the items whose slot isn't negative, and returns
+// their number. The rows ascend from 0 or more.
+static inline ptrdiff_t drop_stopped(int32_t *rows, int32_t *slots, ptrdiff_t n, int64_t *stops) {
+#ifdef HAVE_AVX2
+    if (use_avx2) return drop_stopped_avx2(rows, slots, n, stops);
+#endif
+    return drop_stopped_portable(rows, slots, 0, 0, n, stops);
 }

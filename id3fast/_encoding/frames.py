@@ -3,9 +3,12 @@
 pandas' and Arrow's own buffers are read directly where that spares a pass over the cells.
 """
 
-from collections.abc import Callable
+import sys
+import threading
+import weakref
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -15,10 +18,53 @@ from .columns import Column, Indexed, Plain, object_array
 from .factorize import factorize_strings
 
 _FEW_CATEGORIES = 256  # quicker to convert than to search for those in use
+_MOST_REMEMBERED = 4096  # labels of one index
+
+_Frame: TypeAlias = tuple[list[Any], int, Callable[[int], Column]]  # labels, length and reader
+
+# By the id of a living Arrow array, its values and the reference that will remove them
+_remembered: dict[int, tuple[tuple[Any, ...], Any]] = {}
 
 
-def read_frame(table: Any) -> tuple[list[Any], int, Callable[[int], Column]] | None:
-    """A frame's column labels, length and reader of columns; None if it is no frame."""
+def read_pandas(table: Any) -> _Frame | None:
+    """None if it is no pandas frame. A column costs nothing until it is read."""
+    pandas = sys.modules.get("pandas")
+    if pandas is None or not isinstance(table, pandas.DataFrame):
+        return None
+    # A series takes longer to make than a small table's column to route. This method is private,
+    # so all works without it.
+    array_of = getattr(table, "_get_column_array", lambda _: None)
+    lock = threading.Lock()  # pandas' indexing isn't safe across threads.
+
+    def column(j: int) -> Column:
+        with lock:
+            cells = array_of(j)
+            if type(cells) is np.ndarray and cells.ndim == 1:
+                return Plain(cells)
+            if type(cells) is pandas.Categorical:
+                return _from_categorical(cells)
+            series = table.iloc[:, j]
+        return _from_pandas(series)
+
+    return list(_labels_of(table.columns)), len(table), column
+
+
+def _labels_of(index: Any) -> Sequence[Any]:
+    """pandas lists text in Arrow's storage slowly. It never changes, so it is read once."""
+    if getattr(index.dtype, "storage", None) != "pyarrow" or index.dtype.type is not str:
+        return list(index.tolist())
+    array = index.array.__arrow_array__()
+    if (known := _remembered.get(key := id(array))) is not None:
+        return known[0]
+    labels = tuple(index.tolist() if array.null_count else array.to_pylist())
+    if len(labels) <= _MOST_REMEMBERED and not array.null_count:
+        forget = _remembered.pop
+        _remembered[key] = labels, weakref.ref(array, lambda _: forget(key, None))
+    return labels
+
+
+def read_frame(table: Any) -> _Frame | None:
+    """Any other frame; None if it is none."""
     import narwhals.stable.v2 as nw
 
     if (pa := nw.dependencies.get_pyarrow()) and isinstance(table, pa.RecordBatch):
@@ -31,10 +77,6 @@ def read_frame(table: Any) -> tuple[list[Any], int, Callable[[int], Column]] | N
     if not isinstance(frame, nw.DataFrame):
         return None
     labels = list(frame.columns)
-    if frame.implementation.is_pandas():
-        # pandas' indexing isn't safe across threads, so the series are taken here.
-        series = [column for _, column in frame.to_native().items()]
-        return labels, len(frame), lambda j: _from_pandas(series[j])
     return labels, len(frame), lambda j: _from_series(frame.get_column(labels[j]))
 
 
@@ -90,7 +132,7 @@ def _from_categorical(cells: Any) -> Indexed:
     if len(categories) > max(len(index), _FEW_CATEGORIES):
         used, index = _in_use(index, len(categories))
         categories = categories.take(used)
-    return Indexed(categories.tolist(), index, declared=declared)
+    return Indexed(_labels_of(categories), index, declared=declared)
 
 
 def _in_use(index: Array, n_values: int) -> tuple[Array, Array]:

@@ -19,6 +19,8 @@ def align(source: Source, schema: Schema, estimator: str) -> Source:
     if source.n_rows == source.n_columns == 0:
         empty = Plain(np.empty(0, object))
         return Source(schema.names, 0, len(schema), lambda _: empty)
+    if source.names is not None and source.names == schema.names:
+        return source
     # A frame's labels 0, 1, 2... count as no names, but still say which column is which.
     positions = list(map(str, range(len(schema)))) if source.matrix is None else []
     if source.names is None and set(positions) == set(schema.names or [""]):

@@ -12,7 +12,7 @@ import numpy as np
 from .._base.errors import InputError, InputTypeError, Subject
 from .._base.types import MAX_COLUMNS, MAX_ROWS, MAX_SPARSE_CELLS, Array
 from .columns import Column, Indexed, Plain, column_of, object_array, readable
-from .frames import read_frame, read_series
+from .frames import read_frame, read_pandas, read_series
 from .reading import Reading
 
 
@@ -106,11 +106,14 @@ def _read(table: Any) -> Source:
         return _from_sparse(table)
     if isinstance(table, Mapping):
         return from_columns(list(table), list(table.values()))
-    # pandas and Arrow allow repeated names, which narwhals refuses in words of its own.
-    check_names(
-        list(table.columns if hasattr(table, "itertuples") else getattr(table, "column_names", ()))
-    )
-    if (frame := read_frame(table)) is not None:
+    if (frame := read_pandas(table)) is not None:
+        check_names(frame[0])
+    else:
+        # Other frames too allow repeated names, which narwhals refuses in words of its own.
+        is_like_pandas = hasattr(table, "itertuples")
+        check_names(list(table.columns if is_like_pandas else getattr(table, "column_names", ())))
+        frame = read_frame(table)
+    if frame is not None:
         labels, n_rows, column = frame
         unnamed = labels == list(range(len(labels)))
         return Source(None if unnamed else tuple(map(str, labels)), n_rows, len(labels), column)

@@ -122,34 +122,46 @@ def encode_like(
 
     In the `watched` columns, unseen values that look like a mistake get a warning.
     """
-    matrix, kinds, decimals = source.matrix, set(schema.kinds), schema.widths is not None
+    if (table := encode_matrix_like(source, schema, watched)) is not None:
+        return table
 
-    def code(j: int, values: Sequence[Any]) -> list[int]:
-        codes = codes_of_values(values, schema.codes[j])
-        if j in watched:
-            warn_of_unseen(schema.name(j), schema.categories[j], values, codes)
-        return codes
+    def encode(j: int) -> _Encoded:
+        return encode_column_like(source.column(j), schema, j, watched=j in watched)
 
+    return _join(schema, map_tasks(encode, range(len(schema)), n_threads), source.n_rows)
+
+
+def encode_matrix_like(source: Source, schema: Schema, watched: Collection[int]) -> Table | None:
+    """The table, if it is a matrix that can be encoded whole."""
+    if (matrix := source.matrix) is None:
+        return None
+    kinds = set(schema.kinds)
     if kinds == {"nominal"} and (found := _list_integers(matrix)):
         matrix, values = found
-        codes = list(map(code, range(len(schema)), values))
+        codes = [_codes_like(one, schema, j, watched=j in watched) for j, one in enumerate(values)]
         return _wrap_codes(schema, recode(matrix, values, codes))
     if kinds == {"number"} and _is_float_matrix(matrix):
         return _wrap_numbers(schema, matrix)
+    return None
 
-    def encode(j: int) -> _Encoded:
-        subject, kind, column = Subject(schema.name(j)), schema.kinds[j], source.column(j)
-        if kind != "nominal":
-            numbers = numbers_like(column, kind, subject, decimals=decimals)
-            if kind == "date" and j in watched and schema.widths is None:
-                warn_of_times_of_day(schema.name(j), numbers)
-            return _Encoded(kind, numbers, is_single=decimals and holds_singles(column))
-        column = factorize(column, subject, decimals=decimals)
-        codes = code(j, column.values)
-        any_missing = schema.missing_code(j) in codes
-        return _Encoded(kind, code_column(column, codes), codes_missing=any_missing)
 
-    return _join(schema, map_tasks(encode, range(len(schema)), n_threads), source.n_rows)
+def encode_column_like(column: Column, schema: Schema, j: int, *, watched: bool) -> _Encoded:
+    subject, kind, decimals = Subject(schema.name(j)), schema.kinds[j], schema.widths is not None
+    if kind != "nominal":
+        numbers = numbers_like(column, kind, subject, decimals=decimals)
+        if kind == "date" and watched and not decimals:
+            warn_of_times_of_day(schema.name(j), numbers)
+        return _Encoded(kind, numbers, is_single=decimals and holds_singles(column))
+    column = factorize(column, subject, decimals=decimals)
+    codes = _codes_like(column.values, schema, j, watched=watched)
+    return _Encoded(kind, code_column(column, codes), codes_missing=schema.missing_code(j) in codes)
+
+
+def _codes_like(values: Sequence[Any], schema: Schema, j: int, *, watched: bool) -> list[int]:
+    codes = codes_of_values(values, schema.codes[j])
+    if watched:
+        warn_of_unseen(schema.name(j), schema.categories[j], values, codes)
+    return codes
 
 
 def width_of(kind: Kind, *, is_single: bool) -> int | None:

@@ -17,8 +17,9 @@ from .._base.types import Array, Floats, Progress
 from .._encoding.roles import align
 from .._encoding.sources import Source, read_table, table_of_row
 from .._encoding.suspects import warn_of_other_order
-from .._encoding.tables import Table, check_not_empty, encode_like
+from .._encoding.tables import check_not_empty, encode_like
 from .._encoding.targets import check_total_weight, encode_training, labels_like, read_weights
+from .._encoding.tested import encode_tested
 from .._export.nested import to_dict
 from .._export.text import to_text
 from .._learn.engine import learn, prune_on_held_out
@@ -27,7 +28,7 @@ from .._model.importances import importances
 from .._model.model import Model
 from .._model.policy import Policy
 from .._persist.state import dump_state, load_state
-from .._predict.predictor import Predictor
+from .._predict.predictor import Predictor, Rows
 from ..tree import Explanation, Rule, Tree
 from .sklearn import SklearnClassifier
 
@@ -141,7 +142,9 @@ class TreeClassifier(SklearnClassifier):
         -------
         self
         """
-        table, _ = self._encode(X)
+        source, model = self._align(X), self._model
+        n_threads = self._count_threads(source)
+        table = encode_like(source, model.schema, n_threads, watched=model.tested_columns)
         check_not_empty(len(table), len(table.schema))
         labels = labels_like(y, len(table), self.classes_)
         warn_of_other_order(X, y=y)
@@ -252,6 +255,33 @@ class TreeClassifier(SklearnClassifier):
             ]
         return answer
 
+    def predict_proba_one(self, row: Any) -> Floats:
+        """One row's probability of each class, quickly. It may check only the cells on its path.
+
+        Parameters
+        ----------
+        row : sequence of shape (n_columns,), dict, named tuple or pandas row
+            Cells in the order of training, or by column name.
+
+        Returns
+        -------
+        ndarray of float64, shape (n_classes,)
+            The row that `predict_proba` would give, in the order of `classes_`.
+
+        Examples
+        --------
+        >>> from id3fast import ID3Classifier
+        >>> X = {"soil": ["clay", "clay", "sand", "sand"], "warmth": [12, 25, 14, 23]}
+        >>> model = ID3Classifier().fit(X, ["kale", "kale", "thyme", "thyme"])
+        >>> model.predict_proba_one({"soil": "clay", "warmth": 20}).tolist()
+        [1.0, 0.0]
+        """
+        predictor = self._predictor or self._fitted
+        answer = predictor.walk_to_probabilities(row)
+        if answer is None:
+            return predictor.probabilities(*self._encode(table_of_row(row))).ravel()
+        return answer
+
     def apply(self, X: Any) -> Any:
         """The node of `tree_` where each row's path ends.
 
@@ -324,11 +354,14 @@ class TreeClassifier(SklearnClassifier):
         vars(twin).update(vars(self), _predictor=self._fitted)
         return twin
 
-    def _encode(self, X: Any) -> tuple[Table, int]:
+    def _align(self, X: Any) -> Source:
         schema = self._model.schema
-        source = align(read_table(X), schema, type(self).__name__)
+        return align(read_table(X), schema, type(self).__name__)
+
+    def _encode(self, X: Any) -> tuple[Rows, int]:
+        source, model = self._align(X), self._model
         n_threads = self._count_threads(source)
-        return encode_like(source, schema, n_threads, watched=self._model.tested_columns), n_threads
+        return encode_tested(source, model.schema, model.tested_columns, n_threads), n_threads
 
     def _count_threads(self, source: Source) -> int:
         return count_threads(self.n_jobs, source.n_rows * source.n_columns)
@@ -486,8 +519,7 @@ class TreeClassifier(SklearnClassifier):
         """
         from .._predict.explain import explain
 
-        rows = table_of_row(row)
-        source = align(read_table(rows), self._model.schema, type(self).__name__)
+        source = self._align(table_of_row(row))
         table = encode_like(source, self._model.schema, watched=self._model.tested_columns)
         return explain(self._model, source, table, self._fitted.probabilities(table)[0])
 

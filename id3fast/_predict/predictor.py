@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -14,9 +14,14 @@ from .._base.backend import Backend, native
 from .._base.threads import map_stoppable
 from .._base.types import Array, Floats
 from .._encoding.tables import Table
+from .._encoding.tested import TestedColumns
 from .._model.decision import choose_labels, level_ties, node_probabilities
 from .._model.model import Model
 from .._model.node_tests import thresholds_for_cells
+from .node_shares import NodeShares
+
+Rows: TypeAlias = Table | TestedColumns
+_Blends: TypeAlias = Iterable[tuple[Array, Floats]]  # some shared rows, and their probabilities
 
 _MOST_ROUTERS = 4  # kept at a time
 _STRETCH = 1 << 16  # rows
@@ -52,8 +57,15 @@ class Predictor:
     @cached_property
     def walk(self) -> Callable[[Any], Any]:
         """A quick way to one plain row's class. It returns None where it can't tell."""
-        if self.backend == "python":
-            return lambda _: None
+        return (lambda _: None) if self.backend == "python" else self._walker.predict
+
+    @cached_property
+    def walk_to_probabilities(self) -> Callable[[Any], Floats | None]:
+        """The same for its probabilities."""
+        return (lambda _: None) if self.backend == "python" else self._walker.predict_proba
+
+    @cached_property
+    def _walker(self) -> native.RowWalker:
         schema = self.model.schema
         codes = [
             codes if kind == "nominal" else kind == "number" or None
@@ -66,80 +78,100 @@ class Predictor:
             codes=codes,
             names=schema.names,
             classes=self.model.class_values,
-        ).predict
+            probabilities=NodeShares(self.model.tree),
+        )
 
     @cached_property
     def _class_of_node(self) -> Array:
         return self.model.classes.take(self.model.tree.label)
 
-    def stops(self, table: Table, n_threads: int = 1) -> Array:
+    def stops(self, table: Rows, n_threads: int = 1) -> Array:
         """The last node on each row's path: a leaf, or a test that has no one branch for it."""
         result = np.empty(len(table), np.int64)
-        self._route(table, result.__setitem__, n_threads)
+        self._route(table, lambda rows, stops, _: result.__setitem__(rows, stops), n_threads)
         return result
 
-    def labels(self, table: Table, n_threads: int = 1) -> Array:
+    def labels(self, table: Rows, n_threads: int = 1) -> Array:
         """Each row's class, as a position in the model's classes."""
         return self._winners(table, self.model.tree.label, np.asarray, n_threads)
 
-    def classes(self, table: Table, n_threads: int = 1) -> Array:
+    def classes(self, table: Rows, n_threads: int = 1) -> Array:
         return self._winners(table, self._class_of_node, self.model.classes.take, n_threads)
 
     def _winners(
-        self, table: Table, of_node: Array, of_label: Callable[[Array], Array], n_threads: int
+        self, table: Rows, of_node: Array, of_label: Callable[[Array], Array], n_threads: int
     ) -> Array:
         result = np.empty(len(table), of_node.dtype)
 
-        def fill(rows: slice, stops: Array) -> None:
+        def fill(rows: slice, stops: Array, blends: _Blends) -> None:
             of_node.take(stops, out=result[rows], mode="clip")  # "raise" would copy.
-            for shared, probabilities in self._blends(table, rows, stops):
+            for shared, probabilities in blends:
                 result[shared] = of_label(choose_labels(probabilities))
 
         self._route(table, fill, n_threads)
         return result
 
-    def probabilities(self, table: Table, n_threads: int = 1) -> Floats:
+    def probabilities(self, table: Rows, n_threads: int = 1) -> Floats:
         tree = self.model.tree
         result = np.empty((len(table), tree.n_classes))
         of_node = (
             node_probabilities(tree, np.arange(tree.n_nodes)) if len(table) > tree.n_nodes else None
         )
 
-        def fill(rows: slice, stops: Array) -> None:
+        def fill(rows: slice, stops: Array, blends: _Blends) -> None:
             result[rows] = (
                 node_probabilities(tree, stops) if of_node is None else of_node.take(stops, 0)
             )
-            for shared, probabilities in self._blends(table, rows, stops):
+            for shared, probabilities in blends:
                 result[shared] = probabilities
 
         self._route(table, fill, n_threads)
         return result
 
-    def _route(self, table: Table, use: Callable[[slice, Array], None], n_threads: int) -> None:
-        """Call `use` with each stretch of the rows and its stops, while they are in the cache."""
+    def _route(
+        self, table: Rows, use: Callable[[slice, Array, _Blends], None], n_threads: int
+    ) -> None:
+        """Call `use` with each stretch of the rows and its stops, while they are in the cache.
+
+        Its last argument works out the stretch's shared rows, if it is read.
+        """
         if self.backend == "python":
-            return use(slice(0, len(table)), np.array(self._oracle.stops(table), np.int64))
-        router, rows = self.router(table.singles), table.for_kernels()
+            return self._route_in_python(table, use)
+        router, n_classes = self.router(table.singles), self.model.tree.n_classes
+        if isinstance(table, Table):
+            columns = router.read_rows(table.for_kernels())
+        else:
+            columns = router.read_arrays(list(table.cells.values()), len(table))
+
+        def blend(rows: Array) -> Floats:
+            probabilities = np.zeros((len(rows), n_classes))
+            router.blend(columns, rows, probabilities)
+            return probabilities
 
         def route(start: int, stop: threading.Event | None) -> None:
             stops = np.empty(min(_STRETCH, len(table) - start), np.int64)
-            router.route(rows, start, stops, native.StopCheck(stop))
-            use(slice(start, start + len(stops)), stops)
+            router.route(columns, start, stops, native.StopCheck(stop))
+            blends = self._blends(lambda: router.at_tests(stops) + start, blend)
+            use(slice(start, start + len(stops)), stops, blends)
 
         map_stoppable(route, range(0, len(table), _STRETCH), n_threads)
 
-    def _blends(self, table: Table, stretch: slice, stops: Array) -> Iterator[tuple[Array, Floats]]:
+    def _route_in_python(self, rows: Rows, use: Callable[[slice, Array, _Blends], None]) -> None:
+        table = rows if isinstance(rows, Table) else rows.as_table()
+        stops = np.array(self._oracle.stops(table), np.int64)
+        blends = self._blends(
+            lambda: np.flatnonzero(self.model.tree.feature.take(stops) >= 0),
+            lambda wanted: np.array(self._oracle.probabilities(table, wanted.tolist())),
+        )
+        use(slice(0, len(table)), stops, blends)
+
+    def _blends(
+        self, find_waiting: Callable[[], Array], blend: Callable[[Array], Floats]
+    ) -> Iterator[tuple[Array, Floats]]:
         """The rows that may go down several branches, with their probabilities."""
         if not self.model.shares_missing:
             return
-        tree = self.model.tree
-        waiting = np.flatnonzero(tree.feature.take(stops) >= 0).astype(np.int64) + stretch.start
-        step = max(_MOST_BLENDED_CELLS // tree.n_classes, 1)
+        waiting, step = find_waiting(), max(_MOST_BLENDED_CELLS // self.model.tree.n_classes, 1)
         for start in range(0, len(waiting), step):
             rows = waiting[start : start + step]
-            if self.backend == "python":
-                probabilities = np.array(self._oracle.probabilities(table, rows.tolist()))
-            else:
-                probabilities = np.zeros((len(rows), tree.n_classes))
-                self.router(table.singles).blend(table.for_kernels(), rows, probabilities)
-            yield rows, level_ties(probabilities)
+            yield rows, level_ties(blend(rows))

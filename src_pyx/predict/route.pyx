@@ -1,205 +1,205 @@
-# Sending encoded rows down a fitted tree.
+# Sending rows down a fitted tree: a sweep through its busy top, and then a step at a time.
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
 from libcpp.pair cimport pair
 from libcpp.vector cimport vector
 
 import numpy as np
 
 
-cdef struct Jump:
-    # An inner node's test. A branch's slot holds the next inner node's jump, or the
-    # complement of the node where the row stops. Slot `span` is for all later branches.
-    int32_t source
-    int32_t span  # -1: a cut, with three slots; 0: too sparse for slots
-    int64_t first_slot
-
-
 ctypedef pair[int32_t, double] Visit  # a node, and the part of a row that reaches it
+
+
+cdef int32_t step(const int32_t* words, const Cells* cells, const Lanes* lanes, Py_ssize_t start,
+                  const int32_t* moving, int32_t* at, Py_ssize_t n) noexcept nogil:
+    """Take each row through its jump. The result is negative if any row has stopped."""
+    cdef const int32_t* jump
+    cdef const Lanes* one
+    cdef Py_ssize_t i, row
+    cdef int32_t slot, code, signs = 0
+    cdef double number
+    for i in range(n):
+        row, jump = start + moving[i], words + at[i]
+        one = lanes + jump[<int>JUMP_SOURCE]
+        if one.is_unusual | (jump[<int>JUMP_SPAN] < 0):
+            slot = slot_for(jump,
+                            branch_of(cells + jump[<int>JUMP_SOURCE], row, threshold_of(jump)))
+        else:
+            code = (<const uint8_t*>one.first[0])[row * one.stride[0]]
+            number = ((<const double*>(one.first[1] + row * one.stride[1]))[0]
+                      + <double>(<const int64_t*>(one.first[2] + row * one.stride[2]))[0])
+            slot = jump[JUMP_SLOTS + min(code, jump[<int>JUMP_SPAN])
+                        + side_of(number, threshold_of(jump))]
+        at[i] = slot
+        signs |= slot
+    return signs
+
+
+cdef int32_t step_on_bytes(const int32_t* words, const Cells* cells, Py_ssize_t start,
+                           const int32_t* moving, int32_t* at, Py_ssize_t n) noexcept nogil:
+    """The same, where every column has codes of one byte at one stride, and no jump is sparse."""
+    cdef Py_ssize_t stride = cells.stride, i
+    cdef const int32_t* jump
+    cdef int32_t code, slot, signs = 0
+    for i in range(n):
+        jump = words + at[i]
+        code = <uint8_t>cells[jump[<int>JUMP_SOURCE]].first[(start + moving[i]) * stride]
+        slot = jump[JUMP_SLOTS + min(code, jump[<int>JUMP_SPAN])]
+        at[i] = slot
+        signs |= slot
+    return signs
 
 
 @cython.final
 cdef class Router:
     """A checked tree, ready to route. It changes nothing, so threads can share it."""
 
-    cdef const int32_t[::1] feature, child_start, branch, class_index, label
-    cdef const double[::1] threshold, class_weight, weight
+    cdef const int32_t[::1] feature, child_start, class_index, label
+    cdef const double[::1] class_weight, weight
     cdef const int64_t[::1] class_start
-    cdef vector[int32_t] n_categories
     cdef bint shares_missing
-    cdef bint only_slots  # whether every jump's span is positive
-    cdef vector[Jump] jumps
-    cdef vector[int32_t] slots
-    cdef vector[int32_t] node_of_jump, slot_of_node
-    cdef vector[double] jump_threshold
+    cdef Jumps jumps
+    cdef Sweep sweep
 
     def __init__(self, tree, *, thresholds, list n_categories, bint shares_missing):
-        self.feature, self.threshold = tree.feature, thresholds
-        self.child_start, self.branch = tree.child_start, tree.branch
+        self.feature, self.child_start = tree.feature, tree.child_start
         self.class_start, self.class_index = tree.class_start, tree.class_index
         self.class_weight, self.weight, self.label = tree.class_weight, tree.weight, tree.label
-        self.n_categories, self.shares_missing = n_categories, shares_missing
-        self.make_jumps()
+        self.shares_missing = shares_missing
+        self.jumps = Jumps(tree, thresholds, n_categories)
+        self.sweep = Sweep(self.jumps, self.weight)
 
-    cdef int make_jumps(self) except -1:
-        cdef EncodedRows empty = EncodedRows(
-            np.empty((0, sum([n >= 0 for n in self.n_categories])), np.uint8),
-            np.empty((0, sum([n < 0 for n in self.n_categories]))), self.n_categories)
-        cdef int32_t node, child, first, stop, n_slots
-        cdef Jump jump
-        self.only_slots = True
-        for node in range(self.feature.shape[0]):
-            self.slot_of_node.push_back(
-                ~node if self.feature[node] < 0 else <int32_t>self.node_of_jump.size())
-            if self.feature[node] >= 0:
-                self.node_of_jump.push_back(node)
-        for node in self.node_of_jump:
-            first, stop = self.child_start[node], self.child_start[node + 1]
-            jump = Jump(empty.source[self.feature[node]], self.branch[stop - 1] + 1,
-                        self.slots.size())
-            n_slots = jump.span + 1
-            if self.n_categories[self.feature[node]] < 0:
-                jump.span, n_slots = -1, ABSENT + 1
-            elif jump.span > 8 * <int64_t>(stop - first):
-                jump.span = n_slots = 0
-            self.slots.resize(self.slots.size() + n_slots, ~node)
-            if n_slots:
-                for child in range(first, stop):
-                    self.slots[jump.first_slot + self.branch[child]] = self.slot_of_node[child]
-            self.only_slots &= jump.span > 0
-            self.jumps.push_back(jump)
-            self.jump_threshold.push_back(self.threshold[node])
-        return 0
+    def read_arrays(self, list arrays, Py_ssize_t n_rows):
+        """From an array for each tested column, in order."""
+        cdef RoutedColumns columns = RoutedColumns()
+        cdef size_t i
+        if <size_t>len(arrays) != self.jumps.tested.size():
+            raise ValueError("the columns were encoded for another tree")
+        columns.n_rows = n_rows
+        columns.buffers.reserve(len(arrays))
+        for i in range(self.jumps.tested.size()):
+            columns.add_array(arrays[i], self.jumps.n_categories[self.jumps.tested[i]] < 0)
+        return self.adopt(columns)
 
-    cdef inline int32_t child(self, int32_t node, int32_t branch) noexcept nogil:
-        """The child of an inner node on that branch, or -1."""
-        cdef int32_t first = self.child_start[node], n = self.child_start[node + 1] - first, half
-        while n > 1:
-            half = n // 2
-            first += half if self.branch[first + half] <= branch else 0
-            n -= half
-        return first if self.branch[first] == branch else -1
-
-    cdef int check(self, EncodedRows rows) except -1:
-        if rows.n_categories != self.n_categories:
+    def read_rows(self, EncodedRows rows not None):
+        cdef RoutedColumns columns = RoutedColumns()
+        cdef int32_t column
+        if rows.n_categories != self.jumps.n_categories:
             raise ValueError("the rows were encoded for another tree")
+        columns.owner, columns.n_rows = rows, rows.n_rows
+        for column in self.jumps.tested:
+            columns.add_encoded(rows, column)
+        return self.adopt(columns)
+
+    cdef RoutedColumns adopt(self, RoutedColumns columns):
+        cdef Cells cells
+        columns.router, columns.can_sweep = self, self.sweep.can_read(columns)
+        columns.is_byte_matrix = not self.jumps.any_sparse
+        for cells in columns.cells:
+            if cells.type != CODE_8 or cells.stride != columns.cells[0].stride:
+                columns.is_byte_matrix = False
+        return columns
+
+    cdef int check(self, RoutedColumns columns) except -1:
+        if columns.router is not self:
+            raise ValueError("the columns were read for another tree")
         return 0
 
-    def route(self, EncodedRows rows not None, Py_ssize_t start, int64_t[::1] stops,
-              StopCheck stop_check):
+    def route(self, RoutedColumns columns not None, Py_ssize_t start, int64_t[::1] stops,
+              StopCheck stop_check not None):
         """Set stops[i] to the last node on the path of row start + i."""
         cdef Py_ssize_t done = 0, n
-        self.check(rows)
-        if not 0 <= start <= rows.n_rows - stops.shape[0]:
+        self.check(columns)
+        if not 0 <= start <= columns.n_rows - stops.shape[0]:
             raise ValueError("the rows are out of range")
         with nogil:
             while done < stops.shape[0]:
                 n = min(<Py_ssize_t>BLOCK, stops.shape[0] - done)
-                stop_check.after(self.route_block(rows, start + done, n, &stops[done]))
+                stop_check.after(self.route_block(columns, start + done, n, &stops[done]))
                 done += n
 
-    cdef int64_t route_block(self, EncodedRows rows, Py_ssize_t start, Py_ssize_t n,
+    cdef int64_t route_block(self, RoutedColumns columns, Py_ssize_t start, Py_ssize_t n,
                              int64_t* stops) noexcept nogil:
         # All rows take one step before any takes the next, so their cache misses overlap.
         cdef int32_t[BLOCK] moving, at
-        cdef Py_ssize_t n_moving = n, kept, i
-        cdef int32_t slot = self.slot_of_node[0]
-        cdef int64_t n_steps = 0
+        cdef uint8_t[BLOCK] places
+        cdef const int32_t* words = self.jumps.words.data()
+        cdef const int32_t* slot_of_place = self.sweep.slot_of_place.data()
+        cdef Py_ssize_t n_moving = n, i
+        cdef int32_t signs = self.jumps.slot_of_node[0]
+        cdef int64_t n_steps = n
         for i in range(n):
-            moving[i], at[i] = i, slot
-        while n_moving:
-            if slot < 0:
-                kept = 0
-                for i in range(n_moving):
-                    stops[moving[i]] = ~at[i]
-                    slot = at[i]
-                    moving[kept], at[kept] = moving[i], slot
-                    kept += slot >= 0
-                n_moving = kept
-            if self.only_slots and rows.codes.itemsize == 1:
-                slot = self.step_on_bytes(rows.codes, start, moving, at, n_moving)
+            moving[i], at[i] = i, signs
+        if columns.can_sweep:
+            self.sweep.apply(columns.cells.data(), start, n, places)
+            for i in range(n):
+                at[i] = slot_of_place[places[i]]
+            signs = -1
+        while True:
+            if signs < 0:
+                n_moving = drop_stopped(moving, at, n_moving, stops)
+            if not n_moving:
+                return n_steps
+            if columns.is_byte_matrix:
+                signs = step_on_bytes(words, columns.cells.data(), start, moving, at, n_moving)
             else:
-                slot = self.step(rows, start, moving, at, n_moving)
+                signs = step(words, columns.cells.data(), columns.lanes.data(), start, moving, at,
+                             n_moving)
             n_steps += n_moving
-        return n_steps
 
-    cdef int32_t step(self, EncodedRows rows, Py_ssize_t start, const int32_t* moving, int32_t* at,
-                      Py_ssize_t n) noexcept nogil:
-        """Take each row through its jump. The result is negative if any row has stopped."""
-        cdef const Jump* jump
-        cdef Py_ssize_t i, row
-        cdef int32_t slot, node, signs = 0
-        for i in range(n):
-            row, jump = start + moving[i], &self.jumps[at[i]]
-            if jump.span > 0:
-                slot = self.slots[jump.first_slot + min(rows.codes.code(row, jump.source),
-                                                        <uint64_t>jump.span)]
-            elif jump.span < 0:
-                slot = self.slots[jump.first_slot + side_of(rows.numbers.number(row, jump.source),
-                                                            self.jump_threshold[at[i]])]
-            else:
-                node = self.node_of_jump[at[i]]
-                slot = self.child(node, rows.branch(row, self.feature[node], 0))
-                slot = self.slot_of_node[slot] if slot >= 0 else ~node
-            at[i] = slot
-            signs |= slot
-        return signs
+    def at_tests(self, const int64_t[::1] stops):
+        """The positions of the stops that are no leaves."""
+        cdef vector[int64_t] found
+        cdef const int32_t* feature = &self.feature[0]
+        cdef size_t n_nodes = self.feature.shape[0]
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(stops.shape[0]):
+                if <size_t>stops[i] < n_nodes and feature[stops[i]] >= 0:
+                    found.push_back(i)
+        return to_array(found.data(), found.size(), np.int64)
 
-    cdef int32_t step_on_bytes(self, Matrix codes, Py_ssize_t start, const int32_t* moving,
-                               int32_t* at, Py_ssize_t n) noexcept nogil:
-        """The same, where every jump has slots for codes of one byte."""
-        cdef const uint8_t* cells = <uint8_t*>codes.at(start, 0)
-        cdef Py_ssize_t row_stride = codes.row_stride, column_stride = codes.column_stride, i
-        cdef const Jump* jumps = self.jumps.data()
-        cdef const int32_t* slots = self.slots.data()
-        cdef const Jump* jump
-        cdef int32_t code, signs = 0
-        for i in range(n):
-            jump = jumps + at[i]
-            code = cells[moving[i] * row_stride + jump.source * column_stride]
-            at[i] = slots[jump.first_slot + min(code, jump.span)]
-            signs |= at[i]
-        return signs
-
-    cdef int spread(self, EncodedRows rows, Py_ssize_t row, int32_t start, vector[Visit]& ends,
+    cdef int spread(self, RoutedColumns columns, Py_ssize_t row, vector[Visit]& ends,
                     vector[Visit]& pending, StopCheck stop_check) except -1 nogil:
         """Set `ends` to the nodes where the parts of a row stop."""
-        cdef int32_t node, column, branch, child, first, stop
+        cdef int32_t node, slot, n_categories, branch, child, first, stop
+        cdef const int32_t* jump
         cdef double part, total
         ends.clear()
-        pending.push_back(Visit(start, 1.0))
+        pending.push_back(Visit(0, 1.0))
         while not pending.empty():
-            node, part = pending.back().first, pending.back().second
+            slot, part = self.jumps.slot_of_node[pending.back().first], pending.back().second
             pending.pop_back()
-            stop_check.after(4)
-            column, child = self.feature[node], -1
-            if column >= 0:
-                branch = rows.branch(row, column, self.threshold[node])
-                if self.shares_missing and branch == rows.missing_branch(column):
+            while slot >= 0:
+                stop_check.after(4)
+                jump = &self.jumps.words[slot]
+                node = jump[<int>JUMP_NODE]
+                n_categories = self.jumps.n_categories[self.feature[node]]
+                branch = branch_of(&columns.cells[jump[<int>JUMP_SOURCE]], row, threshold_of(jump))
+                if self.shares_missing and branch == (ABSENT if n_categories < 0 else n_categories):
                     first, stop, total = self.child_start[node], self.child_start[node + 1], 0
                     for child in range(first, stop):
                         total += self.weight[child]
                     for child in range(first, stop):
                         pending.push_back(Visit(child, part * self.weight[child] / total))
-                    continue
-                child = self.child(node, branch)
-            if child >= 0:
-                pending.push_back(Visit(child, part))
-            else:
-                ends.push_back(Visit(node, part))
+                    break
+                slot = slot_for(jump, branch)
+            if slot < 0:
+                stop_check.after(4)
+                ends.push_back(Visit(~slot, part))
         return 0
 
-    def blend(self, EncodedRows rows not None, const int64_t[::1] wanted, double[:, ::1] out):
+    def blend(self, RoutedColumns columns not None, const int64_t[::1] wanted, double[:, ::1] out):
         """Add the class probabilities of the wanted rows to the rows of `out`."""
         cdef vector[Visit] ends, pending
         cdef StopCheck stop_check = StopCheck()
         cdef Visit end
         cdef Py_ssize_t i, k
-        self.check(rows)
+        self.check(columns)
         with nogil:
             for i in range(wanted.shape[0]):
-                self.spread(rows, wanted[i], 0, ends, pending, stop_check)
+                self.spread(columns, wanted[i], ends, pending, stop_check)
                 for end in ends:
                     for k in range(self.class_start[end.first], self.class_start[end.first + 1]):
                         out[i, self.class_index[k]] += (
@@ -215,14 +215,14 @@ cdef class Router:
         cdef StopCheck stop_check = StopCheck()
         cdef Visit end
         cdef int32_t node, child
-        self.check(rows)
+        cdef RoutedColumns columns = self.read_rows(rows)
         with nogil:
             parents.resize(n_nodes, -1)
             for node in range(n_nodes):
                 for child in range(self.child_start[node], self.child_start[node + 1]):
                     parents[child] = node
             for row in range(rows.n_rows):
-                self.spread(rows, row, 0, ends, pending, stop_check)
+                self.spread(columns, row, ends, pending, stop_check)
                 for end in ends:
                     node = end.first
                     stop[node] += end.second * (self.label[node] == labels[row])
