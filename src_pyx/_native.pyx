@@ -20,6 +20,7 @@ include "predict/rows.pyx"
 include "predict/cells.pyx"
 include "predict/jumps.pyx"
 include "predict/sweep.pyx"
+include "predict/step.pyx"
 include "predict/route.pyx"
 include "predict/walk.pyx"
 

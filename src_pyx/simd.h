@@ -353,6 +353,7 @@ AVX2 static void sweep_cut_avx2(const T *cells, ptrdiff_t n, U threshold, uint8_
     for (; i + 32 <= n; i += 32) {
         __m256i masks[8], gaps = _mm256_setzero_si256(), old = LOAD(places + i);
         const T *some = cells + i;
+        for (size_t k = 0; k < 32 * sizeof(T); k += 64) PREFETCH(some, n * sizeof(T) + k);
         for (int k = 0; k < 8; k++) masks[k] = above(four(some + 4 * k), threshold);
         for (int k = 0; k < 32; k += 8)
             gaps = _mm256_or_si256(gaps, either_missing(four(some + k), four(some + k + 4)));

@@ -81,10 +81,6 @@ class Predictor:
             probabilities=NodeShares(self.model.tree),
         )
 
-    @cached_property
-    def _class_of_node(self) -> Array:
-        return self.model.classes.take(self.model.tree.label)
-
     def stops(self, table: Rows, n_threads: int = 1) -> Array:
         """The last node on each row's path: a leaf, or a test that has no one branch for it."""
         result = np.empty(len(table), np.int64)
@@ -93,20 +89,32 @@ class Predictor:
 
     def labels(self, table: Rows, n_threads: int = 1) -> Array:
         """Each row's class, as a position in the model's classes."""
-        return self._winners(table, self.model.tree.label, np.asarray, n_threads)
+        return self._winners(table, self._positions, n_threads)
 
     def classes(self, table: Rows, n_threads: int = 1) -> Array:
-        return self._winners(table, self._class_of_node, self.model.classes.take, n_threads)
+        return self._winners(table, self.model.classes, n_threads)
 
-    def _winners(
-        self, table: Rows, of_node: Array, of_label: Callable[[Array], Array], n_threads: int
-    ) -> Array:
-        result = np.empty(len(table), of_node.dtype)
+    @cached_property
+    def _positions(self) -> Array:
+        return np.arange(len(self.model.classes), dtype=np.int64)
+
+    def _winners(self, table: Rows, of_label: Array, n_threads: int) -> Array:
+        result = np.empty(len(table), of_label.dtype)
+        router = None if self.backend == "python" else self.router(table.singles)
+        are_words = of_label.itemsize == 8 and of_label.dtype.kind in "iufmMUS"
 
         def fill(rows: slice, stops: Array, blends: _Blends) -> None:
-            of_node.take(stops, out=result[rows], mode="clip")  # "raise" would copy.
-            for shared, probabilities in blends:
-                result[shared] = of_label(choose_labels(probabilities))
+            if router is None:
+                result[rows], any_test = of_label[self.model.tree.label[stops]], True
+            elif are_words:
+                words = np.ascontiguousarray(of_label).view(np.int64)
+                any_test = router.look_up(stops, words, result[rows].view(np.int64))
+            else:
+                labels = np.empty_like(stops)
+                any_test = router.look_up(stops, self._positions, labels)
+                of_label.take(labels, out=result[rows], mode="clip")  # "raise" would copy.
+            for shared, probabilities in blends if any_test else ():
+                result[shared] = of_label.take(choose_labels(probabilities))
 
         self._route(table, fill, n_threads)
         return result

@@ -31,7 +31,16 @@ cdef struct Lanes:
     # lanes of the other types repeat a cell that changes nothing: code 0, 0 or -inf.
     const char* first[3]
     Py_ssize_t stride[3]
-    bint is_unusual
+    int32_t unusual  # -1 for a column of any other type, and otherwise 0
+
+
+cdef enum Stepping:
+    # Which loop of step.pyx suits the columns
+    PACKED
+    BYTES
+    NO_INTEGERS
+    NO_DOUBLES
+    MIXED
 
 
 cdef int64_t ZERO_CELL = 0
@@ -74,7 +83,8 @@ cdef class RoutedColumns:
     cdef vector[Cells] cells
     cdef vector[Lanes] lanes
     cdef Py_ssize_t n_rows
-    cdef bint can_sweep, is_byte_matrix
+    cdef bint can_sweep
+    cdef Stepping stepping
 
     def __dealloc__(self):
         cdef size_t i
@@ -115,8 +125,8 @@ cdef class RoutedColumns:
             lanes.first[lane], lanes.stride[lane] = <char*>&ZERO_CELL, 0
         if cells.type == CODE_8:
             lanes.first[<int>FLOAT_64] = <char*>&LOWEST_CELL
-        lanes.is_unusual = cells.type > INTEGER_64
-        if not lanes.is_unusual:
+        lanes.unusual = -1 if cells.type > INTEGER_64 else 0
+        if not lanes.unusual:
             lanes.first[<int>cells.type], lanes.stride[<int>cells.type] = cells.first, cells.stride
         self.cells.push_back(cells)
         self.lanes.push_back(lanes)

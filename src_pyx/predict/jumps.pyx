@@ -96,6 +96,8 @@ cdef class Jumps:
         cdef int32_t span = ways.back().first + 1
         if self.n_categories[self.feature[node]] < 0:
             return 0
+        if span <= 256 and self.feature.shape[0] <= 4096:  # A small tree can afford empty slots.
+            return span
         return span if span <= 8 * <int64_t>ways.size() else -<int32_t>ways.size()
 
     cdef int write(self, int32_t node, int32_t source, double threshold,

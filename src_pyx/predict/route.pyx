@@ -1,4 +1,4 @@
-# Sending rows down a fitted tree: a sweep through its busy top, and then a step at a time.
+# Sending rows down a fitted tree: a sweep through its busy top, and then steps.
 
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t
@@ -11,62 +11,29 @@ import numpy as np
 ctypedef pair[int32_t, double] Visit  # a node, and the part of a row that reaches it
 
 
-cdef int32_t step(const int32_t* words, const Cells* cells, const Lanes* lanes, Py_ssize_t start,
-                  const int32_t* moving, int32_t* at, Py_ssize_t n) noexcept nogil:
-    """Take each row through its jump. The result is negative if any row has stopped."""
-    cdef const int32_t* jump
-    cdef const Lanes* one
-    cdef Py_ssize_t i, row
-    cdef int32_t slot, code, signs = 0
-    cdef double number
-    for i in range(n):
-        row, jump = start + moving[i], words + at[i]
-        one = lanes + jump[<int>JUMP_SOURCE]
-        if one.is_unusual | (jump[<int>JUMP_SPAN] < 0):
-            slot = slot_for(jump,
-                            branch_of(cells + jump[<int>JUMP_SOURCE], row, threshold_of(jump)))
-        else:
-            code = (<const uint8_t*>one.first[0])[row * one.stride[0]]
-            number = ((<const double*>(one.first[1] + row * one.stride[1]))[0]
-                      + <double>(<const int64_t*>(one.first[2] + row * one.stride[2]))[0])
-            slot = jump[JUMP_SLOTS + min(code, jump[<int>JUMP_SPAN])
-                        + side_of(number, threshold_of(jump))]
-        at[i] = slot
-        signs |= slot
-    return signs
-
-
-cdef int32_t step_on_bytes(const int32_t* words, const Cells* cells, Py_ssize_t start,
-                           const int32_t* moving, int32_t* at, Py_ssize_t n) noexcept nogil:
-    """The same, where every column has codes of one byte at one stride, and no jump is sparse."""
-    cdef Py_ssize_t stride = cells.stride, i
-    cdef const int32_t* jump
-    cdef int32_t code, slot, signs = 0
-    for i in range(n):
-        jump = words + at[i]
-        code = <uint8_t>cells[jump[<int>JUMP_SOURCE]].first[(start + moving[i]) * stride]
-        slot = jump[JUMP_SLOTS + min(code, jump[<int>JUMP_SPAN])]
-        at[i] = slot
-        signs |= slot
-    return signs
-
-
 @cython.final
 cdef class Router:
-    """A checked tree, ready to route. It changes nothing, so threads can share it."""
+    """A checked tree, ready to route. Routing changes nothing, so threads can share it."""
 
     cdef const int32_t[::1] feature, child_start, class_index, label
     cdef const double[::1] class_weight, weight
     cdef const int64_t[::1] class_start
+    cdef vector[uint8_t] short_label  # which fits the cache; 255 at a test or for a later class
+    cdef Py_ssize_t n_classes
     cdef bint shares_missing
     cdef Jumps jumps
     cdef Sweep sweep
+    cdef PackedJumps packed  # made when a matrix first needs it
 
     def __init__(self, tree, *, thresholds, list n_categories, bint shares_missing):
+        cdef Py_ssize_t node
         self.feature, self.child_start = tree.feature, tree.child_start
         self.class_start, self.class_index = tree.class_start, tree.class_index
         self.class_weight, self.weight, self.label = tree.class_weight, tree.weight, tree.label
-        self.shares_missing = shares_missing
+        self.shares_missing, self.n_classes = shares_missing, tree.n_classes
+        for node in range(self.feature.shape[0]):
+            self.short_label.push_back(min(self.label[node], 255) if self.feature[node] < 0
+                                       else 255)
         self.jumps = Jumps(tree, thresholds, n_categories)
         self.sweep = Sweep(self.jumps, self.weight)
 
@@ -93,12 +60,13 @@ cdef class Router:
         return self.adopt(columns)
 
     cdef RoutedColumns adopt(self, RoutedColumns columns):
-        cdef Cells cells
         columns.router, columns.can_sweep = self, self.sweep.can_read(columns)
-        columns.is_byte_matrix = not self.jumps.any_sparse
-        for cells in columns.cells:
-            if cells.type != CODE_8 or cells.stride != columns.cells[0].stride:
-                columns.is_byte_matrix = False
+        columns.stepping = stepping_for(self.jumps, columns)
+        if columns.stepping == PACKED:
+            if self.packed is None:
+                self.packed = PackedJumps(self.jumps)
+            if self.packed.slots.empty():
+                columns.stepping = BYTES
         return columns
 
     cdef int check(self, RoutedColumns columns) except -1:
@@ -127,12 +95,15 @@ cdef class Router:
         cdef const int32_t* words = self.jumps.words.data()
         cdef const int32_t* slot_of_place = self.sweep.slot_of_place.data()
         cdef Py_ssize_t n_moving = n, i
-        cdef int32_t signs = self.jumps.slot_of_node[0]
+        cdef const Cells* cells = columns.cells.data()
+        cdef const Lanes* lanes = columns.lanes.data()
+        cdef int32_t signs = (self.packed.root if columns.stepping == PACKED
+                              else self.jumps.slot_of_node[0])
         cdef int64_t n_steps = n
         for i in range(n):
             moving[i], at[i] = i, signs
         if columns.can_sweep:
-            self.sweep.apply(columns.cells.data(), start, n, places)
+            self.sweep.apply(cells, start, n, places)
             for i in range(n):
                 at[i] = slot_of_place[places[i]]
             signs = -1
@@ -141,12 +112,39 @@ cdef class Router:
                 n_moving = drop_stopped(moving, at, n_moving, stops)
             if not n_moving:
                 return n_steps
-            if columns.is_byte_matrix:
-                signs = step_on_bytes(words, columns.cells.data(), start, moving, at, n_moving)
+            if columns.stepping == PACKED:
+                signs = step_packed(self.packed.slots.data(), cells, start, moving, at, n_moving)
+            elif columns.stepping == BYTES:
+                signs = step_on_bytes(words, cells, start, moving, at, n_moving)
+            elif columns.stepping == NO_INTEGERS:
+                signs = step(words, cells, lanes, start, moving, at, n_moving, True, False)
+            elif columns.stepping == NO_DOUBLES:
+                signs = step(words, cells, lanes, start, moving, at, n_moving, False, True)
             else:
-                signs = step(words, columns.cells.data(), columns.lanes.data(), start, moving, at,
-                             n_moving)
+                signs = step(words, cells, lanes, start, moving, at, n_moving, True, True)
             n_steps += n_moving
+
+    def look_up(self, const int64_t[::1] stops, const int64_t[::1] of_label, int64_t[::1] out):
+        """Set out[i] to the item for the class of node stops[i]; return whether any is no leaf."""
+        cdef const uint8_t* short_label = self.short_label.data()
+        cdef size_t n_nodes = self.short_label.size()
+        cdef bint any_test = False
+        cdef Py_ssize_t i
+        cdef int64_t node
+        cdef int32_t label
+        if out.shape[0] != stops.shape[0] or of_label.shape[0] < self.n_classes:
+            raise ValueError("the shapes do not match")
+        with nogil:
+            for i in range(stops.shape[0]):
+                node = stops[i]
+                if <size_t>node >= n_nodes:
+                    raise ValueError("a node is out of range")
+                label = short_label[node]
+                if label == 255:
+                    label = self.label[node]
+                    any_test |= self.feature[node] >= 0
+                out[i] = of_label[label]
+        return any_test
 
     def at_tests(self, const int64_t[::1] stops):
         """The positions of the stops that are no leaves."""

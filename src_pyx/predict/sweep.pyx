@@ -1,7 +1,7 @@
 # The tests that many rows reach, applied one at a time to every row of a block.
 #
 # Each row has a byte, its place. A test moves the rows at its own place to its children's, with no
-# branch, and costs a row about a thirtieth of a step in route.pyx.
+# branch, and costs a row about a thirtieth of a step in step.pyx.
 
 cimport cython
 from libc.math cimport fabs, floor, isinf
