@@ -51,7 +51,8 @@ def read_pandas(table: Any) -> _Frame | None:
 
 def _labels_of(index: Any) -> Sequence[Any]:
     """pandas lists text in Arrow's storage slowly. It never changes, so it is read once."""
-    if getattr(index.dtype, "storage", None) != "pyarrow" or index.dtype.type is not str:
+    dtype = index.dtype
+    if dtype.type is not str or getattr(dtype, "storage", None) != "pyarrow":
         return list(index.tolist())
     array = index.array.__arrow_array__()
     if (known := _remembered.get(key := id(array))) is not None:
@@ -127,8 +128,9 @@ def _from_pandas(series: Any) -> Column:
 
 
 def _from_categorical(cells: Any) -> Indexed:
-    categories, index = cells.categories, cells.codes
-    declared = categories.tolist if cells.ordered else None
+    dtype, index = cells.dtype, cells.codes
+    categories = dtype.categories
+    declared = categories.tolist if dtype.ordered else None
     if len(categories) > max(len(index), _FEW_CATEGORIES):
         used, index = _in_use(index, len(categories))
         categories = categories.take(used)

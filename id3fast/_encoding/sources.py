@@ -98,6 +98,8 @@ def _read(table: Any) -> Source:
         return table
     if isinstance(table, np.ndarray):
         return _from_array(table)
+    if (frame := read_pandas(table)) is not None:  # early, since it is slow to deny an attribute
+        return _from_frame(*frame)
     if isinstance(own := getattr(table, "_id3fast_source", None), Source):  # from `id3fast.read`
         return own
     if isinstance(table, list | tuple):
@@ -106,23 +108,24 @@ def _read(table: Any) -> Source:
         return _from_sparse(table)
     if isinstance(table, Mapping):
         return from_columns(list(table), list(table.values()))
-    if (frame := read_pandas(table)) is not None:
-        check_names(frame[0])
-    else:
-        # Other frames too allow repeated names, which narwhals refuses in words of its own.
-        is_like_pandas = hasattr(table, "itertuples")
-        check_names(list(table.columns if is_like_pandas else getattr(table, "column_names", ())))
-        frame = read_frame(table)
-    if frame is not None:
-        labels, n_rows, column = frame
-        unnamed = labels == list(range(len(labels)))
-        return Source(None if unnamed else tuple(map(str, labels)), n_rows, len(labels), column)
+    # Some frames allow repeated names, which narwhals refuses in words of its own.
+    check_names(
+        list(table.columns if hasattr(table, "itertuples") else getattr(table, "column_names", ()))
+    )
+    if (frame := read_frame(table)) is not None:
+        return _from_frame(*frame)
     if hasattr(table, "__array__"):
         return _from_array(np.asarray(table))
     raise TypeError(
         "X must be an array, a list of rows, a list of dicts or a data frame, "
         f"not {type(table).__name__}"
     )
+
+
+def _from_frame(labels: list[Any], n_rows: int, column: Callable[[int], Column]) -> Source:
+    check_names(labels)
+    unnamed = labels == list(range(len(labels)))
+    return Source(None if unnamed else tuple(map(str, labels)), n_rows, len(labels), column)
 
 
 def from_columns(names: Sequence[Any], cells: Sequence[Any]) -> Source:

@@ -57,14 +57,16 @@ def encode_tested(
         elif kind == "number" and column.missing is None and column.cells.dtype in _READ_IN_PLACE:
             if column.cells.itemsize == 4 and schema.widths is not None:
                 singles.append(j)
-            return readable(column.cells)
+            # Those types are of the native byte order.
+            return column.cells if column.cells.flags.aligned else readable(column.cells)
         encoded = encode_column_like(column, schema, j, watched=True)
         if encoded.is_single:
             singles.append(j)
         return readable(encoded.cells)
 
     order = sorted(tested)
-    cells = dict(zip(order, map_tasks(encode, order, n_threads), strict=True))
+    arrays = map(encode, order) if n_threads == 1 else map_tasks(encode, order, n_threads)
+    cells = dict(zip(order, arrays, strict=True))
     return TestedColumns(schema, source.n_rows, cells, frozenset(singles))
 
 

@@ -39,7 +39,9 @@ def level_ties(probabilities: Floats) -> Floats:
     """Make the classes that tie for a row's maximum exactly equal."""
     best = probabilities.max(axis=1, keepdims=True, initial=0)
     tied = probabilities >= best - CLASS_TIE
-    uneven = np.unique(np.nonzero(tied & (probabilities != best))[0])
+    if not (nearly := tied & (probabilities != best)).any():
+        return probabilities
+    uneven = np.flatnonzero(nearly.any(axis=1))
     rows, tied = probabilities[uneven], tied[uneven]
     mean = (rows * tied).sum(axis=1, keepdims=True) / tied.sum(axis=1, keepdims=True)
     probabilities[uneven] = np.where(tied, mean, rows)

@@ -2,29 +2,28 @@
 
 import numpy as np
 
-from .._base.types import Floats
 from .._model.decision import node_probabilities
 from ..tree import Tree
 
 _PAGE_CELLS = 1 << 12  # nodes times classes, worked out together
 _MOST_BYTES = 1 << 27
-_BYTES_AN_ARRAY = 200  # besides its cells
+_BYTES_A_NODE = 150  # besides its cells
 
 
-class NodeShares(dict[int, Floats]):
-    """Maps a node to its probabilities. It fills on demand, and starts afresh when it is full."""
+class NodeShares:
+    """Nodes' probabilities as the bytes of doubles. Fills on demand, and starts afresh if full."""
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
+        self.known: dict[int, bytes] = {}
 
-    def __missing__(self, node: int) -> Floats:
+    def find(self, node: int) -> bytes:
         tree = self._tree
-        if len(self) * (8 * tree.n_classes + _BYTES_AN_ARRAY) > _MOST_BYTES:
-            self.clear()
+        if len(self.known) * (8 * tree.n_classes + _BYTES_A_NODE) > _MOST_BYTES:
+            self.known.clear()
         size = max(_PAGE_CELLS // tree.n_classes, 1)
         first = node - node % size
         nodes = np.arange(first, min(first + size, tree.n_nodes))
-        page = node_probabilities(tree, nodes)
-        self.update(zip(nodes.tolist(), page, strict=True))
-        found: Floats = page[node - first]
-        return found
+        page: list[bytes] = [shares.tobytes() for shares in node_probabilities(tree, nodes)]
+        self.known.update(zip(nodes.tolist(), page, strict=True))
+        return page[node - first]

@@ -78,7 +78,7 @@ class Predictor:
             codes=codes,
             names=schema.names,
             classes=self.model.class_values,
-            probabilities=NodeShares(self.model.tree),
+            shares=NodeShares(self.model.tree),
         )
 
     def stops(self, table: Rows, n_threads: int = 1) -> Array:
@@ -112,7 +112,10 @@ class Predictor:
             else:
                 labels = np.empty_like(stops)
                 any_test = router.look_up(stops, self._positions, labels)
-                of_label.take(labels, out=result[rows], mode="clip")  # "raise" would copy.
+                if of_label.dtype == object:
+                    native.take_objects(self.model.class_values, labels, result[rows])
+                else:
+                    of_label.take(labels, out=result[rows], mode="clip")  # "raise" would copy.
             for shared, probabilities in blends if any_test else ():
                 result[shared] = of_label.take(choose_labels(probabilities))
 

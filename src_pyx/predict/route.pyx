@@ -228,3 +228,14 @@ cdef class Router:
                         reach[node] += end.second * (self.label[node] == labels[row])
                         node = parents[node]
         return reach_array, stop_array
+
+
+def take_objects(list items, const int64_t[::1] positions, object[::1] out):
+    """As `take`, which is several times slower on objects."""
+    cdef Py_ssize_t i
+    if out.shape[0] != positions.shape[0]:
+        raise ValueError("the shapes do not match")
+    for i in range(out.shape[0]):
+        if <size_t>positions[i] >= <size_t>len(items):
+            raise ValueError("a position is out of range")
+        out[i] = items[positions[i]]

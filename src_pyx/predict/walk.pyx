@@ -1,8 +1,10 @@
 # Classifying one row of Python values, without encoding a table.
 
 cimport cython
+from cpython.sequence cimport PySequence_GetItem
 from libc.math cimport isnan
 from libc.stdint cimport int32_t
+from libc.string cimport memcpy
 
 import numpy as np
 
@@ -15,17 +17,20 @@ cdef class RowWalker:
 
     `codes` has a dict from value to code for each nominal column, True for a column
     of plain numbers, and None for the rest. For any other row it returns None, and
-    the general path, with its checks and warnings, takes over. `probabilities`
-    gives the array of a node.
+    the general path, with its checks and warnings, takes over. `shares` is a `NodeShares`.
     """
 
     cdef Router router, single_router  # the second is for a row that is a float32 array
     cdef list codes, classes
-    cdef object names, make_single_router, probabilities
+    cdef object names, make_single_router, find_shares, spare_array
+    cdef dict known_shares
+    cdef Matrix spare
+    cdef Py_ssize_t n_spare
 
     def __init__(self, Router router not None, *, make_single_router, list codes, names,
-                 list classes, probabilities):
-        self.make_single_router, self.probabilities = make_single_router, probabilities
+                 list classes, shares):
+        self.make_single_router = make_single_router
+        self.known_shares, self.find_shares = shares.known, shares.find
         self.router, self.codes, self.names, self.classes = router, codes, names, classes
 
     def predict(self, row):
@@ -34,7 +39,27 @@ cdef class RowWalker:
 
     def predict_proba(self, row):
         cdef int32_t node = self.stop(row)
-        return None if node < 0 else self.probabilities[node].copy()
+        if node < 0:
+            return None
+        cdef bytes shares = self.known_shares.get(node)
+        if shares is None:
+            shares = self.find_shares(node)
+        return self.new_array(shares)
+
+    cdef object new_array(self, bytes shares):
+        """A row of a small matrix, which takes NumPy a quarter of the time of a whole array."""
+        cdef Py_ssize_t n_classes = len(self.classes), i
+        cdef Matrix fresh
+        if len(shares) != 8 * n_classes:
+            raise ValueError("the shapes do not match")
+        if self.n_spare == 0:
+            array = np.empty((max(128 // n_classes, 1), n_classes))
+            fresh = Matrix(array, "f")
+            self.spare_array, self.spare, self.n_spare = array, fresh, fresh.n_rows
+        # No Python code runs from here on, so no other thread can take the same row.
+        i = self.n_spare = self.n_spare - 1
+        memcpy(self.spare.at(i, 0), <const char*>shares, 8 * n_classes)
+        return PySequence_GetItem(self.spare_array, i)
 
     cdef int32_t stop(self, row) except -2:
         """The last node on the row's path, or -1."""

@@ -154,6 +154,8 @@ def test_one_row_gets_its_own_array(backend, monkeypatch):
         found = model.predict_proba_one(row)
         np.testing.assert_array_equal(found, model.predict_proba([row])[0])
         found[:] = -1
+    kept = [model.predict_proba_one(row) for row in X * 20]
+    np.testing.assert_array_equal(kept, model.predict_proba(X * 20))
 
 
 def test_router_refuses_what_it_cannot_read():
