@@ -24,6 +24,7 @@ cdef extern from "simd.h" nogil:
         uint8_t value[64]
 
     bint choose_simd(bint wanted)
+    void prefetch(const void* address, Py_ssize_t ahead)
     int lowest_bit(uint64_t word)
     void add_phis(const double* x, Py_ssize_t n, double negligible, double* sums)
     bint mark_bytes(const uint8_t* cells, Py_ssize_t stride, Py_ssize_t n, uint16_t* marks)

@@ -54,6 +54,13 @@ static bool choose_simd(bool wanted) {
     return use_avx2;
 }
 
+// Strided reads defeat the processor's own prefetching. The address needn't be valid.
+static inline void prefetch(const void *address, ptrdiff_t ahead) {
+#ifndef _MSC_VER
+    __builtin_prefetch((const void *)((uintptr_t)address + ahead));
+#endif
+}
+
 // The position of the lowest set bit of a word that has one.
 static inline int lowest_bit(uint64_t word) {
 #ifdef _MSC_VER
@@ -177,8 +184,6 @@ static ptrdiff_t drop_stopped_portable(int32_t *rows, int32_t *slots, ptrdiff_t 
 
 #ifdef HAVE_AVX2
 #define LOAD(address) _mm256_loadu_si256((const __m256i *)(address))
-// Strided reads defeat the processor's own prefetching. The address needn't be valid.
-#define PREFETCH(address, ahead) __builtin_prefetch((const void *)((uintptr_t)(address) + (ahead)))
 #define STORE(address, vector) _mm256_storeu_si256((__m256i *)(address), vector)
 
 AVX2 static void add_phis_avx2(const double *x, ptrdiff_t n, double negligible, double *sums) {
@@ -243,7 +248,7 @@ AVX2 static void pack_bytes_avx2(const ByteRecipe *recipe, const uint8_t *row, p
     const bool short_word = r.value[32] == 255;
     for (ptrdiff_t i = 0; i < n; i++, row += stride) {
         uint64_t word = 0;
-        PREFETCH(row + r.window[0], n * stride);
+        prefetch(row + r.window[0], n * stride);
         for (int half = 0; half < 2 && !(half && short_word); half++) {
             __m256i cells = _mm256_inserti128_si256(
                 _mm256_castsi128_si256(_mm_loadu_si128((const __m128i *)(row + r.window[2 * half]))),
@@ -264,7 +269,7 @@ AVX2 static bool mark_bytes_avx2(const uint8_t *cells, ptrdiff_t stride, ptrdiff
     __m256i low = _mm256_setzero_si256(), high = low, any = low;
     for (ptrdiff_t i = 0; i < n; i++) {
         __m256i values = LOAD(cells + i * stride);
-        PREFETCH(cells + i * stride, n * stride);
+        prefetch(cells + i * stride, n * stride);
         low = _mm256_or_si256(low, _mm256_shuffle_epi8(low_bit, values));
         high = _mm256_or_si256(high, _mm256_shuffle_epi8(high_bit, values));
         any = _mm256_or_si256(any, values);
@@ -301,7 +306,10 @@ AVX2 static void split_list_avx2(const int32_t *items, ptrdiff_t n, const int32_
     ptrdiff_t i = 0;
     for (; i + 8 <= n; i += 8) {
         __m256i old = LOAD(items + i);
-        __m256i moved = _mm256_i32gather_epi32(moves, _mm256_srli_epi32(old, FLAG_BITS), 4);
+        // Plain loads are quicker than the gather instruction.
+        auto move = [&](int k) { return moves[(uint32_t)items[i + k] >> FLAG_BITS]; };
+        __m256i moved = _mm256_setr_epi32(move(0), move(1), move(2), move(3),
+                                          move(4), move(5), move(6), move(7));
         uint32_t tied = lowest_bits(old), rights = lowest_bits(moved), lefts = rights ^ 255;
         uint32_t after_left = 0, after_right = 0;
         moved = _mm256_or_si256(_mm256_andnot_si256(one, moved), _mm256_and_si256(old, missing));
@@ -424,7 +432,6 @@ AVX2 static ptrdiff_t drop_stopped_avx2(int32_t *rows, int32_t *slots, ptrdiff_t
     return drop_stopped_portable(rows, slots, i, kept, n, stops);
 }
 #undef LOAD
-#undef PREFETCH
 #undef STORE
 #endif
 

@@ -51,8 +51,9 @@ def narrowed(integers: Array) -> Array:
     """The same integers in fewer bytes each, if they fit; later passes are then quicker."""
     if integers.itemsize == 1 or integers.size == 0:
         return integers
-    largest = int(integers.view(f"u{integers.itemsize}").max())  # A negative one looks huge.
-    narrow = np.min_scalar_type(largest)
+    # A negative one looks huge. Only the highest bit matters, and OR is quicker than max.
+    bits = np.bitwise_or.reduce(integers.view(f"u{integers.itemsize}"), axis=None)
+    narrow = np.min_scalar_type(bits)
     return integers.astype(narrow) if narrow.itemsize < integers.itemsize else integers
 
 

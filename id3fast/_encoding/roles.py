@@ -12,10 +12,18 @@ from .columns import Plain
 from .kinds import inspect_column
 from .schema import Schema
 from .sources import Source
+from .unseen import warn_of_other_notations
 
 
 def align(source: Source, schema: Schema, estimator: str) -> Source:
     """Match columns by name where both sides have names, and by position otherwise."""
+    source = _matched(source, schema, estimator)
+    if source.reading is not None:
+        warn_of_other_notations(schema, source.reading)
+    return source
+
+
+def _matched(source: Source, schema: Schema, estimator: str) -> Source:
     if source.n_rows == source.n_columns == 0:
         empty = Plain(np.empty(0, object))
         return Source(schema.names, 0, len(schema), lambda _: empty)

@@ -10,7 +10,8 @@ import numpy as np
 from .._base.errors import warn
 from .._base.types import Array
 from .._base.words import number_text
-from .schema import DAY
+from .reading import Reading
+from .schema import DAY, Schema
 
 _MOST_COMPARED = 10_000  # values; beyond them a column is one of names, and new ones are ordinary
 
@@ -49,6 +50,20 @@ def warn_of_times_of_day(name: str, microseconds: Array) -> None:
             "where it prints only the day. Give it dates, or fit the model again",
             column=name,
         )
+
+
+def warn_of_other_notations(schema: Schema, reading: Reading) -> None:
+    """For a table from `id3fast.read`, which knew nothing of the training file."""
+    if schema.reading is None:
+        return
+    for column in range(len(schema)):
+        then, now = schema.reading.notations[column], reading.notations[column]
+        if then and now and then != now and schema.kinds[column] != "nominal":
+            warn(
+                f"column {schema.name(column)!r} was read in the notation {now!r}, and in training "
+                f"in {then!r}. Give id3fast.read like=model, to read it as in training",
+                column=schema.name(column),
+            )
 
 
 def _are_foreign(unseen: list[Any], known: Sequence[Any]) -> bool:

@@ -18,9 +18,9 @@ def place_thresholds(
 ) -> Floats:
     """Cut k is on columns[k], between the cells of those two rows; -1 if nothing is above."""
     numbers, schema = table.numbers, table.schema
-    sources = np.cumsum([kind != "nominal" for kind in schema.kinds])[columns] - 1
-    below = numbers[rows_below, sources]
-    above = np.where(rows_above < 0, np.nan, numbers[rows_above, sources])
+    sources = (np.cumsum([kind != "nominal" for kind in schema.kinds]) - 1)[columns]
+    below, above = numbers[rows_below, sources], numbers[rows_above, sources]
+    above[rows_above < 0] = np.nan
     if not policy.snaps_thresholds:
         return thresholds_between(schema, columns, below, above)
     below, above = _meant(schema, columns, below), _meant(schema, columns, above)

@@ -81,7 +81,9 @@ class Policy:
 
 
 def _is_number(value: Any, kind: type) -> bool:
-    return type(value) is not bool and (type(value) is int or isinstance(value, kind))
+    if type(value) in (int, float):  # The abstract classes are slow to ask.
+        return type(value) is int or kind is Real
+    return type(value) is not bool and isinstance(value, kind)
 
 
 ID3 = Policy(algorithm="id3")

@@ -12,7 +12,7 @@
 # (the same value as the item before) and MISSING.
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libcpp.vector cimport vector
 
 import numpy as np
@@ -20,6 +20,8 @@ import numpy as np
 
 cdef enum:
     LIST_PADDING = 8  # for split_list, which writes whole vectors
+    N_LANES = 8       # bytes of a register, each a counter for take_turn
+    LANE_MAX = 255
 
 
 cdef struct Node:
@@ -99,3 +101,10 @@ cdef Batch empty_batch(Layout layout, RunList run_list):
     cdef Batch batch = Batch.__new__(Batch)
     batch.layout, batch.run_list = layout, run_list
     return batch
+
+
+cdef inline uint32_t take_turn(uint64_t* lanes, uint32_t lane) noexcept nogil:
+    """Count in a byte of one register, since counters in memory would wait for each other."""
+    cdef uint32_t before = lanes[0] >> 8 * lane & LANE_MAX
+    lanes[0] += <uint64_t>1 << 8 * lane
+    return before

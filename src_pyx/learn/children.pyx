@@ -230,7 +230,7 @@ cdef inline Field branch_field(Batch batch, const Node* node, const Split* split
     """Each entry's branch. A cut's are written to `scratch`, which has room for the node."""
     cdef const Column* column = &batch.layout.columns[split.column]
     cdef const int32_t* items
-    cdef int32_t i
+    cdef Py_ssize_t i
     cdef Field field = field_of(batch, node, column)
     cdef uint32_t rank, cut = split.cut, absent = column.n_values
     if column.storage < RANKED:

@@ -10,6 +10,7 @@ import numpy as np
 
 cdef enum:
     MOST_LANED_VALUES = 64
+    MOST_CHECKED_ENTRIES = 1024  # In a larger node, all columns are taken to vary.
 
 
 cdef struct Field:
@@ -63,7 +64,7 @@ cdef class CellCounter:
         """They stay NULL if all are 1, as in C4.5 above any test of a column with gaps."""
         cdef const double* scales = batch.layout.scales()
         cdef const Run* runs = batch.runs_of(node)
-        cdef int32_t entry, r, start = 0
+        cdef Py_ssize_t entry, r, start = 0
         cdef double* scaled
         self.weights = NULL
         if scales:
@@ -85,8 +86,10 @@ cdef class CellCounter:
         cdef Py_ssize_t plane, i
         for plane in range(batch.layout.n_planes):
             words, differing = batch.plane(plane, node.start), 0
-            for i in range(node.size):
+            for i in range(node.size if node.size < MOST_CHECKED_ENTRIES else 0):
                 differing |= words[i] ^ words[0]
+            if node.size >= MOST_CHECKED_ENTRIES:
+                differing = ~differing
             self.varying[plane] = differing
 
     cdef inline bint varies(self, const Column* column) noexcept nogil:
@@ -171,7 +174,8 @@ cdef class CellCounter:
         """The cells of a cut, in order of branch and then run. Codes from `cut` up are above it."""
         cdef const double* weights = self.weights
         cdef const Run* runs = batch.runs_of(node)
-        cdef int32_t n_runs = node.n_runs, start = 0, n_high, n_absent, r, i
+        cdef int32_t n_runs = node.n_runs, n_high, n_absent, r
+        cdef Py_ssize_t start = 0, i
         cdef double[ABSENT + 1] sums
         cdef uint32_t code
         cdef size_t n_kept = 0

@@ -179,16 +179,20 @@ cdef class CutChooser:
     cdef Score charged_score(self, const Parent* parent, Cut cut) noexcept nogil:
         """Charge the gain for the number of cuts that were tried."""
         cdef Score score = self.score_of(parent, cut)
+        score.gain -= log2(self.count_tried(cut.position, cut.position)) * parent.per_weight
+        return score if score.gain >= self.policy.tolerance else no_split()
+
+    cdef int32_t count_tried(self, int32_t latest_first, int32_t earliest_last) noexcept nogil:
+        """The cuts with min_side on both sides. The limits keep rounding from losing one."""
         cdef double below = self.weight_at(0), above = self.weight_at(self.n_known - 1)
-        cdef int32_t first = 1, last = self.n_known - 1, n_tried = 0, position
-        while first < cut.position and below < self.min_side:
+        cdef Py_ssize_t first = 1, last = self.n_known - 1, position
+        cdef int32_t n_tied = 0
+        while first < latest_first and below < self.min_side:
             below += self.weight_at(first)
             first += 1
-        while last > cut.position and above < self.min_side:
+        while last > earliest_last and above < self.min_side:
             last -= 1
             above += self.weight_at(last)
-        n_tried = last + 1 - first
         for position in range(first, last + 1 if self.items else 0):
-            n_tried -= self.items[position] & TIED
-        score.gain -= log2(n_tried) * parent.per_weight
-        return score if score.gain >= self.policy.tolerance else no_split()
+            n_tied += self.items[position] & TIED
+        return last + 1 - first - n_tied

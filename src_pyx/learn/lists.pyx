@@ -1,12 +1,13 @@
 # Finding the cuts of a numeric column by scanning its sorted list.
 
 cimport cython
+from libc.math cimport log2
 from libc.stdint cimport int32_t, uint32_t
 from libcpp.vector cimport vector
 
 
 cdef enum:
-    CUT_BLOCK = 32
+    CUT_BLOCK = 24
 
 
 @cython.final
@@ -14,6 +15,7 @@ cdef class ListScanner:
     """One thread's scratch."""
 
     cdef vector[int32_t] run_of, changed
+    cdef vector[double] sums  # by block of a list: the weights of two classes before it
     cdef bint runs_marked
 
     cdef inline void start_node(self) noexcept nogil:
@@ -36,11 +38,13 @@ cdef class ListScanner:
             cuts.set_missing_aside(parent.n_runs)
         if cuts.n_known == 0 or not cuts.set_limits(parent, gain_to_beat):
             return 0
-        if parent.n_runs == 2 and weights:
-            self.scan_pair(cuts, parent.runs[0].size, cuts.sides[0].known, cuts.sides[1].known)
-        elif parent.n_runs == 2:
-            self.scan_pair(cuts, parent.runs[0].size, <uint32_t>cuts.sides[0].known,
-                           <uint32_t>cuts.sides[1].known)
+        if parent.n_runs == 2:
+            if weights:
+                self.search_pair(cuts, parent.runs[0].size, cuts.sides[0].known,
+                                 cuts.sides[1].known)
+            else:
+                self.search_pair(cuts, parent.runs[0].size, <uint32_t>cuts.sides[0].known,
+                                 <uint32_t>cuts.sides[1].known)
         else:
             self.mark_runs(parent)
             self.scan(cuts, parent.n_runs)
@@ -94,49 +98,114 @@ cdef class ListScanner:
                 cuts.offer(benefit, below, position)
         return 0
 
-    cdef int scan_pair(self, CutChooser cuts, int32_t first_run_size, amount_t all_a,
-                       amount_t all_b) except -1 nogil:
-        """Two classes, of those known weights.
-
-        The cuts of a block have class weights inside a box. The benefit is convex in
-        those weights, so a block whose four corners stay under the bar is skipped.
-        """
-        cdef const int32_t* items = cuts.items
-        cdef const double* weights = cuts.weights
+    cdef int search_pair(self, CutChooser cuts, int32_t first_run_size, amount_t all_a,
+                         amount_t all_b) except -1 nogil:
+        """Two classes, of those known weights. The higher the bar, the less is scanned."""
         cdef int32_t first_b = first_run_size << FLAG_BITS  # items from here up are class b
-        cdef int32_t start = 0, stop, n_tied, i
-        cdef amount_t a = 0, b = 0, next_a, next_b, weight, in_b
-        cdef double zero = cuts.policy.tolerance
+        cdef int32_t n_cuts = cuts.n_known - 1, n_blocks = (n_cuts + CUT_BLOCK - 1) // CUT_BLOCK
+        cdef amount_t none = 0
+        cdef double bar = cuts.bar
+        if n_blocks <= 1:
+            return self.scan_block(cuts, first_b, 0, n_cuts, none, none, all_a, all_b)
+        room(self.sums, 2 * n_blocks + 2)
+        self.sum_blocks(cuts, first_b, n_cuts, all_a)
+        if cuts.policy.charges_for_cuts:
+            # Most columns have no cut that pays its charge, which a high bar shows quickly.
+            cuts.bar = log2(max(cuts.count_tried(n_cuts, 1) - 2, 1))
+            self.scan_pair(cuts, first_b, n_blocks, all_a, all_b, True)
+            if cuts.records.empty():
+                return 0
+            cuts.records.clear()
+            cuts.bar = bar
+        elif n_blocks > 16 and not cuts.step:
+            self.raise_bar(cuts, n_blocks, all_a, all_b)
+        return self.scan_pair(cuts, first_b, n_blocks, all_a, all_b, False)
+
+    cdef int scan_pair(self, CutChooser cuts, int32_t first_b, int32_t n_blocks, amount_t all_a,
+                       amount_t all_b, bint any_will_do) except -1 nogil:
+        """The cuts of a stretch of blocks have class weights inside a box.
+
+        The benefit is convex in those weights, so a stretch whose four corners stay under the bar
+        is skipped. The next stretch is twice as long after a skip, and half as long otherwise.
+        """
+        cdef const double* sums = self.sums.data()
+        cdef int32_t n_cuts = cuts.n_known - 1
+        cdef amount_t a, b, next_a, next_b
         # With a tolerance, phi is convex only up to the terms that it neglects.
-        cdef double base = cuts.base, slack = 200 * zero if amount_t is double else 0
-        cdef double entering = -1, leaving, least, benefit  # the first three are pair_info
-        while start < cuts.n_known - 1:
-            stop = min(start + CUT_BLOCK, cuts.n_known - 1)
-            next_a, next_b, n_tied, leaving = a, b, 0, -1
-            for i in range(start, stop):
-                weight = amount_of(items[i], weights, a)
-                in_b = weight * (items[i] >= first_b)
-                next_a += weight - in_b
-                next_b += in_b
-                n_tied += items[i + 1] & TIED
-            if n_tied < stop - start:
-                least = 0
-                if n_tied < stop - start - 4:  # Otherwise the cuts are fewer than the corners.
-                    if entering == -1:
-                        entering = pair_info(a, b, all_a, all_b, zero)
-                    leaving = pair_info(next_a, next_b, all_a, all_b, zero)
-                    least = min(entering, leaving, pair_info(a, next_b, all_a, all_b, zero),
-                                pair_info(next_a, b, all_a, all_b, zero))
-                for i in range(start, stop if base - least + slack > cuts.bar else start):
-                    weight = amount_of(items[i], weights, a)
+        cdef double zero = cuts.policy.tolerance, slack = 200 * zero if amount_t is double else 0
+        cdef double entering = pair_info(<amount_t>0, <amount_t>0, all_a, all_b, zero)
+        cdef double leaving, least
+        cdef int32_t block = 0, length = 1, stop
+        while block < n_blocks and (cuts.records.empty() or not any_will_do):
+            stop = min(block + length, n_blocks)
+            a, b = <amount_t>sums[2 * block], <amount_t>sums[2 * block + 1]
+            next_a, next_b = <amount_t>sums[2 * stop], <amount_t>sums[2 * stop + 1]
+            leaving = pair_info(next_a, next_b, all_a, all_b, zero)
+            least = min(entering, leaving, pair_info(a, next_b, all_a, all_b, zero),
+                        pair_info(next_a, b, all_a, all_b, zero))
+            if cuts.base - least + slack <= cuts.bar:
+                length = min(2 * length, n_blocks)
+            elif length > 1:
+                length //= 2
+                continue
+            else:
+                self.scan_block(cuts, first_b, block * CUT_BLOCK, min(stop * CUT_BLOCK, n_cuts),
+                                a, b, all_a, all_b)
+            block, entering = stop, leaving
+        return 0
+
+    cdef inline void sum_blocks(self, CutChooser cuts, int32_t first_b, int32_t n_cuts,
+                                amount_t kind) noexcept nogil:
+        """Set `sums` to the weights of both classes before each block, and after the last."""
+        cdef const int32_t* items = cuts.items
+        cdef double* sums = self.sums.data()
+        cdef amount_t a = 0, b = 0, weight, in_b, block_a, block_b
+        cdef Py_ssize_t start = 0, i
+        sums[0] = sums[1] = 0
+        while start < n_cuts:
+            block_a = block_b = 0
+            if amount_t is uint32_t and start + CUT_BLOCK <= n_cuts:
+                for i in range(CUT_BLOCK):  # of a fixed length, so that it is vectorised
+                    block_b += items[start + i] >= first_b
+                block_a = CUT_BLOCK - block_b
+            else:
+                for i in range(start, min(start + CUT_BLOCK, <Py_ssize_t>n_cuts)):
+                    weight = amount_of(items[i], cuts.weights, kind)
                     in_b = weight * (items[i] >= first_b)
-                    a += weight - in_b
-                    b += in_b
-                    if not items[i + 1] & TIED and cuts.qualifies(a + b):
-                        benefit = base - pair_info(a, b, all_a, all_b, zero)
-                        if benefit > cuts.bar:
-                            cuts.offer(benefit, a + b, i + 1)
-            start, a, b, entering = stop, next_a, next_b, leaving
+                    block_a += weight - in_b
+                    block_b += in_b
+            a, b, start, sums = a + block_a, b + block_b, start + CUT_BLOCK, sums + 2
+            sums[0], sums[1] = a, b
+
+    cdef inline void raise_bar(self, CutChooser cuts, int32_t n_blocks, amount_t all_a,
+                               amount_t all_b) noexcept nogil:
+        """A few cuts from all over show how good the best is, which spares the climb to it."""
+        cdef amount_t a, b
+        cdef int32_t k, block
+        for k in range(1, 16):
+            block = <Py_ssize_t>k * n_blocks // 16
+            a, b = <amount_t>self.sums[2 * block], <amount_t>self.sums[2 * block + 1]
+            if not cuts.is_tied(block * CUT_BLOCK) and cuts.qualifies(a + b):
+                cuts.bar = max(cuts.bar, cuts.base - pair_info(a, b, all_a, all_b, 0)
+                               - 2 * cuts.tolerance)
+
+    cdef inline int scan_block(self, CutChooser cuts, int32_t first_b, int32_t start, int32_t stop,
+                               amount_t a, amount_t b, amount_t all_a,
+                               amount_t all_b) except -1 nogil:
+        """The cuts after each of those items, which have weights a and b before them."""
+        cdef const int32_t* items = cuts.items
+        cdef amount_t weight, in_b
+        cdef double benefit
+        cdef int32_t i
+        for i in range(start, stop):
+            weight = amount_of(items[i], cuts.weights, a)
+            in_b = weight * (items[i] >= first_b)
+            a += weight - in_b
+            b += in_b
+            if not items[i + 1] & TIED and cuts.qualifies(a + b):
+                benefit = cuts.base - pair_info(a, b, all_a, all_b, cuts.policy.tolerance)
+                if benefit > cuts.bar:
+                    cuts.offer(benefit, a + b, i + 1)
         return 0
 
 

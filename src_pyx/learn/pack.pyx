@@ -6,6 +6,11 @@ from libc.string cimport memset
 from libcpp.vector cimport vector
 
 
+cdef extern from "Python.h":
+    enum:
+        IS_LITTLE_ENDIAN "PY_LITTLE_ENDIAN"
+
+
 cdef struct PlaneRecipe:
     bint from_bytes  # whether `recipe` can make this plane
     ByteRecipe recipe
@@ -47,7 +52,17 @@ cdef inline void add_column(const unsigned_t* codes, Py_ssize_t step, Py_ssize_t
 cdef inline void take_places(const uint64_t* runs, Py_ssize_t n, int32_t* cursor,
                              Py_ssize_t n_runs, int32_t* places) noexcept nogil:
     cdef int32_t first, second, run
-    cdef Py_ssize_t i
+    cdef Py_ssize_t start = 0, i
+    cdef uint64_t lanes
+    if 2 < n_runs <= N_LANES:
+        while start < n:
+            lanes = 0
+            for i in range(start, min(start + LANE_MAX, n)):
+                places[i] = cursor[runs[i]] + take_turn(&lanes, runs[i])
+            for i in range(n_runs):
+                cursor[i] += lanes >> 8 * i & LANE_MAX
+            start += LANE_MAX
+        return
     if n_runs != 2:
         for i in range(n):
             places[i] = cursor[runs[i]]
@@ -161,7 +176,8 @@ cdef class Packer:
     def pack(self, int part, StopCheck stop_check):
         cdef Py_ssize_t row = self.part_start[part], stop = self.part_start[part + 1]
         cdef Py_ssize_t n, i, plane, run
-        cdef Py_ssize_t block = BLOCK if self.codes.n_columns < 64 else BLOCK // 16
+        cdef Py_ssize_t block = (
+            BLOCK if self.codes.n_columns < 64 or self.codes.row_stride == 1 else BLOCK // 16)
         cdef vector[int32_t] cursors, stops
         cdef int32_t[BLOCK] counts, spare
         cdef int32_t[BLOCK] places
@@ -213,6 +229,9 @@ cdef class Packer:
             done = max(0, min(n, self.codes.n_rows - row - 1 - 15 // stride))
             if not pack_bytes(&recipe.recipe, <uint8_t*>self.codes.at(row, 0), stride, done, words):
                 done = 0
+        if stride == 1 == self.codes.itemsize and plane < self.batch.layout.n_one_hot_planes:
+            self.pack_byte_columns(plane, row, n, words)
+            done = n
         memset(words + done, 0, (n - done) * sizeof(uint64_t))
         for j in self.plane_columns[plane]:
             column = &self.batch.layout.columns[j]
@@ -226,6 +245,30 @@ cdef class Packer:
         if self.batch.layout.n_lists and column.plane == plane:
             for i in range(n):
                 words[i] |= <uint64_t>(row + i) << column.shift
+
+    cdef void pack_byte_columns(self, Py_ssize_t plane, Py_ssize_t row, Py_ssize_t n,
+                                uint64_t* words) noexcept nogil:
+        """The one-hot bits from columns of adjacent bytes, as a frame has, a byte at a time."""
+        cdef uint8_t[8][BLOCK] parts
+        cdef const Column* column
+        cdef const uint8_t* cells
+        cdef uint8_t* part
+        cdef uint8_t code, bit
+        cdef Py_ssize_t i, k
+        cdef int32_t j
+        for k in range(8):
+            memset(parts[k], 0, n)
+        for j in self.plane_columns[plane]:
+            column = &self.batch.layout.columns[j]
+            for k in range(column.n_values - 1 if column.storage == ONE_HOT else 0):
+                cells = <uint8_t*>self.codes.at(row, column.source)
+                part = parts[(column.shift + k) >> 3]
+                code, bit = k + 1, 1 << ((column.shift + k) & 7)
+                for i in range(n):
+                    part[i] |= bit if cells[i] == code else <uint8_t>0
+        for i in range(n):
+            for k in range(8):
+                (<uint8_t*>words)[8 * i + (k if IS_LITTLE_ENDIAN else 7 - k)] = parts[k][i]
 
     cdef inline void add_codes(self, const Column* column, Py_ssize_t row, Py_ssize_t n,
                                uint64_t* words) noexcept nogil:

@@ -114,6 +114,7 @@ cdef class Partitioner:
                               and not (self.layout.n_lists or batch.weights))
         cdef bint two_sides = (column.storage == RANKED and split.n_children == 2
                                and children[1].branch == ABOVE and column.shared < 0)
+        cdef bint are_few = 2 < split.n_children <= N_LANES and column.shared < 0
         cdef int32_t* places
         cdef bint any_shared = False
         cdef Field field = field_of(batch, node, column)
@@ -132,7 +133,12 @@ cdef class Partitioner:
                         self.branches.data())
         else:
             field = branch_field(batch, node, split, self.branches.data())
-            any_shared = self.find_places(field, column, node.size, out.n_entries)
+            if are_few:
+                room(self.moves, node.size)
+                self.place_few(field, one_hot, children, split.n_children, node.size)
+                self.copies.clear()
+            else:
+                any_shared = self.find_places(field, column, node.size, out.n_entries)
         for plane in range(self.layout.n_planes):
             self.scatter(batch.plane(plane, node.start), node.size, out.plane(plane, 0))
         if batch.weights:
@@ -141,6 +147,8 @@ cdef class Partitioner:
             if split.n_children == 2 and not any_shared:
                 self.split_lists(batch, node, places, key_of(children, one_hot),
                                  key_of(children + 1, one_hot), children[1].size, out)
+            elif are_few:
+                self.deal_to_few(batch, node, one_hot, children, split.n_children, out)
             else:
                 self.deal_lists(batch, node, column, children, split.n_children, out)
         return 0
@@ -213,6 +221,59 @@ cdef class Partitioner:
             if right_start < out.n_entries:
                 memcpy(out.sorted_list(source, right_start), right, right_size * sizeof(int32_t))
             self.stop_check.after(node.size)
+        return 0
+
+    cdef void place_few(self, Field field, bint one_hot, const Child* children, int32_t n_children,
+                        Py_ssize_t size) noexcept nogil:
+        """Fill `places`, and `moves` with each entry's child and its number there."""
+        cdef int32_t* lane_of = self.ends.data()  # by key; only `move_words` needs the ends
+        cdef int32_t* places = self.places.data()
+        cdef int32_t* moves = self.moves.data()
+        cdef int32_t[N_LANES] starts, counts
+        cdef Py_ssize_t first = 0, i, k
+        cdef uint32_t child, number
+        cdef uint64_t lanes
+        for k in range(n_children):
+            lane_of[key_of(children + k, one_hot)] = k
+            starts[k], counts[k] = self.starts[key_of(children + k, one_hot)], 0
+        while first < size:
+            lanes = 0
+            for i in range(first, min(first + LANE_MAX, size)):
+                child = lane_of[field.words[i] >> field.shift & field.mask]
+                number = counts[child] + take_turn(&lanes, child)
+                places[i], moves[i] = starts[child] + number, number << 3 | child
+            for k in range(n_children):
+                counts[k] += lanes >> 8 * k & LANE_MAX
+            first += LANE_MAX
+
+    cdef int deal_to_few(self, Batch batch, const Node* node, bint one_hot, const Child* children,
+                         int32_t n_children, Batch out) except -1 nogil:
+        """After `place_few`."""
+        cdef const int32_t* moves = self.moves.data()
+        cdef int32_t* dealt[N_LANES]
+        cdef const int32_t* items
+        cdef uint32_t seen  # a bit for each child that has an item of the current value
+        cdef uint32_t move, child
+        cdef uint64_t lanes
+        cdef Py_ssize_t size = node.size, source, first, i, k
+        cdef int32_t item
+        for source in range(self.layout.n_lists):
+            items, first, seen = batch.sorted_list(source, node.start), 0, 0
+            for k in range(n_children):
+                dealt[k] = out.sorted_list(source, self.starts[key_of(children + k, one_hot)])
+            while first < size:
+                lanes = 0
+                for i in range(first, min(first + LANE_MAX, size)):
+                    item = items[i]
+                    move = moves[item >> FLAG_BITS]
+                    child, seen = move & 7, seen & -(item & TIED)
+                    dealt[child][take_turn(&lanes, child)] = (
+                        move >> 3 << FLAG_BITS | item & MISSING | seen >> child & 1)
+                    seen |= 1 << child
+                for k in range(n_children):
+                    dealt[k] += lanes >> 8 * k & LANE_MAX
+                first += LANE_MAX
+            self.stop_check.after(size)
         return 0
 
     cdef int deal_lists(self, Batch batch, const Node* node, const Column* column,

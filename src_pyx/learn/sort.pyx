@@ -26,6 +26,13 @@ cdef inline uint64_t sort_key(double value) noexcept nogil:
     return -bits if bits & sign else bits + sign
 
 
+cdef inline uint64_t single_key(float value) noexcept nogil:
+    """The same in 32 bits, so that one radix sort settles the order."""
+    cdef uint32_t bits, sign = <uint32_t>1 << 31
+    memcpy(&bits, &value, 4)
+    return <uint32_t>(-bits if bits & sign else bits + sign)
+
+
 cdef inline int bit_length(uint64_t number) noexcept nogil:
     cdef int n = 0
     while number:
@@ -143,12 +150,14 @@ cdef class ListSorter:
         cdef double value
         for entry in range(node.size):
             cell = cells + <Py_ssize_t>(words[entry] >> shift & mask) * stride
+            prefetch(cell, 24 * stride)
             value = (<const float*>cell)[0] if is_single else (<const double*>cell)[0]
             if isnan(value):
                 last -= 1
                 out[last] = entry << FLAG_BITS | MISSING
             else:
-                keys[entry], items[n_known] = sort_key(value), entry
+                keys[entry], items[n_known] = (
+                    single_key(<float>value) if is_single else sort_key(value), entry)
                 n_known += 1
         if n_known:
             sort_entries(keys, items, items + node.size, n_known, out, self.stop_check)

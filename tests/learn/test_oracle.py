@@ -9,7 +9,7 @@ from helpers import assert_same_tree, fit_quietly, random_table, take
 
 from id3fast import C45Classifier, ID3Classifier, gain_ratio, information_gain
 from id3fast._base import threads
-from id3fast._learn import grow
+from id3fast._learn import batches, grow
 
 SEEDS = range(int(os.environ.get("ID3FAST_SEEDS", "150")))
 
@@ -109,6 +109,67 @@ def test_same_scores(score, seed):
         for backend in ("native", "python")
     )
     np.testing.assert_allclose(native, oracle, atol=1e-11)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::2])
+@pytest.mark.parametrize("most_ranks", [0, 4095], ids=["lists", "ranks"])
+@pytest.mark.parametrize("kind", [ID3Classifier, C45Classifier])
+def test_same_tree_from_ranks_and_from_sorted_lists(kind, most_ranks, seed, monkeypatch):
+    arguments, expected = oracle_case(seed + seed // 2 % 2, kind, True)
+    monkeypatch.setattr(batches, "_ALWAYS_RANKED", most_ranks)
+    monkeypatch.setattr(batches, "_ROWS_PER_RANK", 10**9)
+    monkeypatch.setattr(batches, "_MOST_RANKED_CLASSES", 99)
+    assert_same_tree(fit_quietly(random_model(seed + seed // 2 % 2, kind), *arguments), expected)
+
+
+@functools.cache
+def weighted_case(seed, kind, form):
+    X, y = random_table(seed, numeric=seed % 3 == 0, missing=kind is ID3Classifier or seed % 2)
+    rng = np.random.default_rng([seed, 3])
+    weights = {
+        "by class": (rng.uniform(0.2, 3, 30) * rng.choice([1, 1, 1e-5, 1e5]))[y],
+        "whole": rng.choice([1, 1, 2, 2, 3, 6], len(y)),
+        "fractions": rng.uniform(0.01, 3, len(y)),
+    }[form]
+    return (X, y, weights), fit_quietly(random_model(seed, kind, backend="python"), X, y, weights)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::2])
+@pytest.mark.parametrize("form", ["by class", "whole", "fractions"])
+@pytest.mark.parametrize("kind", [ID3Classifier, C45Classifier])
+def test_same_tree_for_each_form_of_weights(kind, form, seed, simd):
+    arguments, expected = weighted_case(seed // 2, kind, form)
+    assert_same_tree(fit_quietly(random_model(seed // 2, kind), *arguments), expected)
+
+
+@pytest.mark.parametrize("kind", [ID3Classifier, C45Classifier])
+@pytest.mark.parametrize("form", ["by class", "whole", "fractions"])
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_same_weighted_tree_on_a_long_mixed_table(kind, form, n_classes):
+    rng = np.random.default_rng(n_classes)
+    X = {f"c{k}": rng.integers(0, k, 2000).astype(str) for k in (2, 3, 4, 9, 16, 30)}
+    X |= {"few": rng.integers(0, 9, 2000) / 4, "some": rng.integers(0, 300, 2000) / 10}
+    if form != "whole":
+        X["many"] = rng.normal(size=2000)
+    signal = (X["few"] > 1) + (X["c3"] == "1") * 1 + (X.get("many", X["some"]) > 0.5)
+    y = np.where(rng.random(2000) < 0.1, rng.integers(0, 6, 2000), signal) % n_classes
+    weights = {"by class": 0.7 + y, "whole": rng.integers(1, 3, 2000)}.get(form, rng.random(2000))
+    native, oracle = (
+        fit_quietly(kind(max_depth=4, backend=backend), X, y, weights)
+        for backend in ("native", "python")
+    )
+    assert_same_tree(native, oracle)
+
+
+@pytest.mark.parametrize("outlier", [None, -1e300, np.inf, 0.0])
+def test_close_doubles_are_sorted_exactly(outlier):
+    """Beside an outlier they all share the bits that the first sort goes by."""
+    values = 1 + np.arange(3000) * 2.0**-52
+    values[0] = values[0] if outlier is None else outlier
+    order = np.random.default_rng(0).permutation(6000) % 3000
+    y = np.searchsorted([700, 701, 2000], np.argsort(np.argsort(values)), "right") % 2
+    model = ID3Classifier().fit(values[order, None], y[order])
+    assert sorted(model.tree_.weight[model.tree_.feature < 0]) == [2, 1400, 2000, 2598]
 
 
 @functools.cache

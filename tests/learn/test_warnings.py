@@ -9,7 +9,7 @@ import pytest
 from cli_runner import succeed, write
 from helpers import MIXED_TABLES, NOMINAL_TABLES, public_table, take
 
-from id3fast import C45Classifier, ID3Classifier, InputWarning
+from id3fast import C45Classifier, ID3Classifier, InputWarning, read
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -172,3 +172,11 @@ def test_c45_warns_before_it_shares_rows_among_thousands_of_branches():
     with pytest.raises(InputWarning, match=r"'shop' has .* Fill those cells"):  # so it never waits
         C45Classifier().fit({"shop": shop}, shop.codes % 2)
     C45Classifier().fit({"shop": shop.add_categories(-1).fillna(-1)}, shop.codes % 2)
+
+
+def test_a_file_read_in_another_notation_than_training():
+    write("amount;size\n800;low\n1.200;high\n1.234,50;high\n", "old.csv")
+    write("amount,size\n800,low\n1.200,high\n", "new.csv")
+    model = ID3Classifier().fit(*read("old.csv"))
+    warned(lambda: model.predict(read("new.csv")[0]), "like=model", column="amount")
+    assert model.predict(read("new.csv", like=model)[0]).tolist() == ["low", "high"]
