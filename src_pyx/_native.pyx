@@ -47,5 +47,7 @@ include "learn/partition.pyx"
 include "learn/assemble.pyx"
 
 # From a grown tree to a smaller one
-include "learn/regroup.pyx"
 include "learn/prune.pyx"
+include "learn/regroup.pyx"
+include "learn/presort.pyx"
+include "learn/raising.pyx"

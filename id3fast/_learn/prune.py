@@ -31,15 +31,7 @@ def prune(tree: Tree, policy: Policy, training: Training | None = None) -> Tree:
         z = -NormalDist().inv_cdf(min(confidence, 0.5))
         if policy.subtree_raising:
             assert training is not None
-            any_missing = any(training.table.has_missing())
-            arena = native.RowArena(
-                training.table.for_kernels(),
-                labels=training.labels,
-                weights=training.weights,
-                any_missing=any_missing,
-                n_classes=tree.n_classes,
-            )
-            pruner.prune_and_raise(confidence, z, arena, any_missing=any_missing)
+            native.Raiser(pruner, *_arenas(tree, training)).prune(confidence, z)
         else:
             pruner.prune(confidence, z)
     pruned, _ = draft.to_tree(least_weight=policy.tolerance)
@@ -49,6 +41,16 @@ def prune(tree: Tree, policy: Policy, training: Training | None = None) -> Tree:
     thresholds, moved = pruned.threshold.copy(), np.isin(pruned.feature, list(singles))
     thresholds[moved] = as_decimals(thresholds[moved].astype(np.float32))
     return replace(pruned, threshold=thresholds)
+
+
+def _arenas(tree: Tree, training: Training) -> tuple[native.RowArena, native.RowArena]:
+    """The rows that miss no tested column, and the others."""
+    table, missing = training.table.for_kernels(), training.table.has_missing()
+    tested = np.unique(tree.feature[tree.feature >= 0]).tolist() if any(missing) else []
+    columns = [column for column in tested if missing[column]]
+    gaps = table.find_gaps(columns) if columns else None
+    shared = table, training.labels, training.weights, tree.n_classes, gaps
+    return native.RowArena(*shared, gappy=False), native.RowArena(*shared, gappy=True)
 
 
 def reduce_errors(tree: Tree, hits_as_leaf: Floats, hits_stopping: Floats) -> Tree:

@@ -5,7 +5,7 @@
 # and is dropped when the child is done.
 
 cimport cython
-from libc.stdint cimport int32_t, uint32_t
+from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint32_t
 from libc.string cimport memcpy
 from libcpp.algorithm cimport sort
 from libcpp.vector cimport vector
@@ -19,7 +19,10 @@ cdef struct Span:
 cdef struct Group:
     int32_t branch
     Span span
-    double share  # its part of the rows that miss the column
+
+
+cdef inline size_t size_of(Span span) noexcept nogil:
+    return span.stop - span.start
 
 
 @cython.final
@@ -28,35 +31,87 @@ cdef class RowArena:
     cdef Matrix labels
     cdef StopCheck stop_check
     cdef bint weighted
+    cdef int32_t n_classes
+    cdef const double[::1] row_weights          # the table's, or None
     cdef vector[int32_t] rows, spare_rows
     cdef vector[double] weights, spare_weights  # empty unless weighted
-    cdef vector[Group] groups                   # a stack, like the copies
+    cdef vector[Group] groups                   # of the last regrouping, in order of branch
+    cdef Span missing                           # and the rows that it put in no group
     cdef vector[int32_t] branches, present
     cdef vector[int32_t] cursors                # by branch; all zero between uses
     cdef vector[double] sums                    # by class; all zero between uses
     cdef vector[Run] tally
 
     def __init__(self, EncodedRows table not None, labels, const double[::1] weights,
-                 bint any_missing, int32_t n_classes):
-        cdef Py_ssize_t row
+                 int32_t n_classes, const uint8_t[::1] gaps, bint gappy):
+        """Take the rows that `gaps` marks, or else the others. None marks no row."""
+        cdef int32_t row, n = 0
         self.table, self.labels, self.stop_check = table, Matrix(labels[:, None], "u"), StopCheck()
-        self.weighted = any_missing or weights is not None
-        self.rows.resize(table.n_rows)
-        for row in range(table.n_rows):
-            self.rows[row] = row
-        if self.weighted:
-            self.weights.resize(table.n_rows, 1)
-        if weights is not None:
-            memcpy(self.weights.data(), &weights[0], table.n_rows * sizeof(double))
+        self.weighted, self.row_weights = gappy or weights is not None, weights
+        if gaps is not None or not gappy:
+            self.rows.reserve(2 * table.n_rows)  # so that a trial's copies move nothing
+        if gaps is not None:
+            for row in range(table.n_rows):
+                if gaps[row] == gappy:
+                    self.rows.push_back(row)
+        elif not gappy:
+            n = table.n_rows
+            self.rows.resize(n)
+            for row in range(n):
+                self.rows[row] = row
+        self.read_weights()
+        self.n_classes = n_classes
         n_branches = max(max(list(table.n_categories)), ABSENT) + 2
         room(self.cursors, n_branches)
         room(self.present, max(n_branches, n_classes))
         room(self.sums, n_classes)
 
-    cdef int regroup(self, Span span, int32_t column, double threshold,
-                     Span* missing) except -1 nogil:
-        """Sort a span by branch, and push a group for each branch that has rows."""
-        cdef size_t n = span.stop - span.start, first_group = self.groups.size(), i
+    cdef int read_weights(self) except -1 nogil:
+        cdef size_t i
+        if self.weighted:
+            self.weights.resize(self.rows.size(), 1)
+        if self.row_weights is not None:
+            for i in range(self.rows.size()):
+                self.weights[i] = self.row_weights[self.rows[i]]
+        return 0
+
+    cdef inline int regroup(self, Span span, int32_t column, double threshold) except -1 nogil:
+        """Sort a span by branch, and list a group for each branch that has rows."""
+        self.groups.clear()
+        self.missing = Span(0, 0)
+        if size_of(span) == 0:
+            return 0
+        if self.weighted or self.table.n_categories[column] >= 0:
+            self.sort_by_branch(span, column, threshold)
+        else:
+            self.cut(span, column, threshold)
+        return self.stop_check.after(size_of(span))
+
+    cdef inline int32_t branch_of(self, size_t group) noexcept nogil:
+        return self.groups[group].branch if group < self.groups.size() else INT32_MAX
+
+    cdef int cut(self, Span span, int32_t column, double threshold) except -1 nogil:
+        """Two branches and no missing cell need no counting."""
+        cdef size_t n = size_of(span), n_below = 0, i
+        cdef int32_t* rows = self.rows.data() + span.start
+        cdef int32_t* sides = room(self.branches, n)
+        cdef int32_t* above = room(self.spare_rows, n)
+        cdef int32_t row
+        self.table.read_branches(rows, n, column, threshold, sides)
+        for i in range(n):
+            row = rows[i]
+            rows[n_below] = row
+            above[i - n_below] = row
+            n_below += sides[i] == BELOW
+        memcpy(rows + n_below, above, (n - n_below) * sizeof(int32_t))
+        if n_below:
+            self.groups.push_back(Group(BELOW, Span(span.start, span.start + n_below)))
+        if n_below < n:
+            self.groups.push_back(Group(ABOVE, Span(span.start + n_below, span.stop)))
+        return 0
+
+    cdef int sort_by_branch(self, Span span, int32_t column, double threshold) except -1 nogil:
+        cdef size_t n = size_of(span), i
         cdef int32_t* rows = self.rows.data() + span.start
         cdef int32_t* branches = room(self.branches, n)
         cdef int32_t* spare = room(self.spare_rows, n)
@@ -64,9 +119,6 @@ cdef class RowArena:
         cdef int32_t* present = self.present.data()
         cdef int32_t n_present, start = 0, branch, k
         cdef Span part
-        missing[0] = Span(0, 0)
-        if n == 0:
-            return 0
         # Reading the cells is a loop of its own, so that its cache misses overlap.
         self.table.read_branches(rows, n, column, threshold, branches)
         n_present = self.count_branches(n, self.table.missing_branch(column) + 2)
@@ -75,9 +127,9 @@ cdef class RowArena:
             part = Span(span.start + start, span.start + start + cursors[branch])
             start, cursors[branch] = start + cursors[branch], start
             if branch == self.table.missing_branch(column):
-                missing[0] = part
+                self.missing = part
             else:
-                self.groups.push_back(Group(branch, part, 0))
+                self.groups.push_back(Group(branch, part))
         for i in range(n):
             branch = branches[i]
             branches[i] = cursors[branch]
@@ -91,9 +143,7 @@ cdef class RowArena:
             for i in range(n):
                 self.spare_weights[branches[i]] = self.weights[span.start + i]
             memcpy(&self.weights[span.start], self.spare_weights.data(), n * sizeof(double))
-        if missing.stop:
-            self.set_shares(first_group)
-        return self.stop_check.after(n)
+        return 0
 
     cdef int32_t count_branches(self, size_t n, int32_t n_branches) noexcept nogil:
         """Count `branches` into `cursors`, and list those that occur, ascending, in `present`."""
@@ -117,37 +167,24 @@ cdef class RowArena:
         sort(present, present + n_present)
         return n_present
 
-    cdef void set_shares(self, size_t first_group) noexcept nogil:
-        cdef double known = 0
-        cdef Group* group
-        cdef size_t g, i
-        for g in range(first_group, self.groups.size()):
-            group = &self.groups[g]
-            for i in range(group.span.start, group.span.stop):
-                group.share += self.weights[i]
-            known += group.share
-        for g in range(first_group, self.groups.size()):
-            group = &self.groups[g]
-            group.share = group.share / known if group.share > EPSILON * known else 0
+    cdef double weight_of(self, Span span) noexcept nogil:
+        cdef double total = 0
+        cdef size_t i
+        if not self.weighted:
+            return size_of(span)
+        for i in range(span.start, span.stop):
+            total += self.weights[i]
+        return total
 
-    cdef int rows_of(self, Group group, Span missing, Span* span) except -1 nogil:
-        """A branch's own rows, with its part of the missing ones."""
-        span[0] = group.span
-        if group.share:
-            span.start = self.rows.size()
-            self.push(group.span, 1)
-            self.push(missing, group.share)
-            span.stop = self.rows.size()
-        return 0
-
-    cdef int push(self, Span span, double share) except -1 nogil:
-        cdef size_t top = self.rows.size(), n = span.stop - span.start, i
+    cdef inline int push(self, Span span, double share, size_t step) except -1 nogil:
+        """Copy one row in every `step` to the top, with that share of its weight."""
+        cdef size_t top = self.rows.size(), n = (size_of(span) + step - 1) // step, i
         self.truncate(top + n)
         for i in range(n):
-            self.rows[top + i] = self.rows[span.start + i]
+            self.rows[top + i] = self.rows[span.start + i * step]
         if self.weighted:
             for i in range(n):
-                self.weights[top + i] = part_of(self.weights[span.start + i], share)
+                self.weights[top + i] = part_of(self.weights[span.start + i * step], share)
         return 0
 
     cdef inline int truncate(self, size_t size) except -1 nogil:
@@ -162,9 +199,16 @@ cdef class RowArena:
         cdef int32_t* present = self.present.data()
         cdef int32_t n_present = n_extra, k
         cdef uint32_t label
-        cdef size_t i
+        cdef size_t i, n_second = 0
         for k in range(n_extra):
             present[k], sums[extra[k].label] = extra[k].label, extra[k].weight
+        if self.n_classes == 2 and self.labels.itemsize == 1 and not self.weighted:
+            for i in range(span.start, span.stop):
+                n_second += <uint8_t>self.labels.at(self.rows[i], 0)[0]
+            sums[0] += size_of(span) - n_second
+            sums[1] += n_second
+            present[0], present[1] = sums[0] == 0, 1
+            return self.list_tally((sums[0] > 0) + (sums[1] > 0), size_of(span))
         for i in range(span.start, span.stop):
             label = self.labels.code(self.rows[i], 0)
             if sums[label] == 0:
@@ -172,8 +216,14 @@ cdef class RowArena:
                 n_present += 1
             sums[label] += self.weights[i] if self.weighted else 1
         sort(present, present + n_present)
+        return self.list_tally(n_present, size_of(span))
+
+    cdef inline int list_tally(self, int32_t n_present, size_t work) except -1 nogil:
+        cdef double* sums = self.sums.data()
+        cdef const int32_t* present = self.present.data()
+        cdef int32_t k
         self.tally.clear()
         for k in range(n_present):
             self.tally.push_back(Run(present[k], 0, sums[present[k]]))
             sums[present[k]] = 0
-        return self.stop_check.after(span.stop - span.start)
+        return self.stop_check.after(work)

@@ -5,6 +5,8 @@ from libc.math cimport isnan
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 from libcpp.vector cimport vector
 
+import numpy as np
+
 
 @cython.final
 cdef class EncodedRows:
@@ -51,6 +53,20 @@ cdef class EncodedRows:
         else:
             for i in range(n):
                 out[i] = self.branch(rows[i], column, threshold)
+
+    def find_gaps(self, list columns):
+        """For each row, 1 if it misses any of these columns, and otherwise 0."""
+        gaps = np.zeros(self.n_rows, np.uint8)
+        cdef uint8_t[::1] marks = gaps
+        cdef int32_t column, missing
+        cdef Py_ssize_t row
+        cdef StopCheck stop_check = StopCheck()
+        for column in columns:
+            missing = self.missing_branch(column)
+            for row in range(self.n_rows):
+                marks[row] |= self.branch(row, column, 0) == missing
+            stop_check.after(self.n_rows)
+        return gaps
 
     cdef inline int32_t missing_branch(self, int32_t column) noexcept nogil:
         return ABSENT if self.n_categories[column] < 0 else self.n_categories[column]
