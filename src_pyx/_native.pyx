@@ -49,5 +49,7 @@ include "learn/assemble.pyx"
 # From a grown tree to a smaller one
 include "learn/prune.pyx"
 include "learn/regroup.pyx"
+include "learn/hops.pyx"
 include "learn/presort.pyx"
+include "learn/refute.pyx"
 include "learn/raising.pyx"

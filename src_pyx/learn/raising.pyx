@@ -46,7 +46,9 @@ cdef class Raiser:
     cdef Draft draft
     cdef RowArena whole, gappy
     cdef Presorter presorter
+    cdef Refuter refuter
     cdef vector[RaisingFrame] frames, trials
+    cdef vector[char] regrouped  # by hop: whether its rows have left the presorter's order
     cdef vector[Part] parts      # a stack, shared by both
     cdef vector[WholeRows] kept  # by node; only those that are `mixed` count
 
@@ -62,6 +64,8 @@ cdef class Raiser:
         if not self.draft.nodes[0].needs_rows:
             return
         self.presorter = Presorter(self.draft, self.whole)
+        self.regrouped.resize(self.presorter.top.hops.size())
+        self.refuter = Refuter(self.draft, self.whole)
         with nogil:
             self.enter(Part(0, 0, 0, Span(0, self.whole.rows.size()),
                             Span(0, self.gappy.rows.size()), 0), False)
@@ -138,7 +142,8 @@ cdef class Raiser:
         if not self.pruner.settle(frame.own.node, as_raised):
             return self.keep(frame.own)
         self.draft.adopt(frame.own.node, heaviest)
-        frame.own.hop = -1
+        if frame.own.hop >= 0:
+            self.regrouped[frame.own.hop] = True
         return self.enter(frame.own, True)
 
     cdef int keep(self, Part part) except -1 nogil:
@@ -179,7 +184,7 @@ cdef class Raiser:
     cdef int push_frame(self, vector[RaisingFrame]& frames, Part own,
                         bint in_trial) except -1 nogil:
         cdef const DraftNode* here = &self.draft.nodes[own.node]
-        cdef bint presorted = self.presorter.splits(own.hop)
+        cdef bint presorted = self.presorter.top.splits(own.hop) and not self.regrouped[own.hop]
         cdef int32_t child = here.first_child
         cdef size_t w = 0, g = 0
         cdef RaisingFrame frame
@@ -187,10 +192,12 @@ cdef class Raiser:
         if presorted:
             self.presorter.list_groups(own.hop)
         else:
-            self.whole.regroup(own.whole, here.column, here.threshold)
-        self.gappy.regroup(own.gappy, here.column, here.threshold)
+            if own.hop >= 0:
+                self.regrouped[own.hop] = True
+            self.whole.regroup(own.whole, here.column, here.threshold, &frame.missing)
+        self.gappy.regroup(own.gappy, here.column, here.threshold, &frame.missing)
         frame.own, frame.previous, frame.recount = own, -1, False
-        frame.missing, frame.n_gappy = self.gappy.missing, self.gappy.rows.size()
+        frame.n_gappy = self.gappy.rows.size()
         frame.first_part = frame.part = self.parts.size()
         while True:
             part = Part(min(self.whole.branch_of(w), self.gappy.branch_of(g)), -1, -1,
@@ -205,7 +212,7 @@ cdef class Raiser:
             if self.gappy.branch_of(g) == part.branch:
                 part.gappy, g = self.gappy.groups[g].span, g + 1
             if presorted:
-                part.hop = self.presorter.hops[own.hop].first + part.branch
+                part.hop = self.presorter.top.hops[own.hop].first + part.branch
             self.parts.push_back(part)
         if size_of(frame.missing):
             self.set_shares(frame.first_part, in_trial)
@@ -232,8 +239,8 @@ cdef class Raiser:
         frame.part += 1
         self.gappy.truncate(frame.n_gappy)
         if part.share:
-            self.gappy.push(part.gappy, 1, 1)
-            self.gappy.push(frame.missing, part.share, 1)
+            self.gappy.push(part.gappy, 1)
+            self.gappy.push(frame.missing, part.share)
             part.gappy = Span(frame.n_gappy, self.gappy.rows.size())
         return 0
 
@@ -241,29 +248,58 @@ cdef class Raiser:
 
     cdef double estimate_raised(self, const RaisingFrame* above, int32_t heaviest) except -1 nogil:
         """The estimate of a raised child, or any figure that `settle` would treat alike."""
-        cdef const DraftNode* here = &self.draft.nodes[above.own.node]
-        cdef const DraftNode* child = &self.draft.nodes[heaviest]
         cdef double enough = self.pruner.sum_of_children(above.own.node) + 0.125
-        # Errors only grow as rows are added, and no estimate is below them, so a sample of the
-        # siblings' rows can refute raising. Its size is a guess: that a third of them go wrong.
-        cdef double step = (here.weight - child.weight) / (3 * (enough - 0.8 * child.estimate))
-        if step >= 3 and size_of(above.own.whole) >= 256:
-            if self.run_trial(above, heaviest, <size_t>min(step, 64.0), enough) >= enough:
-                return enough
-        return self.run_trial(above, heaviest, 1, enough)
+        if self.is_refuted(above, heaviest, enough):
+            return enough
+        return self.run_trial(above, heaviest, enough)
 
-    cdef double run_trial(self, const RaisingFrame* above, int32_t heaviest, size_t step,
+    cdef int is_refuted(self, const RaisingFrame* above, int32_t heaviest,
+                        double enough) except -1 nogil:
+        """Whether a sample of the whole rows already has enough errors."""
+        cdef const DraftNode* child = &self.draft.nodes[heaviest]
+        cdef double siblings = self.draft.nodes[above.own.node].weight - child.weight
+        cdef size_t n_rows = 0, p, hop
+        cdef WholeRows kept
+        for p in range(above.first_part, self.parts.size()):
+            if self.parts[p].branch != child.branch:
+                n_rows += size_of(self.parts[p].whole)
+        # A sample is worth a try if it would do with a third of the siblings' rows wrong.
+        if (n_rows < 128 or 0.8 * child.estimate + siblings / 3 < enough
+                or not self.refuter.start(heaviest, n_rows)):
+            return False
+        for p in range(above.first_part, self.parts.size()):
+            if self.parts[p].branch != child.branch:
+                self.offer(self.parts[p].whole, self.parts[p].hop)
+        for hop in range(self.refuter.top.hops.size()):
+            if self.refuter.top.nodes[hop] >= 0 and self.refuter.is_leaf(hop):
+                kept = self.whole_rows(self.refuter.top.nodes[hop])
+                self.refuter.add_runs(hop, self.draft.runs.data() + kept.first_run, kept.n_runs)
+        return self.refuter.reaches(enough)
+
+    cdef int offer(self, Span span, int32_t hop) except -1 nogil:
+        """Give the refuter these rows, as the presorter's smallest spans if it has any."""
+        cdef int32_t k
+        cdef Hop here
+        if hop < 0 or self.regrouped[hop]:
+            return self.refuter.add_span(span, False)
+        if not self.presorter.top.splits(hop):
+            return self.refuter.add_span(span, True)
+        here = self.presorter.top.hops[hop]
+        for k in range(here.first, here.first + here.last + 1):
+            self.offer(self.presorter.spans[k], k)
+        return 0
+
+    cdef double run_trial(self, const RaisingFrame* above, int32_t heaviest,
                           double enough) except -1 nogil:
-        """With a step of 1, the estimate; with more, a sample's errors. Stops at `enough`."""
+        """Add up the estimates of the leaves, until they are enough."""
         cdef size_t n_whole = self.whole.rows.size(), n_parts = self.parts.size(), p
-        cdef bint exact = step == 1
         cdef double total = 0, weight, errors
         cdef WholeRows kept
         for p in range(above.first_part, n_parts):
             if self.parts[p].branch != self.draft.nodes[heaviest].branch:
-                self.whole.push(self.parts[p].whole, 1, step)
+                self.whole.push(self.parts[p].whole, 1)
         cdef Part part = Part(0, heaviest, -1, Span(n_whole, self.whole.rows.size()),
-                              above.own.gappy if exact else Span(0, 0), 0)
+                              above.own.gappy, 0)
         self.push_frame(self.trials, part, True)
         while not self.trials.empty() and total < enough:
             if self.trials.back().part == self.parts.size():
@@ -272,7 +308,7 @@ cdef class Raiser:
                 continue
             self.next_part(&self.trials.back(), &part)
             kept = self.whole_rows(part.node) if part.node >= 0 else WholeRows(0, 0, False, 0)
-            if (exact and part.node >= 0 and not kept.mixed
+            if (part.node >= 0 and not kept.mixed
                     and size_of(part.whole) + size_of(part.gappy) == 0):
                 total += self.draft.nodes[part.node].estimate
             elif part.node >= 0 and self.draft.nodes[part.node].first_child >= 0:
@@ -280,7 +316,7 @@ cdef class Raiser:
             else:
                 self.count_classes(part, self.draft.runs.data() + kept.first_run, kept.n_runs)
                 weigh_runs(self.whole.tally.data(), self.whole.tally.size(), &weight, &errors)
-                total += self.pruner.leaf_estimate(weight, errors) if exact else errors
+                total += self.pruner.leaf_estimate(weight, errors)
         self.trials.clear()
         self.parts.resize(n_parts)
         self.whole.truncate(n_whole)

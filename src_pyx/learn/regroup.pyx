@@ -5,7 +5,7 @@
 # and is dropped when the child is done.
 
 cimport cython
-from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint32_t
+from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memcpy
 from libcpp.algorithm cimport sort
 from libcpp.vector cimport vector
@@ -25,6 +25,55 @@ cdef inline size_t size_of(Span span) noexcept nogil:
     return span.stop - span.start
 
 
+ctypedef fused bucket_t:
+    uint16_t
+    int32_t
+
+
+ctypedef fused moved_t:
+    int32_t
+    double
+
+
+cdef enum:
+    # These loops load this many items before they store any, because a load can have to wait
+    # until the addresses of all earlier stores are known.
+    AT_ONCE = 8
+
+
+cdef inline void claim_places(const bucket_t* keys, size_t n, int32_t* cursors,
+                             int32_t* places) noexcept nogil:
+    """Give each item its key's cursor, which then moves on. `places` may be `keys`."""
+    cdef bucket_t[AT_ONCE] held
+    cdef size_t step, i, j, tail = n - n % AT_ONCE
+    cdef int32_t place
+    for step in range(n // AT_ONCE):
+        i = step * AT_ONCE
+        for j in range(<size_t>AT_ONCE):
+            held[j] = keys[i + j]
+        for j in range(<size_t>AT_ONCE):
+            place = cursors[held[j]]
+            cursors[held[j]], places[i + j] = place + 1, place
+    for i in range(tail, n):
+        place = cursors[keys[i]]
+        cursors[keys[i]] = place + 1
+        places[i] = place
+
+
+cdef inline void move_to_places(const moved_t* items, size_t n, const int32_t* places,
+                         moved_t* out) noexcept nogil:
+    cdef int32_t[AT_ONCE] held
+    cdef size_t step, i, j, tail = n - n % AT_ONCE
+    for step in range(n // AT_ONCE):
+        i = step * AT_ONCE
+        for j in range(<size_t>AT_ONCE):
+            held[j] = places[i + j]
+        for j in range(<size_t>AT_ONCE):
+            out[held[j]] = items[i + j]
+    for i in range(tail, n):
+        out[places[i]] = items[i]
+
+
 @cython.final
 cdef class RowArena:
     cdef EncodedRows table
@@ -36,7 +85,6 @@ cdef class RowArena:
     cdef vector[int32_t] rows, spare_rows
     cdef vector[double] weights, spare_weights  # empty unless weighted
     cdef vector[Group] groups                   # of the last regrouping, in order of branch
-    cdef Span missing                           # and the rows that it put in no group
     cdef vector[int32_t] branches, present
     cdef vector[int32_t] cursors                # by branch; all zero between uses
     cdef vector[double] sums                    # by class; all zero between uses
@@ -75,14 +123,15 @@ cdef class RowArena:
                 self.weights[i] = self.row_weights[self.rows[i]]
         return 0
 
-    cdef inline int regroup(self, Span span, int32_t column, double threshold) except -1 nogil:
+    cdef inline int regroup(self, Span span, int32_t column, double threshold,
+                            Span* missing) except -1 nogil:
         """Sort a span by branch, and list a group for each branch that has rows."""
         self.groups.clear()
-        self.missing = Span(0, 0)
+        missing[0] = Span(0, 0)
         if size_of(span) == 0:
             return 0
         if self.weighted or self.table.n_categories[column] >= 0:
-            self.sort_by_branch(span, column, threshold)
+            self.sort_by_branch(span, column, threshold, missing)
         else:
             self.cut(span, column, threshold)
         return self.stop_check.after(size_of(span))
@@ -92,16 +141,24 @@ cdef class RowArena:
 
     cdef int cut(self, Span span, int32_t column, double threshold) except -1 nogil:
         """Two branches and no missing cell need no counting."""
-        cdef size_t n = size_of(span), n_below = 0, i
+        cdef size_t n = size_of(span), n_below = 0, step, i, j
         cdef int32_t* rows = self.rows.data() + span.start
         cdef int32_t* sides = room(self.branches, n)
         cdef int32_t* above = room(self.spare_rows, n)
+        cdef int32_t[AT_ONCE] held
         cdef int32_t row
         self.table.read_branches(rows, n, column, threshold, sides)
-        for i in range(n):
+        for step in range(n // AT_ONCE):
+            i = step * AT_ONCE
+            for j in range(<size_t>AT_ONCE):
+                held[j] = sides[i + j]
+            for j in range(<size_t>AT_ONCE):
+                row = rows[i + j]
+                rows[n_below], above[i + j - n_below] = row, row
+                n_below += held[j] == BELOW
+        for i in range(n - n % AT_ONCE, n):
             row = rows[i]
-            rows[n_below] = row
-            above[i - n_below] = row
+            rows[n_below], above[i - n_below] = row, row
             n_below += sides[i] == BELOW
         memcpy(rows + n_below, above, (n - n_below) * sizeof(int32_t))
         if n_below:
@@ -110,8 +167,9 @@ cdef class RowArena:
             self.groups.push_back(Group(ABOVE, Span(span.start + n_below, span.stop)))
         return 0
 
-    cdef int sort_by_branch(self, Span span, int32_t column, double threshold) except -1 nogil:
-        cdef size_t n = size_of(span), i
+    cdef int sort_by_branch(self, Span span, int32_t column, double threshold,
+                            Span* missing) except -1 nogil:
+        cdef size_t n = size_of(span)
         cdef int32_t* rows = self.rows.data() + span.start
         cdef int32_t* branches = room(self.branches, n)
         cdef int32_t* spare = room(self.spare_rows, n)
@@ -121,27 +179,22 @@ cdef class RowArena:
         cdef Span part
         # Reading the cells is a loop of its own, so that its cache misses overlap.
         self.table.read_branches(rows, n, column, threshold, branches)
-        n_present = self.count_branches(n, self.table.missing_branch(column) + 2)
+        n_present = self.count_branches(n, self.table.missing_branch(column) + 1)
         for k in range(n_present):
             branch = present[k]
             part = Span(span.start + start, span.start + start + cursors[branch])
             start, cursors[branch] = start + cursors[branch], start
             if branch == self.table.missing_branch(column):
-                self.missing = part
+                missing[0] = part
             else:
                 self.groups.push_back(Group(branch, part))
-        for i in range(n):
-            branch = branches[i]
-            branches[i] = cursors[branch]
-            cursors[branch] += 1
-            spare[branches[i]] = rows[i]
+        claim_places(branches, n, cursors, branches)
+        move_to_places(rows, n, branches, spare)
         memcpy(rows, spare, n * sizeof(int32_t))
         for k in range(n_present):
             cursors[present[k]] = 0
         if self.weighted:
-            room(self.spare_weights, n)
-            for i in range(n):
-                self.spare_weights[branches[i]] = self.weights[span.start + i]
+            move_to_places(&self.weights[span.start], n, branches, room(self.spare_weights, n))
             memcpy(&self.weights[span.start], self.spare_weights.data(), n * sizeof(double))
         return 0
 
@@ -152,13 +205,20 @@ cdef class RowArena:
         cdef int32_t* present = self.present.data()
         cdef int32_t n_present = 0, branch, count
         cdef size_t i
-        if n_branches <= 8:  # A vectorised pass for each is then quicker.
+        if n_branches <= 5:  # A vectorised pass for each is then quicker.
             for branch in range(n_branches):
                 count = 0
                 for i in range(n):
                     count += branches[i] == branch
                 present[n_present], cursors[branch] = branch, count
                 n_present += count > 0
+            return n_present
+        if <size_t>n_branches <= 4 * n:  # Scanning the counts is then quicker than sorting.
+            for i in range(n):
+                cursors[branches[i]] += 1
+            for branch in range(n_branches):
+                present[n_present] = branch
+                n_present += cursors[branch] > 0
             return n_present
         for i in range(n):
             present[n_present] = branches[i]
@@ -176,15 +236,15 @@ cdef class RowArena:
             total += self.weights[i]
         return total
 
-    cdef inline int push(self, Span span, double share, size_t step) except -1 nogil:
-        """Copy one row in every `step` to the top, with that share of its weight."""
-        cdef size_t top = self.rows.size(), n = (size_of(span) + step - 1) // step, i
+    cdef inline int push(self, Span span, double share) except -1 nogil:
+        """Copy rows to the top, with that share of their weights."""
+        cdef size_t top = self.rows.size(), n = size_of(span), i
         self.truncate(top + n)
         for i in range(n):
-            self.rows[top + i] = self.rows[span.start + i * step]
+            self.rows[top + i] = self.rows[span.start + i]
         if self.weighted:
             for i in range(n):
-                self.weights[top + i] = part_of(self.weights[span.start + i * step], share)
+                self.weights[top + i] = part_of(self.weights[span.start + i], share)
         return 0
 
     cdef inline int truncate(self, size_t size) except -1 nogil:
@@ -199,14 +259,11 @@ cdef class RowArena:
         cdef int32_t* present = self.present.data()
         cdef int32_t n_present = n_extra, k
         cdef uint32_t label
-        cdef size_t i, n_second = 0
+        cdef size_t i
         for k in range(n_extra):
             present[k], sums[extra[k].label] = extra[k].label, extra[k].weight
-        if self.n_classes == 2 and self.labels.itemsize == 1 and not self.weighted:
-            for i in range(span.start, span.stop):
-                n_second += <uint8_t>self.labels.at(self.rows[i], 0)[0]
-            sums[0] += size_of(span) - n_second
-            sums[1] += n_second
+        if self.n_classes == 2 and self.labels.itemsize == 1:
+            self.count_two_classes(span)
             present[0], present[1] = sums[0] == 0, 1
             return self.list_tally((sums[0] > 0) + (sums[1] > 0), size_of(span))
         for i in range(span.start, span.stop):
@@ -217,6 +274,21 @@ cdef class RowArena:
             sums[label] += self.weights[i] if self.weighted else 1
         sort(present, present + n_present)
         return self.list_tally(n_present, size_of(span))
+
+    cdef inline void count_two_classes(self, Span span) noexcept nogil:
+        cdef double first = 0, second = 0, part
+        cdef size_t n_second = 0, i
+        if self.weighted:
+            for i in range(span.start, span.stop):
+                part = self.weights[i] * <uint8_t>self.labels.at(self.rows[i], 0)[0]
+                first += self.weights[i] - part
+                second += part
+        else:
+            for i in range(span.start, span.stop):
+                n_second += <uint8_t>self.labels.at(self.rows[i], 0)[0]
+            first, second = size_of(span) - n_second, n_second
+        self.sums[0] += first
+        self.sums[1] += second
 
     cdef inline int list_tally(self, int32_t n_present, size_t work) except -1 nogil:
         cdef double* sums = self.sums.data()

@@ -39,6 +39,9 @@ cdef class Draft:
         cdef const double[::1] threshold = arrays.threshold, class_weight = arrays.class_weight
         cdef const int64_t[::1] class_start = arrays.class_start
         cdef Py_ssize_t first = self.nodes.size(), first_run = self.runs.size(), node, k
+        if first == 0:  # Room for what pruning adds, which would otherwise move everything
+            self.nodes.reserve(feature.shape[0] + feature.shape[0] // 4)
+            self.runs.reserve(2 * class_index.shape[0])
         self.runs.resize(first_run + class_index.shape[0])
         for k in range(class_index.shape[0]):
             self.runs[first_run + k] = Run(class_index[k], 0, class_weight[k])

@@ -59,12 +59,18 @@ cdef class EncodedRows:
         gaps = np.zeros(self.n_rows, np.uint8)
         cdef uint8_t[::1] marks = gaps
         cdef int32_t column, missing
-        cdef Py_ssize_t row
+        cdef Py_ssize_t row, stride = self.codes.row_stride
+        cdef const uint8_t* cells
         cdef StopCheck stop_check = StopCheck()
         for column in columns:
             missing = self.missing_branch(column)
-            for row in range(self.n_rows):
-                marks[row] |= self.branch(row, column, 0) == missing
+            if self.n_categories[column] >= 0 and self.codes.itemsize == 1:
+                cells = <const uint8_t*>self.codes.at(0, self.source[column])
+                for row in range(marks.shape[0]):
+                    marks[row] |= cells[row * stride] == missing
+            else:
+                for row in range(self.n_rows):
+                    marks[row] |= self.branch(row, column, 0) == missing
             stop_check.after(self.n_rows)
         return gaps
 
