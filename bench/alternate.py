@@ -2,37 +2,38 @@
 
 Usage: python bench/alternate.py OLD_PYTHON NEW_PYTHON [WORK ...]
 
-Each interpreter has one build installed. Only public names are used, so any two releases compare.
+Each interpreter has one build installed. Only public names are used, so any two releases compare;
+a row is left out if either lacks its method.
 """
 
 import argparse
 import subprocess
 import sys
 import warnings
-from collections.abc import Callable
-from functools import cache, partial
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache, partial
 
 import numpy as np
 import timing
-from workloads import WORKLOADS
+from memory import added_by_fit
+from workloads import ADDITIONS, REAL_FRAMES, WORKLOADS, named, predicting_estimator
 
 import id3fast
-from id3fast import C45Classifier, ID3Classifier
 
-workload = cache(lambda name: WORKLOADS[name]())
-
-
-def fit(name: str, kind: type = ID3Classifier, **options) -> Callable:
-    return partial(kind(**options).fit, workload(name).X, workload(name).y)
+workload = cache(named)
 
 
-def predict(name: str, **options) -> Callable:
-    return partial(fit(name, **options)().predict, workload(name).X)
+def fit(name: str, estimator: str = "ID3Classifier()") -> Callable:
+    return partial(eval(estimator, vars(id3fast)).fit, *workload(name).training)
 
 
-def predict_one() -> Callable:
-    model, rows = fit("tall")(), list(workload("tall").X[:1000])
-    return lambda: list(map(model.predict_one, rows))
+def predict(name: str, estimator: str = "ID3Classifier()") -> Callable:
+    return partial(fit(name, estimator)().predict, workload(name).X)
+
+
+def by_row(method: str) -> Callable | None:
+    call, rows = getattr(fit("tall")(), method, None), list(workload("tall").X[:1000])
+    return call and (lambda: list(map(call, rows)))
 
 
 def create_tree() -> Callable:
@@ -40,28 +41,58 @@ def create_tree() -> Callable:
     return partial(id3fast.create_tree, rows, [f"c{j}" for j in range(20)])
 
 
+# Each one's workload and estimator
+FITS = {
+    **{f"fit: {name}": (name, "ID3Classifier()") for name in [*REAL_FRAMES, *WORKLOADS]},
+    **{f"fit: tall with {name}": (name, "ID3Classifier()") for name in ADDITIONS},
+    **{f"C4.5: {name}": (name, "C45Classifier()") for name in [*REAL_FRAMES, "tall"]},
+    **{
+        f"n_jobs=2: fit {name}": (name, "ID3Classifier(n_jobs=2)")
+        for name in ("flights", "tall", "numeric")
+    },
+}
 WORK = {
-    **{f"fit: {name}": partial(fit, name) for name in WORKLOADS},
-    **{f"C4.5: {name}": partial(fit, name, C45Classifier) for name in ("tall", "adult")},
+    **{title: partial(fit, *arguments) for title, arguments in FITS.items()},
     "create_tree: 100,000 rows": create_tree,
+    **{
+        f"predict: {name}": partial(predict, name, f"{predicting_estimator(name)}(min_cases=50)")
+        for name in REAL_FRAMES
+    },
     "predict: tall": partial(predict, "tall"),
-    "predict_one: tall": predict_one,
-    **{f"n_jobs=2: fit {name}": partial(fit, name, n_jobs=2) for name in ("tall", "numeric")},
-    "n_jobs=2: predict tall": partial(predict, "tall", n_jobs=2),
+    **{f"{name}: tall": partial(by_row, name) for name in ("predict_one", "predict_proba_one")},
+    "n_jobs=2: predict tall": partial(predict, "tall", "ID3Classifier(n_jobs=2)"),
 }
 
 
 def serve() -> None:
-    """Answer each title on standard input with its median time."""
+    """Name the build, then answer each title on standard input with its median time, or 0."""
     warnings.simplefilter("ignore")
-    timing.BUDGET, prepared = 0.3, cache(lambda title: WORK[title]())
+    timing.BUDGET, prepared = 0.2, lru_cache(1)(lambda title: WORK[title]())
+    print(id3fast.__file__, flush=True)
     for line in sys.stdin:
-        print(timing.median_time(prepared(line.strip()))[0], flush=True)
+        run = prepared(line.strip())
+        print(timing.median_time(run)[0] if run else 0, flush=True)
 
 
 def ask(server: subprocess.Popen, title: str) -> float:
     print(title, file=server.stdin, flush=True)
     return float(server.stdout.readline())
+
+
+def peaks(title: str, pythons: list[str]) -> list[str]:
+    if title not in FITS:
+        return ["", ""]
+    name, estimator = FITS[title]
+    added = (added_by_fit(f"named({name!r})", estimator, python)[0] for python in pythons)
+    return [f"{size / 1e6:.1f} MB" for size in added]
+
+
+def compare(titles: list[str], servers: list[subprocess.Popen]) -> Iterator[list[str]]:
+    for title in titles:
+        if all(ask(server, title) for server in servers):
+            race = timing.race(*(partial(ask, server, title) for server in servers))
+            times = map(timing.duration, (race.ours, race.theirs))
+            yield [title, *times, str(race), *peaks(title, [server.args[0] for server in servers])]
 
 
 def main() -> None:
@@ -72,16 +103,17 @@ def main() -> None:
     options = parser.parse_args()
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     start = partial(subprocess.Popen, **pipes)
-    rows, timing.ROUNDS = [], 7
+    titles = [title for title in WORK if any(word in title for word in options.work or [""])]
+    timing.ROUNDS = 7
     with (
         start([options.old, __file__, "--serve"]) as old,
         start([options.new, __file__, "--serve"]) as new,
     ):
-        for title in WORK:
-            if any(word in title for word in options.work or [""]):
-                race = timing.race(partial(ask, old, title), partial(ask, new, title))
-                rows.append([title, *map(timing.duration, (race.ours, race.theirs)), str(race)])
-    timing.print_table(["Work", "Old", "New", "New over old (range)"], rows)
+        builds = [server.stdout.readline().strip() for server in (old, new)]
+        if builds[0] == builds[1]:
+            parser.error(f"both interpreters import {builds[0]}; is PYTHONPATH set?")
+        header = ["Work", "Old", "New", "New over old (range)", "Old peak added", "New peak added"]
+        timing.print_table(header, compare(titles, [old, new]))
 
 
 if __name__ == "__main__":

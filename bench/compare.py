@@ -1,6 +1,6 @@
 """Runs id3fast and its peers side by side, on one thread, and prints the tables of ratios.
 
-Usage: python bench/compare.py [--chart FILE] [WORK ...]
+Usage: python bench/compare.py [--chart FILE] [--patient] [WORK ...]
 """
 
 import argparse
@@ -8,9 +8,9 @@ import os
 import platform
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -19,14 +19,31 @@ import numpy as np
 import peers
 from memory import added_by_fit
 from timing import Race, duration, median_time, print_table, race, timed
-from workloads import WORKLOADS
+from workloads import ADDITIONS, REAL_FRAMES, named, predicting_estimator
 
 import id3fast
 from id3fast import C45Classifier, ID3Classifier, _native
 
 TREES = ["mlpack", "XGBoost", "scikit-learn", "Orange"]
-workload = cache(lambda name: WORKLOADS[name]())
+workload = cache(named)
 version = cache(peers.version)
+
+# For each workload, a peer that is the fastest on some machine. Without it there is no ratio.
+FAVOURITES = {
+    **dict.fromkeys(REAL_FRAMES, "mlpack"),
+    "tall": "mlpack",
+    "clean": "mlpack",
+    "wide": "XGBoost",
+    "small": "Orange",
+    "numeric": "XGBoost",
+    "strings-arrow": "mlpack",
+    "strings-object": "mlpack",
+    "ragged": "mlpack",
+    "mushroom": "Orange",
+    "nursery": "Orange",
+    "splice": "Orange",
+}
+TOO_SLOW = {("numeric", "Orange"), ("flights", "Orange")}  # even for --patient
 
 
 class Line(NamedTuple):
@@ -35,32 +52,72 @@ class Line(NamedTuple):
 
 
 peer_rows: list[list[str]] = []
+patient = False
 
 
-def against_fastest(name: str, needed: str, field: list[str] = TREES, kind=ID3Classifier) -> Line:
-    """No ratio without `needed`, which is known to be the fastest peer on some machine."""
+def note_fit(name: str, learner: str, fit: peers.Fit) -> None:
+    accuracy = "" if fit.accuracy is None else f"{fit.accuracy:.1%}"
+    peer_rows.append([name, learner, duration(fit.seconds), f"{fit.n_leaves:,}", accuracy])
+
+
+@cache
+def fastest_peer(name: str) -> str:
+    """Each peer fits once, but is stopped when it is far behind the best so far."""
+    seconds: dict[str, float] = {}
+    for peer in sorted(TREES, key=lambda peer: peer != FAVOURITES[name]):
+        if version(peer) and (name, peer) not in TOO_SLOW:
+            limit = 1.5 * min(seconds.values()) + 0.5 if seconds and not patient else 0
+            if fit := peers.try_fit(peer, workload(name), limit):
+                seconds[peer] = fit.seconds
+                note_fit(name, peer, fit)
+            else:
+                peer_rows.append([name, peer, f"over {duration(limit)}", "", ""])
+    return min(seconds, key=seconds.__getitem__)
+
+
+def fit_ours(name: str, kind: type) -> Callable[[], float]:
     data, model = workload(name), kind(backend="native")
     seconds, _ = median_time(lambda: model.fit(data.X, data.y))
-    fits = {kind.__name__: peers.result(data, seconds, model.get_n_leaves(), model.predict)}
-    present = [peer for peer in field if version(peer)]
-    fits |= {peer: peers.PEERS[peer].fit(data) for peer in present}
-    for learner, fit in fits.items():
-        accuracy = "" if fit.accuracy is None else f"{fit.accuracy:.1%}"
-        peer_rows.append([name, learner, duration(fit.seconds), f"{fit.n_leaves:,}", accuracy])
-    if needed not in present:
-        return Line(needed, None)
-    fastest = min(present, key=lambda peer: fits[peer].seconds)
-    theirs = peers.PEERS[fastest].fit
-    return Line(fastest, race(timed(model.fit, data.X, data.y), lambda: theirs(data).seconds))
+    note_fit(name, kind.__name__, peers.result(data, seconds, model.get_n_leaves(), model.predict))
+    return timed(model.fit, data.X, data.y)
+
+
+def against_fastest(name: str, ours: Callable[[], float] | None = None) -> Line:
+    ours = ours or fit_ours(name, ID3Classifier)
+    if not version(FAVOURITES[name]):
+        return Line(FAVOURITES[name], None)
+    peer = fastest_peer(name)
+    return Line(peer, race(ours, lambda: peers.PEERS[peer].fit(workload(name)).seconds))
+
+
+def against_j48(name: str) -> Line:
+    ours, fits = fit_ours(name, C45Classifier), []
+    if not version("J48"):
+        return Line("J48", None)
+
+    def theirs() -> float:
+        fits.append(peers.fit_j48(workload(name)))
+        return fits[-1].seconds
+
+    result = race(ours, theirs)
+    note_fit(name, "J48", fits[0]._replace(seconds=result.theirs))
+    return Line("J48", result)
 
 
 def portable() -> Line:
+    data = workload("tall")
     was_on = _native.set_simd(os.environ.get("ID3FAST_SIMD") != "off")
     _native.set_simd(False)
-    n_rows, line = len(peer_rows), against_fastest("tall", "mlpack")
-    del peer_rows[n_rows:]
+    line = against_fastest("tall", timed(ID3Classifier().fit, data.X, data.y))
     _native.set_simd(was_on)
     return line
+
+
+def with_addition(name: str) -> Line:
+    """Here the ratio is a cost: the time with the addition, over the time without."""
+    fit = ID3Classifier().fit
+    result = race(timed(fit, *workload("tall").training), timed(fit, *named(name).training))
+    return Line("plain tall", result._replace(ours=result.theirs, theirs=result.ours))
 
 
 def against_oracle(name: str) -> Line:
@@ -77,25 +134,49 @@ def create_tree() -> Line:
 
 
 @cache
-def fitted_on_tall() -> tuple:
-    data = workload("tall")
-    return ID3Classifier().fit(data.X, data.y), peers.fit_sklearn(data).model
+def sklearn_on_tall() -> Any:
+    return peers.fit_sklearn(workload("tall")).model
 
 
-def predict(one_row: bool) -> Line:
+@cache
+def ours_on_tall() -> ID3Classifier:
+    return ID3Classifier().fit(*workload("tall").training)
+
+
+def predict_frame(name: str) -> Line:
+    """Against a tree of as many leaves, on a ready matrix."""
     if not version("scikit-learn"):
         return Line("scikit-learn", None)
-    (ours, theirs), X = fitted_on_tall(), workload("tall").X
-    if not one_row:
-        return Line("scikit-learn", race(timed(ours.predict, X), timed(theirs.predict, X)))
+    data = workload(name)
+    ours = getattr(id3fast, predicting_estimator(name))(min_cases=50).fit(data.X, data.y)
+    theirs, matrix = peers.fit_sklearn(data, ours.get_n_leaves()).model, peers.as_codes(data.X)
+    return Line("scikit-learn", race(timed(ours.predict, data.X), timed(theirs.predict, matrix)))
 
-    def per_row(call: Callable, rows: list) -> Callable[[], float]:
-        return lambda: median_time(lambda: list(map(call, rows)))[0] / len(rows)
 
-    rows, tables = list(X[:1000]), list(X[:1000, None])
-    return Line(
-        "scikit-learn", race(per_row(ours.predict_one, rows), per_row(theirs.predict, tables))
-    )
+def predict_tall() -> Line:
+    if not version("scikit-learn"):
+        return Line("scikit-learn", None)
+    models, X = (ours_on_tall(), sklearn_on_tall()), workload("tall").X
+    return Line("scikit-learn", race(*(timed(model.predict, X) for model in models)))
+
+
+def per_row(call: Callable, as_table: bool = False) -> Callable[[], float]:
+    X = workload("tall").X[:1000]
+    rows = list(X[:, None] if as_table else X)
+    return lambda: median_time(lambda: list(map(call, rows)))[0] / len(rows)
+
+
+def predict_one() -> Line:
+    if not version("scikit-learn"):
+        return Line("scikit-learn", None)
+    theirs = per_row(sklearn_on_tall().predict, as_table=True)
+    return Line("scikit-learn", race(per_row(ours_on_tall().predict_one), theirs))
+
+
+def predict_proba_one() -> Line:
+    """A cost, like `with_addition`."""
+    result = race(per_row(ours_on_tall().predict_one), per_row(ours_on_tall().predict_proba_one))
+    return Line("predict_one", result._replace(ours=result.theirs, theirs=result.ours))
 
 
 def two_threads(name: str, method: str) -> Line:
@@ -107,55 +188,67 @@ def two_threads(name: str, method: str) -> Line:
     )
 
 
-def fit(name: str, needed: str, target: float, **options) -> dict:
-    title = f"fit: {name}" if "kind" not in options else f"C4.5: {name}"
-    return {title: (partial(against_fastest, name, needed, **options), target)}
+def each(title: str, measure: Callable[..., Line], names: Iterable[str]) -> dict:
+    return {title.format(name): partial(measure, name) for name in names}
 
 
-WORK = {
-    **fit("tall", "mlpack", 70),
-    **fit("clean", "mlpack", 100),
-    **fit("wide", "XGBoost", 120),
-    **fit("small", "Orange", 12),
-    **fit("numeric", "XGBoost", 10, field=TREES[:3]),  # Orange takes many minutes.
-    **fit("strings-arrow", "mlpack", 15),
-    **fit("strings-object", "mlpack", 15),
-    **fit("ragged", "mlpack", 20),
-    **fit("mushroom", "Orange", 10),
-    **fit("nursery", "Orange", 10),
-    **fit("splice", "Orange", 10),
-    **fit("tall", "J48", 50, field=["J48"], kind=C45Classifier),
-    **fit("adult", "J48", 15, field=["J48"], kind=C45Classifier),
-    "portable: tall": (portable, 10),
-    "oracle: nursery": (partial(against_oracle, "nursery"), 50),
-    "oracle: splice": (partial(against_oracle, "splice"), 50),
-    "create_tree: 100,000 rows": (create_tree, 30),
-    "predict: tall": (partial(predict, one_row=False), 10),
-    "predict_one: tall": (partial(predict, one_row=True), 100),
-    "n_jobs=2: fit tall": (partial(two_threads, "tall", "fit"), 1.6),
-    "n_jobs=2: fit numeric": (partial(two_threads, "numeric", "fit"), 1.6),
-    "n_jobs=2: predict tall": (partial(two_threads, "tall", "predict"), 1.6),
+# How many times faster, with the real frames first
+SPEEDS = {
+    **each("fit: {}", against_fastest, REAL_FRAMES),
+    **each("C4.5: {}", against_j48, ["adult"]),
+    **each("predict: {}", predict_frame, REAL_FRAMES),
+    **each("fit: {}", against_fastest, [name for name in FAVOURITES if name not in REAL_FRAMES]),
+    **each("C4.5: {}", against_j48, ["tall"]),
+    "predict: tall": predict_tall,
+    "predict_one: tall": predict_one,
+    "portable: tall": portable,
+    **each("oracle: {}", against_oracle, ["nursery", "splice"]),
+    "create_tree: 100,000 rows": create_tree,
+    **each("n_jobs=2: fit {}", partial(two_threads, method="fit"), ["flights", "tall", "numeric"]),
+    "n_jobs=2: predict tall": partial(two_threads, "tall", "predict"),
+}
+# How many times as long
+COSTS = {
+    **each("fit: tall with {}", with_addition, ADDITIONS),
+    "predict_proba_one: tall": predict_proba_one,
 }
 
 
-def cells(title: str, line: Line) -> list[str]:
-    if line.race is None:
-        return [title, "", line.against, "absent", "no ratio", f"{WORK[title][1]}x"]
-    times = duration(line.race.ours), duration(line.race.theirs)
-    return [title, times[0], line.against, times[1], str(line.race), f"{WORK[title][1]}x"]
+def measure(work: dict, words: list[str], lines: dict[str, Line]) -> Iterator[list[str]]:
+    """The table's rows for the titles that contain any of the words. Each goes in `lines` too."""
+    for title, run in work.items():
+        if not any(word in title for word in words):
+            continue
+        try:
+            against, result = lines[title] = run()
+        except FileNotFoundError as error:
+            print(f"{title} skipped: {error}", file=sys.stderr)
+            continue
+        if result is None:
+            yield [title, "", against, "absent", "no ratio"]
+        else:
+            yield [title, duration(result.ours), against, duration(result.theirs), str(result)]
 
 
 def draw_chart(lines: dict[str, Line], path: str) -> None:
     from matplotlib.figure import Figure
 
     shown = {
-        f"{title}, against {line.against}": line.race.ratio
+        title: line
         for title, line in lines.items()
         if line.race and title.startswith(("fit", "C4.5", "predict"))
     }
     figure = Figure(figsize=(7.5, 0.9 + 0.27 * len(shown)), layout="constrained")
     axes = figure.subplots()
-    axes.bar_label(axes.barh(list(shown), shown.values(), color="#3572a5"), fmt="%.0fx", padding=3)
+    for label, colour, real in ("real frames", "#d9822b", True), ("other tables", "#3572a5", False):
+        ratios = {
+            f"{title}, against {line.against}": line.race.ratio
+            for title, line in shown.items()
+            if title.endswith(tuple(REAL_FRAMES)) == real
+        }
+        bars = axes.barh(list(ratios), list(ratios.values()), color=colour, label=label)
+        axes.bar_label(bars, fmt=lambda x: f"{x:.0f}x" if x >= 10 else f"{x:.1f}x", padding=3)
+    axes.legend(loc="upper right", frameon=False)
     axes.invert_yaxis()
     axes.margins(x=0.08, y=0.01)
     axes.set_xlabel("times faster than the fastest peer, on one thread")
@@ -177,20 +270,16 @@ def print_scale() -> None:
 
 
 def main() -> None:
+    global patient
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("work", nargs="*", help="run only the lines whose titles contain these")
     parser.add_argument("--chart", metavar="FILE", help="also draw the ratios")
+    parser.add_argument("--patient", action="store_true", help="let the slower peers finish")
     options = parser.parse_args()
-    lines = {}
-    for title, (measure, _) in WORK.items():
-        if any(word in title for word in options.work or [""]):
-            try:
-                lines[title] = measure()
-                print(*cells(title, lines[title]), sep="  ", file=sys.stderr)
-            except FileNotFoundError as error:
-                print(f"{title}  skipped: {error}", file=sys.stderr)
-    header = ["Work", "id3fast", "Against", "Its time", "Ratio (range)", "Target"]
-    print_table(header, [cells(title, line) for title, line in lines.items()])
+    patient, words, lines = options.patient, options.work or [""], {}
+    header = ["Work", "id3fast", "Against", "Its time"]
+    print_table([*header, "Times faster (range)"], measure(SPEEDS, words, lines))
+    print_table([*header, "Times as long (range)"], measure(COSTS, words, {}))
     print_table(["Workload", "Learner", "Fit", "Leaves", "Held-out accuracy"], peer_rows)
     if not options.work:
         print_scale()

@@ -10,10 +10,12 @@ import workloads
 import id3fast
 
 
-def added_by_fit(workload: str, estimator: str = "ID3Classifier()") -> tuple[int, int]:
+def added_by_fit(
+    workload: str, estimator: str = "ID3Classifier()", python: str = sys.executable
+) -> tuple[int, int]:
     """The peak's bytes and the tree's. The arguments are calls, in `workloads` and `id3fast`."""
     added, tree = subprocess.check_output(
-        [sys.executable, "-Wignore", __file__, workload, estimator]
+        [python, "-Wignore", __file__, workload, estimator]
     ).split()
     return int(added), int(tree)
 
@@ -28,6 +30,6 @@ if __name__ == "__main__":
     ctypes.CDLL(None).malloc_trim(0)  # Freed memory that the fit reuses would not be counted.
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before = _status("VmRSS")
-    tree = model.fit(data.X, data.y).tree_
+    tree = model.fit(*data.training).tree_
     arrays = [array for array in vars(tree).values() if hasattr(array, "nbytes")]
     print(_status("VmHWM") - before, sum(array.nbytes for array in arrays))

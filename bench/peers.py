@@ -1,11 +1,15 @@
 """Each peer's fit of one fully grown tree on one thread, in the way that suits it best.
 
 What a peer needs to be given is made outside the timing, except that words must be turned
-into categories inside it, as id3fast does.
+into categories inside it, as id3fast does. A real frame's categories are ready-made, and
+scikit-learn and XGBoost get it as one matrix of numbers and codes.
 """
 
+import importlib
 import importlib.metadata
+import multiprocessing
 import re
+import signal
 import tempfile
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -15,6 +19,8 @@ import pandas as pd
 import weka
 from timing import median_time
 from workloads import Workload
+
+_limit = 0.0  # The seconds that one fit may take, in a process that `try_fit` started; 0 for any.
 
 
 class Fit(NamedTuple):
@@ -33,7 +39,7 @@ def result(
 
 def as_categories(X: Any) -> Any:
     if isinstance(X, pd.DataFrame):
-        return X.astype("category")
+        return X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
     if X.dtype.kind == "f":
         return X
     columns = {
@@ -46,13 +52,37 @@ def as_categories(X: Any) -> Any:
 def as_codes(X: Any) -> np.ndarray:
     if not isinstance(X, pd.DataFrame):
         return X
-    return np.stack([cells.cat.codes for _, cells in as_categories(X).items()], axis=1)
+    columns = [cells for _, cells in as_categories(X).items()]
+    if all(cells.dtype == "category" for cells in columns):
+        return np.stack([cells.cat.codes for cells in columns], axis=1)
+    # A real frame. A missing category is one more code.
+    numbers = [
+        cells.cat.codes % (len(cells.cat.categories) + 1) if cells.dtype == "category" else cells
+        for cells in columns
+    ]
+    return np.stack(numbers, axis=1).astype(np.float32)
+
+
+def nominal_columns(X: Any) -> list[bool]:
+    if isinstance(X, pd.DataFrame):
+        return [not pd.api.types.is_numeric_dtype(dtype) for dtype in X.dtypes]
+    return [X.dtype.kind != "f"] * X.shape[1]
 
 
 def time_with(convert: Callable, fit: Callable, data: Workload) -> tuple[float, Any]:
-    if isinstance(data.X, pd.DataFrame):
-        return median_time(lambda: fit(convert(data.X)))
-    return median_time(fit, lambda: (convert(data.X),))  # mlpack changes what it is given.
+    def limited(run: Callable) -> Callable:
+        def call(*arguments: Any) -> Any:
+            signal.setitimer(signal.ITIMER_REAL, _limit)  # Its signal ends the process.
+            model = run(*arguments)
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            return model
+
+        return call if _limit else run
+
+    if isinstance(data.X, pd.DataFrame) and not data.is_mixed:
+        return median_time(limited(lambda: fit(convert(data.X))))
+    # Each run gets a new table, since mlpack changes what it is given.
+    return median_time(limited(fit), lambda: (convert(data.X),))
 
 
 def fit_mlpack(data: Workload) -> Fit:
@@ -63,6 +93,14 @@ def fit_mlpack(data: Workload) -> Fit:
         return decision_tree(training=X, labels=data.y.copy(), **options)["output_model"]
 
     def convert(X: Any) -> Any:
+        if data.is_mixed:  # It takes no missing category.
+            columns = zip(as_codes(X).T.astype(np.float64), nominal_columns(X), strict=True)
+            return pd.DataFrame(
+                {
+                    f"c{j}": pd.Categorical(x.astype(int)) if nominal else x
+                    for j, (x, nominal) in enumerate(columns)
+                }
+            )
         X = as_categories(X)
         return X.astype(np.float64) if isinstance(X, np.ndarray) else X
 
@@ -79,7 +117,7 @@ def fit_mlpack(data: Workload) -> Fit:
 def fit_xgboost(data: Workload) -> Fit:
     import xgboost
 
-    nominal = isinstance(data.X, pd.DataFrame) or data.X.dtype.kind != "f"
+    nominal = all(nominal_columns(data.X))
     options = {"tree_method": "hist", "max_depth": 0, "reg_lambda": 0, "eta": 1, "nthread": 1}
     kinds = {
         "feature_types": ["c" if nominal else "q"] * data.X.shape[1],
@@ -97,10 +135,10 @@ def fit_xgboost(data: Workload) -> Fit:
     return result(data, seconds, (n_nodes + 1) // 2, predict)
 
 
-def fit_sklearn(data: Workload) -> Fit:
+def fit_sklearn(data: Workload, n_leaves: int | None = None) -> Fit:
     from sklearn.tree import DecisionTreeClassifier
 
-    tree = DecisionTreeClassifier(criterion="entropy", random_state=0)
+    tree = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=n_leaves, random_state=0)
     seconds, model = time_with(as_codes, lambda X: tree.fit(X, data.y), data)
     return result(data, seconds, model.get_n_leaves(), lambda X: model.predict(as_codes(X)), model)
 
@@ -109,12 +147,13 @@ def fit_orange(data: Workload) -> Fit:
     from Orange.classification import SimpleTreeLearner
     from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 
-    def variable(name: str, cells: np.ndarray) -> Any:
-        if cells.dtype.kind == "f":
+    def variable(name: str, cells: np.ndarray, nominal: bool = True) -> Any:
+        if not nominal:
             return ContinuousVariable(name)
         return DiscreteVariable(name, list(map(str, range(int(cells.max()) + 1))))
 
-    columns = [variable(f"c{j}", cells) for j, cells in enumerate(as_codes(data.X).T)]
+    pairs = zip(as_codes(data.X).T, nominal_columns(data.X), strict=True)
+    columns = [variable(f"c{j}", *pair) for j, pair in enumerate(pairs)]
     domain = Domain(columns, variable("y", data.y))
     learner = SimpleTreeLearner(min_instances=1, max_depth=1024, max_majority=1.0)
     seconds, model = time_with(
@@ -142,15 +181,35 @@ def fit_j48(data: Workload) -> Fit:
 class Peer(NamedTuple):
     fit: Callable[[Workload], Fit]
     packages: list[str]
+    module: str = ""
 
 
 PEERS = {
-    "mlpack": Peer(fit_mlpack, ["mlpack"]),
-    "XGBoost": Peer(fit_xgboost, ["xgboost-cpu", "xgboost"]),
-    "scikit-learn": Peer(fit_sklearn, ["scikit-learn"]),
-    "Orange": Peer(fit_orange, ["orange3"]),
+    "mlpack": Peer(fit_mlpack, ["mlpack"], "mlpack"),
+    "XGBoost": Peer(fit_xgboost, ["xgboost-cpu", "xgboost"], "xgboost"),
+    "scikit-learn": Peer(fit_sklearn, ["scikit-learn"], "sklearn.tree"),
+    "Orange": Peer(fit_orange, ["orange3"], "Orange.classification"),
     "J48": Peer(fit_j48, []),
 }
+
+
+def try_fit(peer: str, data: Workload, limit: float) -> Fit | None:
+    """A fit in a process of its own, or None if it takes more seconds than a limit above 0."""
+
+    def fit() -> None:
+        global _limit
+        _limit = limit
+        sender.send(PEERS[peer].fit(data)._replace(model=None))
+
+    importlib.import_module(PEERS[peer].module)  # once, and not in every process
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+    process = context.Process(target=fit)
+    process.start()
+    process.join()
+    if process.exitcode not in (0, -signal.SIGALRM):
+        raise RuntimeError(f"{peer} failed, with exit code {process.exitcode}")
+    return receiver.recv() if process.exitcode == 0 else None
 
 
 def version(peer: str) -> str | None:

@@ -49,9 +49,6 @@ def forms() -> None:
         "Fortran order": (np.asfortranarray(X), y),
         "category columns": (frame, y),
         "one more column, of 2,000 values": (np.c_[X, rng.integers(0, 2000, len(X), np.uint16)], y),
-        "category columns and one numeric": (frame.assign(x=rng.random(len(X))), y),
-        "whole weights": (X, y, rng.integers(1, 4, len(X))),
-        "fractional weights": (X, y, rng.uniform(0.5, 2, len(X))),
     }
     fit, rows = ID3Classifier().fit, []
     for title, arguments in cases.items():

@@ -3,12 +3,14 @@
 import gc
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import Any, NamedTuple
 
-BUDGET = 1.0  # seconds
+BUDGET = 0.5  # seconds
 MOST_RUNS = 2001
 ROUNDS = 5
+PATIENCE = 8.0  # seconds, after which three rounds will do
 
 
 def median_time(run: Callable[..., Any], prepare: Callable[[], tuple] = tuple) -> tuple[float, Any]:
@@ -43,7 +45,7 @@ def race(ours: Callable[[], float], theirs: Callable[[], float]) -> Race:
 
     Each side is a function that returns its seconds.
     """
-    rounds, deadline = [], time.perf_counter() + 15
+    rounds, deadline = [], time.perf_counter() + PATIENCE
     while len(rounds) < (ROUNDS if time.perf_counter() < deadline else 3):
         rounds.append((ours(), theirs()))
     ratios = [slow / quick for quick, slow in rounds]
@@ -60,8 +62,8 @@ def duration(seconds: float) -> str:
     return f"{float(f'{seconds * scale:.3g}'):g} {unit}"
 
 
-def print_table(header: list[str], rows: list[list[str]]) -> None:
-    """As Markdown, ready for the docs."""
+def print_table(header: list[str], rows: Iterable[list[str]]) -> None:
+    """As Markdown, ready for the docs. Each row is printed as soon as it is made."""
     print()
-    for row in (header, ["---"] * len(header), *rows):
+    for row in chain([header, ["---"] * len(header)], rows):
         print("|", " | ".join(row), "|", flush=True)

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -18,6 +19,17 @@ class Workload:
     y: np.ndarray
     X_test: np.ndarray | pd.DataFrame | None = None
     y_test: np.ndarray | None = None
+    weights: np.ndarray | None = None
+
+    @property
+    def training(self) -> tuple:
+        """The arguments of `fit`."""
+        return self.X, self.y, self.weights
+
+    @property
+    def is_mixed(self) -> bool:
+        """Whether it is a frame with numeric columns."""
+        return isinstance(self.X, pd.DataFrame) and self.X.select_dtypes("number").shape[1] > 0
 
 
 def _mix(state: np.ndarray, value: np.ndarray | int) -> np.ndarray:
@@ -77,6 +89,17 @@ def strings(dtype: str) -> Workload:
 
     codes = tall()
     return replace(codes, X=frame(codes.X), X_test=frame(codes.X_test))
+
+
+def weighted(weigh: Callable[[np.ndarray, np.random.Generator], np.ndarray]) -> Workload:
+    data = tall()
+    return replace(data, weights=weigh(data.y, np.random.default_rng(1)))
+
+
+def with_numeric_column() -> Workload:
+    data = tall()
+    frame = pd.DataFrame(data.X).astype("category")
+    return Workload(frame.assign(x=np.random.default_rng(1).random(len(frame))), data.y)
 
 
 def with_identifier(n_classes: int) -> Workload:
@@ -160,3 +183,21 @@ WORKLOADS = {
     "flights": flights,
     "lending": lending,
 }
+REAL_FRAMES = ["adult", "flights", "lending"]
+
+# What people add to a table such as tall
+ADDITIONS = {
+    "one weight a class": lambda: weighted(lambda y, _: np.array([0.7, 1.9])[y]),
+    "small whole weights": lambda: weighted(lambda y, rng: rng.integers(1, 4, len(y))),
+    "fractional weights": lambda: weighted(lambda y, rng: rng.uniform(0.5, 2, len(y))),
+    "one numeric column": with_numeric_column,
+}
+
+
+def named(name: str) -> Workload:
+    return (WORKLOADS | ADDITIONS)[name]()
+
+
+def predicting_estimator(name: str) -> str:
+    """The one whose `predict` is timed on a real frame. C4.5 prunes lending to one leaf."""
+    return "ID3Classifier" if name == "lending" else "C45Classifier"
