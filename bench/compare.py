@@ -9,6 +9,7 @@ import platform
 import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any, NamedTuple
 
@@ -30,7 +31,9 @@ version = cache(peers.version)
 
 # For each workload, a peer that is the fastest on some machine. Without it there is no ratio.
 FAVOURITES = {
-    **dict.fromkeys(REAL_FRAMES, "mlpack"),
+    "adult": "mlpack",
+    "flights": "scikit-learn",
+    "lending": "mlpack",
     "tall": "mlpack",
     "clean": "mlpack",
     "wide": "XGBoost",
@@ -57,7 +60,8 @@ patient = False
 
 def note_fit(name: str, learner: str, fit: peers.Fit) -> None:
     accuracy = "" if fit.accuracy is None else f"{fit.accuracy:.1%}"
-    peer_rows.append([name, learner, duration(fit.seconds), f"{fit.n_leaves:,}", accuracy])
+    n_leaves = "" if fit.n_leaves is None else f"{fit.n_leaves:,}"
+    peer_rows.append([name, learner, duration(fit.seconds), n_leaves, accuracy])
 
 
 @cache
@@ -86,8 +90,8 @@ def against_fastest(name: str, ours: Callable[[], float] | None = None) -> Line:
     ours = ours or fit_ours(name, ID3Classifier)
     if not version(FAVOURITES[name]):
         return Line(FAVOURITES[name], None)
-    peer = fastest_peer(name)
-    return Line(peer, race(ours, lambda: peers.PEERS[peer].fit(workload(name)).seconds))
+    peer, data = fastest_peer(name), replace(workload(name), X_test=None)
+    return Line(peer, race(ours, lambda: peers.PEERS[peer].fit(data).seconds))
 
 
 def against_j48(name: str) -> Line:

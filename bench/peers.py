@@ -25,13 +25,13 @@ _limit = 0.0  # The seconds that one fit may take, in a process that `try_fit` s
 
 class Fit(NamedTuple):
     seconds: float
-    n_leaves: int
+    n_leaves: int | None
     accuracy: float | None  # on the held-out rows, if there are any
     model: Any = None
 
 
 def result(
-    data: Workload, seconds: float, n_leaves: int, predict: Callable, model: Any = None
+    data: Workload, seconds: float, n_leaves: int | None, predict: Callable, model: Any = None
 ) -> Fit:
     accuracy = None if data.X_test is None else float(np.mean(predict(data.X_test) == data.y_test))
     return Fit(seconds, n_leaves, accuracy, model)
@@ -105,7 +105,9 @@ def fit_mlpack(data: Workload) -> Fit:
         return X.astype(np.float64) if isinstance(X, np.ndarray) else X
 
     seconds, model = time_with(convert, fit, data)
-    n_leaves = len(re.findall(rb'"vecSize": 0\b', model._get_cpp_params()))
+    # Its leaves are counted in a dump of the model, which for flights takes over a minute.
+    counted = data.X_test is not None or len(data.y) < 100_000
+    n_leaves = len(re.findall(rb'"vecSize": 0\b', model._get_cpp_params())) if counted else None
     return result(
         data,
         seconds,

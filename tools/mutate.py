@@ -34,7 +34,7 @@ MUTATIONS = {
     ),
     "a pruning bound": ("src_pyx/learn/prune.pyx", "(estimate + 0.1)", "(estimate + 0.11)"),
     "the bound that skips cuts": (
-        "src_pyx/learn/cuts.pyx",
+        "src_pyx/learn/lists.pyx",
         "pair_info(next_a, b, all_a, all_b, zero))",
         "leaving)",
     ),

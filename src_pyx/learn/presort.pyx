@@ -28,6 +28,7 @@ cdef class Presorter:
         cdef vector[uint16_t] ends
         cdef vector[int32_t] cursors, unsorted
         cdef int32_t[BLOCK] block, places
+        cdef int32_t* moved
         ends.resize(n)
         cursors.resize(self.top.hops.size())
         while start < n:
@@ -45,7 +46,8 @@ cdef class Presorter:
             for i in range(size):
                 block[i] = start + i
             claim_places(ends.data() + start, size, cursors.data(), &places[0])
-            move_to_places(&block[0] if all_rows else unsorted.data() + start, size, &places[0], rows)
+            moved = &block[0] if all_rows else unsorted.data() + start
+            move_to_places(moved, size, &places[0], rows)
             start += size
         return self.arena.read_weights()
 

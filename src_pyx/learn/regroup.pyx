@@ -42,7 +42,7 @@ cdef enum:
 
 
 cdef inline void claim_places(const bucket_t* keys, size_t n, int32_t* cursors,
-                             int32_t* places) noexcept nogil:
+                              int32_t* places) noexcept nogil:
     """Give each item its key's cursor, which then moves on. `places` may be `keys`."""
     cdef bucket_t[AT_ONCE] held
     cdef size_t step, i, j, tail = n - n % AT_ONCE
@@ -61,7 +61,7 @@ cdef inline void claim_places(const bucket_t* keys, size_t n, int32_t* cursors,
 
 
 cdef inline void move_to_places(const moved_t* items, size_t n, const int32_t* places,
-                         moved_t* out) noexcept nogil:
+                                moved_t* out) noexcept nogil:
     cdef int32_t[AT_ONCE] held
     cdef size_t step, i, j, tail = n - n % AT_ONCE
     for step in range(n // AT_ONCE):
