@@ -1,5 +1,7 @@
 """Cuts a grown tree back, with the kernels."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 
 import numpy as np
