@@ -184,9 +184,9 @@ static ptrdiff_t drop_stopped_portable(int32_t *rows, int32_t *slots, ptrdiff_t 
 
 // Strided reads defeat the processor's own prefetching. The address needn't be valid.
 #ifdef __GNUC__
-#define PREFETCH(address, ahead) __builtin_prefetch((const void *)((uintptr_t)(address) + (ahead)))
+#define prefetch(address, ahead) __builtin_prefetch((const void *)((uintptr_t)(address) + (ahead)))
 #else
-#define PREFETCH(address, ahead) ((void)0)
+#define prefetch(address, ahead) ((void)0)
 #endif
 
 #ifdef HAVE_AVX2
@@ -368,7 +368,7 @@ AVX2 static void sweep_cut_avx2(const T *cells, ptrdiff_t n, U threshold, uint8_
     for (; i + 32 <= n; i += 32) {
         __m256i masks[8], gaps = _mm256_setzero_si256(), old = LOAD(places + i);
         const T *some = cells + i;
-        for (size_t k = 0; k < 32 * sizeof(T); k += 64) PREFETCH(some, n * sizeof(T) + k);
+        for (size_t k = 0; k < 32 * sizeof(T); k += 64) prefetch(some, n * sizeof(T) + k);
         for (int k = 0; k < 8; k++) masks[k] = above(four(some + 4 * k), threshold);
         for (int k = 0; k < 32; k += 8)
             gaps = _mm256_or_si256(gaps, either_missing(four(some + k), four(some + k + 4)));
