@@ -8,10 +8,6 @@ from libc.stdint cimport int32_t, uint8_t, uint16_t
 from libcpp.vector cimport vector
 
 
-cdef extern from "simd.h" nogil:
-    void PREFETCH(const void* address, Py_ssize_t ahead)
-
-
 cdef enum:
     MOST_HOPS = 8192  # Their numbers fit 16 bits, and a count for each stays in the cache.
 
@@ -105,7 +101,7 @@ cdef class Hops:
             for _ in range(self.depth - 1):
                 for i in range(n):
                     hop = hops + ends[i]
-                    PREFETCH(cells[i], ahead)
+                    prefetch(cells[i], ahead)
                     ends[i] = hop.first + min(<int32_t>cells[i][hop.offset], hop.last)
             return
         for i in range(n):
