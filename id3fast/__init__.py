@@ -17,13 +17,14 @@ from .classic import (
     split_data_set,
     store_tree,
 )
-from .estimators import C45Classifier, ID3Classifier, load
+from .estimators import C45Classifier, CompactTreeClassifier, ID3Classifier, load
 from .files import Table, read
 
 __version__ = "0.1.0"
 
 __all__ = [
     "C45Classifier",
+    "CompactTreeClassifier",
     "ID3Classifier",
     "InputError",
     "InputTypeError",

@@ -1,13 +1,18 @@
-"""The two estimators, which are presets of one engine."""
+"""The estimators, which are presets of one engine."""
 
 import os
 from collections.abc import Collection
-from typing import Any
+from numbers import Integral
+from typing import Any, Self, TypeAlias
 
+from ._base.errors import InputError, bad_option
 from ._estimator.classifier import TreeClassifier
-from ._model.policy import C45, ID3
+from ._learn.engine import resized
+from ._model.policy import C45, COMPACT, ID3
+from ._predict.predictor import Predictor
+from .tree import PathPoint
 
-__all__ = ["C45Classifier", "ID3Classifier", "load"]
+__all__ = ["C45Classifier", "CompactTreeClassifier", "ID3Classifier", "load"]
 
 
 class ID3Classifier(TreeClassifier):
@@ -147,14 +152,136 @@ class C45Classifier(TreeClassifier):
         self.backend = backend
 
 
+class CompactTreeClassifier(TreeClassifier):
+    """A small binary tree: values go in groups, and it is pruned exactly to a few leaves.
+
+    Parameters
+    ----------
+    max_leaves : int, optional
+        The most leaves, up to 1,024. By default, inner cross-validation chooses the size.
+    objective : {"accuracy", "log_loss"}, default "accuracy"
+        What pruning minimises. Use "log_loss" where the probabilities matter, as in ranking risk.
+    lookahead : int, default 0
+        How many tests to try at each node by growing the tree below them. 16 is a good number for
+        a budget of about 8 leaves, and takes many times as long.
+    min_leaf : float, default 1
+        The fewest rows, by weight, in a leaf.
+    max_depth : int, optional
+        The most tests on a path.
+    smoothing : float, default 10
+        A node's probabilities count its parent's as this many more rows. Under "accuracy" they
+        count less where they would overturn the node's own majority.
+    max_bins : int, default 255
+        A numeric column with more distinct values is cut only between this many bins; up to 4,095.
+    categorical : {"auto", "all"} or list of str or int, default "auto"
+        The columns of numbers that are categories, by name or position. Under "auto", a table
+        that holds only integers and has no column names is all categories.
+    n_jobs : int, optional
+        Threads; None for one, and -1 for one a processor.
+    backend : {"auto", "native", "python"}, default "auto"
+        The compiled kernels, or the much slower reference in plain Python.
+
+    Attributes
+    ----------
+    path_ : list of id3fast.tree.PathPoint
+    tree_ : id3fast.tree.Tree
+    classes_ : ndarray of shape (n_classes,)
+    categories_ : list of length n_columns
+    feature_importances_ : ndarray of shape (n_columns,)
+    n_features_in_ : int
+    feature_names_in_ : ndarray of str, shape (n_columns,)
+    backend_ : {"native", "python"}
+
+    Examples
+    --------
+    >>> from id3fast import CompactTreeClassifier
+    >>> X = {"soil": ["clay", "loam", "peat", "sand", "silt"] * 4}
+    >>> y = ["kale", "bean", "kale", "bean", "bean"] * 4
+    >>> model = CompactTreeClassifier(max_leaves=2).fit(X, y)
+    >>> print(model.to_text())
+    soil in {clay, peat}: kale (8)
+    soil not in {clay, peat}: bean (12)
+    """
+
+    _preset = COMPACT
+    _policy_options = (
+        "max_leaves", "objective", "lookahead", "min_leaf", "max_depth", "smoothing", "max_bins",
+    )  # fmt: skip
+
+    def __init__(
+        self,
+        *,
+        max_leaves: int | None = None,
+        objective: str = "accuracy",
+        lookahead: int = 0,
+        min_leaf: float = 1,
+        max_depth: int | None = None,
+        smoothing: float = 10,
+        max_bins: int = 255,
+        categorical: str | Collection[str | int] = "auto",
+        n_jobs: int | None = None,
+        backend: str = "auto",
+    ) -> None:
+        self.max_leaves = max_leaves
+        self.objective = objective
+        self.lookahead = lookahead
+        self.min_leaf = min_leaf
+        self.max_depth = max_depth
+        self.smoothing = smoothing
+        self.max_bins = max_bins
+        self.categorical = categorical
+        self.n_jobs = n_jobs
+        self.backend = backend
+
+    @property
+    def path_(self) -> list[PathPoint]:
+        """list of id3fast.tree.PathPoint: the best tree of each size. It makes a data frame."""
+        if (grown := self._model.grown) is None:
+            return []
+        losses = zip(grown.train_losses.tolist(), grown.cv_losses.tolist(), strict=True)
+        return [PathPoint(size, *pair) for size, pair in enumerate(losses, 1)]
+
+    def with_leaves(self, n_leaves: int) -> Self:
+        """The best tree of another size, without the data. This estimator stays as it is.
+
+        Parameters
+        ----------
+        n_leaves : int
+            A size in `path_`.
+
+        Returns
+        -------
+        CompactTreeClassifier
+            Fitted, with exactly that many leaves, and with that as its `max_leaves`.
+        """
+        most = 0 if self._model.grown is None else len(self._model.grown.train_losses)
+        if not most:
+            raise InputError("this tree was changed after its fit, so it has no other sizes")
+        if (
+            not isinstance(n_leaves, Integral)
+            or isinstance(n_leaves, bool)
+            or not 1 <= int(n_leaves) <= most
+        ):
+            raise bad_option("n_leaves", f"a whole number from 1 to {most}, as in path_", n_leaves)
+        twin = self._snapshot()
+        twin.max_leaves = int(n_leaves)
+        twin._predictor = Predictor(
+            resized(self._model, int(n_leaves), backend=self.backend_), self.backend_
+        )
+        return twin
+
+
+_Estimator: TypeAlias = ID3Classifier | C45Classifier | CompactTreeClassifier
+
 # By the name that model files and the command line give the algorithm
-_ESTIMATORS: dict[str, type[ID3Classifier | C45Classifier]] = {
+_ESTIMATORS: dict[str, type[_Estimator]] = {
     "id3": ID3Classifier,
     "c45": C45Classifier,
+    "compact": CompactTreeClassifier,
 }
 
 
-def load(path: str | os.PathLike[str]) -> ID3Classifier | C45Classifier:
+def load(path: str | os.PathLike[str]) -> _Estimator:
     """Read a model that `save` wrote. The file is checked whole, and runs no code.
 
     Parameters

@@ -11,7 +11,35 @@ from ._base.words import percent_text, weight_text
 from ._model import decision
 from ._model.arrays import ARRAY_TYPES, frozen, ranges
 
-__all__ = ["Condition", "Explanation", "Rule", "Step", "Tree"]
+__all__ = ["Condition", "Explanation", "PathPoint", "Rule", "Sides", "Step", "Tree"]
+
+
+class Sides(NamedTuple):
+    """Where the binary tests of a compact tree send each cell: its `tree_.sides`.
+
+    Side 0 is a node's first child, and side 1 its second. A number goes to side 0 if it is at
+    most the threshold. Items at a leaf are 0.
+
+    Attributes
+    ----------
+    member_start : ndarray of int64, shape (n_nodes + 1,)
+        Node i's group is ``members[member_start[i]:member_start[i + 1]]``.
+    members : ndarray of int32, shape (n_members,)
+        Positions in the tested column's `categories_`, ascending within a group.
+    rest : ndarray of int8, shape (n_nodes,)
+        The side for every value that is not in the group, unseen ones too. It is the heavier
+        side, and the group takes the other.
+    missing : ndarray of int8, shape (n_nodes,)
+        The side for a missing cell.
+    saw_missing : ndarray of int8, shape (n_nodes,)
+        1 if that side was learned from missing cells, and 0 if it is just the heavier one.
+    """
+
+    member_start: Array
+    members: Array
+    rest: Array
+    missing: Array
+    saw_missing: Array
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,7 +61,7 @@ class Tree:
     branch : ndarray of int32, shape (n_nodes,)
         What leads to a node, or -1 for the root. Under a nominal test, a position in the column's
         `categories_`, or their number for missing. Under a numeric test, 0 for at most the
-        threshold, 1 for above it and 2 for missing.
+        threshold, 1 for above it and 2 for missing. In a compact tree, its side: 0 or 1.
     class_start : ndarray of int64, shape (n_nodes + 1,)
         Node i's classes are those from ``class_start[i]`` up to ``class_start[i + 1]`` in the
         next two arrays.
@@ -41,6 +69,8 @@ class Tree:
         Positions in `classes_`, ascending within a node.
     class_weight : ndarray of float64, shape (n_entries,)
         The training weight of that class at that node; always positive.
+    sides : Sides or None
+        In a compact tree, which cells take which side. None for ID3 and C4.5.
 
     Examples
     --------
@@ -60,13 +90,21 @@ class Tree:
     class_start: Array
     class_index: Array
     class_weight: Floats
+    sides: Sides | None = None
+    _decision: decision.Decision = decision.MAJORITY
 
     def __post_init__(self) -> None:
         for name in ARRAY_TYPES:
             object.__setattr__(self, name, frozen(getattr(self, name)))
+        if self.sides is not None:
+            object.__setattr__(self, "sides", Sides(*map(frozen, self.sides)))
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Tree, (self.n_classes, *(getattr(self, name) for name in ARRAY_TYPES))
+        arrays = (getattr(self, name) for name in ARRAY_TYPES)
+        return Tree, (self.n_classes, *arrays, self.sides), {"decision": self._decision._asdict()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        object.__setattr__(self, "_decision", decision.Decision(**state["decision"]))
 
     def __repr__(self) -> str:
         return f"<Tree of {self.n_nodes} nodes, {self.n_leaves} leaves, depth {self.max_depth}>"
@@ -116,6 +154,10 @@ class Tree:
         """ndarray of float64, shape (n_nodes,): the part of `weight` that is not of `label`."""
         wrong = self.class_index != np.repeat(self.label, np.diff(self.class_start))
         return frozen(np.add.reduceat(self.class_weight * wrong, self.class_start[:-1]))
+
+    @cached_property
+    def _smoothed(self) -> Floats:
+        return decision.smoothed_probabilities(self)
 
     def children(self, node: int) -> range:
         """The children of a node.
@@ -263,3 +305,22 @@ class Explanation:
 
     def __str__(self) -> str:
         return self._text
+
+
+class PathPoint(NamedTuple):
+    """The best tree of one size: an item of a compact tree's `path_`.
+
+    A loss is the share of rows that are wrong, or the mean log loss, as the objective says.
+
+    Attributes
+    ----------
+    n_leaves : int
+    train_loss : float
+        On the training rows.
+    cv_loss : float
+        In the inner cross-validation. NaN if none ran, or if no price of a leaf selects this size.
+    """
+
+    n_leaves: int
+    train_loss: float
+    cv_loss: float

@@ -43,6 +43,8 @@ include "learn/scorer.pyx"
 # then the chosen test is applied, and the rows move to the next batch.
 include "learn/children.pyx"
 include "learn/splitter.pyx"
+include "learn/binary_scorer.pyx"
+include "learn/binary_splitter.pyx"
 include "learn/partition.pyx"
 include "learn/assemble.pyx"
 
@@ -53,3 +55,4 @@ include "learn/hops.pyx"
 include "learn/presort.pyx"
 include "learn/refute.pyx"
 include "learn/raising.pyx"
+include "learn/path.pyx"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import add
 from typing import Any, NamedTuple
 
@@ -56,6 +56,10 @@ class Table:
     def n_values(self) -> list[int]:
         """The codes that each column uses, or -1 for a numeric one."""
         return list(map(add, self.schema.n_categories, self.codes_missing))
+
+    def take(self, rows: Array) -> Table:
+        codes, numbers = (one.T.take(rows, axis=1).T for one in (self.codes, self.numbers))
+        return replace(self, codes=codes, numbers=numbers)
 
     def for_kernels(self) -> native.EncodedRows:
         return native.EncodedRows(self.codes, self.numbers, self.schema.n_categories)

@@ -54,13 +54,49 @@ def root_batch(
         node_start=(0, n_classes),
     )
     ranks = _rank_columns(table.numbers, n_classes, n_threads)
-    weighted, scales = weights is not None or any(shared), None
-    if weights is not None and not any(shared) and not plain_weights:
-        # Counting is quickest where entries have no weights of their own.
-        if (scales := native.scales_of_classes(training.labels, weights, n_classes)) is not None:
+    if any(shared) or plain_weights:
+        weighted = weights is not None or any(shared)
+        layout = native.Layout(rows.n_values, shared=shared, ranks=ranks, weighted=weighted)
+        return _pack(layout, rows, ranks, n_threads)
+    return _pack_lightly(rows, ranks, n_threads)
+
+
+def batch_of_codes(
+    codes: Array,
+    n_values: list[int],
+    *,
+    labels: Array,
+    n_classes: int,
+    weights: Floats | None,
+    n_threads: int,
+) -> native.Batch:
+    """The root's batch where every column is codes. Rows of weight 0 are left out."""
+    if weights is not None and weights.min() == 0:
+        kept = np.flatnonzero(weights)
+        codes, labels, weights = codes.T.take(kept, axis=1).T, labels[kept], weights[kept]
+        weights = None if weights.min() == 1 == weights.max() else weights
+    rows = _Rows(
+        n_values=n_values,
+        codes=codes,
+        numbers=np.empty((len(codes), 0)),
+        weights=weights,
+        run_of_row=labels,
+        run_labels=np.arange(n_classes, dtype=np.int32),
+        node_start=(0, n_classes),
+    )
+    return _pack_lightly(rows, [], n_threads)
+
+
+def _pack_lightly(rows: _Rows, ranks: list[native.Ranks | None], n_threads: int) -> native.Batch:
+    """For one node. Counting is quickest where entries have no weights of their own."""
+    weighted, scales = rows.weights is not None, None
+    if (weights := rows.weights) is not None:
+        scales = native.scales_of_classes(rows.run_of_row, weights, len(rows.run_labels))
+        if scales is not None:
             weighted, rows = False, rows._replace(weights=None)
         elif None not in ranks and _are_worth_repeating(weights, rows.n_values):
             weighted = False
+    shared = [False] * len(rows.n_values)
     layout = native.Layout(
         rows.n_values, shared=shared, ranks=ranks, weighted=weighted, class_scales=scales
     )

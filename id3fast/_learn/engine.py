@@ -13,6 +13,9 @@ from .._model.model import Model
 from .._model.policy import ID3, Policy
 from .._predict.predictor import Predictor
 from .batches import root_batch, split_policy
+from .compact.learner import learn_compact
+from .compact.local import LocalRows
+from .compact.path import Path
 from .grow import grow
 from .prune import prune, reduce_errors
 
@@ -25,6 +28,10 @@ def learn(
     n_threads: int = 1,
     progress: Progress | None = None,
 ) -> Model:
+    if backend == "native" and policy.binary_tests:
+        return learn_compact(
+            LocalRows(training, policy, n_threads=n_threads, progress=progress), policy
+        )
     if backend == "native":
         grown = grow(training, policy, n_threads=n_threads, progress=progress)
         tree = prune(grown, policy, training)
@@ -33,6 +40,12 @@ def learn(
     return Model(
         training.table.schema, training.classes, tree, shares_missing=policy.shares_missing
     )
+
+
+def resized(model: Model, n_leaves: int, *, backend: Backend) -> Model:
+    """A compact tree at another size on its path."""
+    assert model.grown is not None
+    return replace(model, tree=Path(model.grown.tree, model.grown.objective).subtree(n_leaves))
 
 
 def prune_on_held_out(predictor: Predictor, table: Table, labels: Array) -> Model:
@@ -45,7 +58,7 @@ def prune_on_held_out(predictor: Predictor, table: Table, labels: Array) -> Mode
             table.for_kernels(), labels.astype(np.int64)
         )
         tree = reduce_errors(model.tree, *hits)
-    return replace(model, tree=tree)
+    return replace(model, tree=tree, grown=None)
 
 
 def score_columns(training: Training, *, criterion: str, backend: Backend) -> Floats:

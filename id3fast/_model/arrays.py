@@ -31,6 +31,15 @@ ARRAY_TYPES = {
 }
 
 
+SIDE_TYPES = {
+    "member_start": np.int64,
+    "members": np.int32,
+    "rest": np.int8,
+    "missing": np.int8,
+    "saw_missing": np.int8,
+}
+
+
 def typed_arrays(**items: Iterable[Any]) -> TreeArrays:
     """From lists or arrays of any type."""
     return TreeArrays(*(np.ascontiguousarray(items[n], dtype) for n, dtype in ARRAY_TYPES.items()))

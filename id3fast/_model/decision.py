@@ -6,7 +6,8 @@ that sorts first wins.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -16,9 +17,50 @@ if TYPE_CHECKING:
     from ..tree import Tree
 
 
+class Decision(NamedTuple):
+    # The weight with which a node's parent's probabilities count beside its own rows
+    smoothing: float = 0.0
+    # Whether a node is smoothed less where that would overturn its own majority
+    keeps_majority: bool = False
+
+
+MAJORITY = Decision()
+
+
 def node_probabilities(tree: Tree, nodes: Array) -> Floats:
     """[node, class], for rows whose paths end at those nodes."""
+    if tree._decision.smoothing:
+        return tree._smoothed.take(nodes, axis=0)
     return level_ties(tree.class_weights(nodes) / tree.weight[nodes, None])
+
+
+def smoothed_probabilities(tree: Tree) -> Floats:
+    """[node, class], from the root down. Read it as `tree._smoothed`, which keeps it."""
+    smoothing, keeps_majority = tree._decision.smoothing, tree._decision.keeps_majority
+    totals = tree.weight[:, None]
+    result = tree.class_weights(np.arange(tree.n_nodes)) / totals
+    for start, stop in pairwise(np.cumsum(np.bincount(tree.depth)).tolist()):
+        own, above = result[start:stop], result[tree.parent[start:stop]]
+        pull = smoothing / totals[start:stop]  # of the parent, against 1 for the node
+        if keeps_majority:
+            pull = np.minimum(pull, _overturning_pull(own, above) / 2)
+        result[start:stop] = (own + pull * above) / (1 + pull)
+    return level_ties(result)
+
+
+def _overturning_pull(own: Floats, above: Floats) -> Floats:
+    """[node, 1]: how hard the parent must pull to overturn the majority. It settles a tie."""
+    top = own.max(axis=1, keepdims=True)
+    favoured = np.where(own >= top - CLASS_TIE, above, -1.0).max(axis=1, keepdims=True)
+    pulls = np.full(own.shape, np.inf)
+    np.divide(top - own, above - favoured, out=pulls, where=above > favoured)
+    least: Floats = pulls.min(axis=1, keepdims=True)
+    return least
+
+
+def log_losses(tree: Tree) -> Floats:
+    """[node, class]: the loss of a row of that class there. Probability 0 counts as 1e-15."""
+    return -np.log(np.maximum(node_probabilities(tree, np.arange(tree.n_nodes)), 1e-15))
 
 
 def choose_labels(probabilities: Floats) -> Array:
@@ -28,7 +70,9 @@ def choose_labels(probabilities: Floats) -> Array:
 
 
 def node_labels(tree: Tree) -> Array:
-    """`choose_labels` of every node's probabilities, without a table of nodes by classes."""
+    """`choose_labels` of every node's probabilities, if possible with no table of them."""
+    if tree._decision.smoothing:
+        return choose_labels(tree._smoothed).astype(np.int32)
     first, n_classes = tree.class_start[:-1], np.diff(tree.class_start)
     shares = tree.class_weight / np.repeat(tree.weight, n_classes)
     tied = shares >= np.repeat(np.maximum.reduceat(shares, first), n_classes) - CLASS_TIE

@@ -2,14 +2,23 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.types import Array
+from .._base.types import Array, Floats
 from .._encoding.schema import Schema
 from ..tree import Tree
 from .node_tests import NodeTests
+
+
+class Grown(NamedTuple):
+    """A compact tree before pruning, from which every size on its path can be cut."""
+
+    tree: Tree
+    objective: str
+    train_losses: Floats  # by the number of leaves, from 1; per unit of weight
+    cv_losses: Floats  # the same; NaN where there is none
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +29,7 @@ class Model:
     # Whether a row that misses a tested value goes down every branch, each with the child's
     # share of the children's weight. Otherwise missing is a value like any other.
     shares_missing: bool
+    grown: Grown | None = None
 
     @cached_property
     def tests(self) -> NodeTests:

@@ -13,7 +13,7 @@ from .._base.types import Array, Floats
 from .._encoding.columns import object_array
 from .._encoding.decimals import last_singles
 from .._encoding.schema import Schema
-from ..tree import Tree
+from ..tree import Sides, Tree
 
 # The branches of a test on a numeric column
 BELOW, ABOVE, ABSENT = 0, 1, 2
@@ -38,6 +38,19 @@ class Branch(NamedTuple):
     codes: tuple[int, ...] = ()  # of a nominal column's categories
     interval: Interval | None = None  # of a numeric column
     takes_missing: bool = False
+    # Under a binary test only:
+    is_complement: bool = False  # it takes every value but the `codes`, unseen ones too
+    missing_by_default: bool = False  # it takes a missing cell only because training had none here
+
+    def takes(self, cell: float | None) -> bool:
+        """`cell` is a code or a number, or None for missing."""
+        if cell is None:
+            return self.takes_missing
+        return (
+            self.interval.holds(cell)
+            if self.interval
+            else (cell in self.codes) != self.is_complement
+        )
 
 
 class NodeTest(NamedTuple):
@@ -52,15 +65,7 @@ class NodeTest(NamedTuple):
     shares_missing: bool
 
     def branch_for(self, cell: float | None) -> Branch | None:
-        """`cell` is a code or a number, or None for missing."""
-        for branch in self.branches:
-            if cell is None:
-                takes = branch.takes_missing
-            else:
-                takes = branch.interval.holds(cell) if branch.interval else cell in branch.codes
-            if takes:
-                return branch
-        return None
+        return next((branch for branch in self.branches if branch.takes(cell)), None)
 
 
 class NodeTests:
@@ -86,6 +91,8 @@ class NodeTests:
 
     def _branch(self, child: int, column: int, threshold: float) -> Branch:
         number = self._tree.branch.item(child)
+        if self._tree.sides is not None:
+            return self._side(self._tree.sides, child, number, column, threshold)
         if number == missing_branch(self._schema, column):
             return Branch(child, takes_missing=True)
         if self._schema.kinds[column] == "nominal":
@@ -93,6 +100,23 @@ class NodeTests:
         if number == ABOVE:
             return Branch(child, interval=Interval(above=threshold))
         return Branch(child, interval=Interval(up_to=None if threshold == math.inf else threshold))
+
+    def _side(self, sides: Sides, child: int, side: int, column: int, threshold: float) -> Branch:
+        node = self._tree.parent.item(child)
+        takes_missing = sides.missing.item(node) == side
+        branch = Branch(
+            child,
+            takes_missing=takes_missing,
+            missing_by_default=takes_missing and not sides.saw_missing[node],
+        )
+        if self._schema.kinds[column] == "nominal":
+            group = sides.members[sides.member_start[node] : sides.member_start[node + 1]]
+            is_complement = sides.rest.item(node) == side
+            return branch._replace(codes=tuple(group.tolist()), is_complement=is_complement)
+        if threshold == math.inf:  # It only tells missing from known.
+            return branch if side else branch._replace(interval=Interval())
+        interval = Interval(above=threshold) if side else Interval(up_to=threshold)
+        return branch._replace(interval=interval)
 
     def category_of_each_node(self) -> list[Any]:
         """In a tree of nominal tests: the value that leads to each node, or None for missing."""

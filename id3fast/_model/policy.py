@@ -1,6 +1,6 @@
 """The policy of an algorithm: every choice that decides a tree, as a named field.
 
-ID3 and C4.5 are presets. The engine reads the fields, and never asks which preset it has.
+ID3, C4.5 and the compact tree are presets. The engine reads the fields, never the preset's name.
 docs/algorithm.md gives the rules in words.
 """
 
@@ -10,6 +10,11 @@ from numbers import Integral, Real
 from typing import Any
 
 from .._base.errors import bad_option
+from .._base.types import MAX_TOTAL_WEIGHT
+from .decision import MAJORITY, Decision
+
+MOST_LEAVES = 1024  # of a compact tree
+MOST_BINS = 4095
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +29,16 @@ class Policy:
     pruning: str | None = None
     confidence: float = 0.25
     subtree_raising: bool = False
+    max_leaves: int | None = None
+    objective: str = "accuracy"
+    lookahead: int = 0
+    min_leaf: float = 1
+    smoothing: float = 0
+    max_bins: int = 255
 
+    # Binary tests on binned columns, grown best first and pruned exactly. Only such a learner
+    # reads the six parameters above, and of the rest it reads only `max_depth`.
+    binary_tests: bool = False
     # Missing values: a row goes down every branch in parts, or else missing is one more value.
     shares_missing: bool = False
     # Tolerance: weights and scores this close are equal, so a later test must win by more, and a
@@ -63,6 +77,39 @@ class Policy:
             raise bad_option("confidence", wanted, self.confidence)
         if type(raising).__name__ not in ("bool", "bool_"):
             raise bad_option("subtree_raising", "True or False", raising)
+        if self.binary_tests:
+            self._check_binary_options()
+
+    def _check_binary_options(self) -> None:
+        for name, least, most in (
+            ("max_leaves", 1, MOST_LEAVES),
+            ("lookahead", 0, 1000),
+            ("max_bins", 2, MOST_BINS),
+        ):
+            value, may_be_none = getattr(self, name), name == "max_leaves"
+            if not (_is_number(value, Integral) and least <= value <= most) and not (
+                may_be_none and value is None
+            ):
+                wanted = f"a whole number from {least} to {most:,}"
+                raise bad_option(name, wanted, value, or_none=may_be_none)
+        if not isinstance(self.objective, str) or self.objective not in ("accuracy", "log_loss"):
+            raise bad_option("objective", "'accuracy' or 'log_loss'", self.objective)
+        for name, value in (("min_leaf", self.min_leaf), ("smoothing", self.smoothing)):
+            if not (_is_number(value, Real) and 0 <= value <= MAX_TOTAL_WEIGHT):
+                raise bad_option(name, "a finite number of at least 0", value)
+
+    @property
+    def decision(self) -> Decision:
+        if not self.smoothing:
+            return MAJORITY
+        return Decision(float(self.smoothing), keeps_majority=self.objective == "accuracy")
+
+    @property
+    def most_grown_leaves(self) -> int:
+        """How far a binary tree grows before it is pruned."""
+        if self.max_leaves is None:
+            return MOST_LEAVES
+        return int(max(min(8 * self.max_leaves, MOST_LEAVES), 2 * self.max_leaves))
 
     @property
     def by_ratio(self) -> bool:
@@ -105,3 +152,5 @@ C45 = Policy(
     snaps_thresholds=True,
     collapses=True,
 )
+
+COMPACT = Policy(algorithm="compact", binary_tests=True, smoothing=10)

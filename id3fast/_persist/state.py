@@ -14,7 +14,7 @@ from .._encoding.columns import object_array
 from .._encoding.reading import dump_reading, load_reading
 from .._encoding.schema import Kind, Schema
 from .._encoding.values import is_missing
-from .._model.arrays import ARRAY_TYPES
+from .._model.arrays import ARRAY_TYPES, TreeArrays
 from .._model.model import Model
 from .._model.node_tests import fault_of_tests
 from .._model.policy import Policy
@@ -195,7 +195,9 @@ def _load_array(stored: dict[str, Any], name: str, dtype: type[Any]) -> Array:
 
 
 def _load_tree(stored: dict[str, Any], schema: Schema, n_classes: int) -> Tree:
-    tree = Tree(n_classes, *(_load_array(stored, *field) for field in ARRAY_TYPES.items()))
+    tree = Tree(
+        n_classes, *TreeArrays(*(_load_array(stored, *field) for field in ARRAY_TYPES.items()))
+    )
     n = tree.n_nodes
     _require(
         0 < n == len(tree.threshold) == len(tree.branch)

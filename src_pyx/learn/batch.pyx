@@ -79,6 +79,10 @@ cdef class Batch:
         """The classes that have rows at the first node."""
         return self.nodes[0].n_runs
 
+    @property
+    def root_weight(self):
+        return self.nodes[0].weight
+
     def slices(self, int64_t most_entries):
         """Cut between nodes, without copying; return (first node, batch) pairs."""
         cdef Batch piece = None

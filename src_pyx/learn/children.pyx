@@ -2,9 +2,11 @@
 
 cimport cython
 from libc.float cimport DBL_MIN
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libcpp.algorithm cimport sort
 from libcpp.vector cimport vector
+
+import numpy as np
 
 
 cdef struct Child:
@@ -23,11 +25,38 @@ cdef class Splits:
     cdef vector[Child] children
     cdef RunList run_list
     cdef vector[double] shares  # by child, in a weighted layout: its part of a shared entry
+    # Under binary tests: by node, twice each code that it has plus the side that the code takes
+    cdef vector[int32_t] members
+    cdef vector[int64_t] member_start
     cdef int64_t n_open_entries
     cdef readonly double settled  # the weight that has reached a leaf
 
     def __cinit__(self):
         self.run_list = RunList()
+
+    def list_members(self):
+        """Those of all the nodes, and how many each has."""
+        starts = to_array(self.member_start.data(), self.member_start.size(), np.int64)
+        members = to_array(self.members.data(), self.members.size(), np.int32)
+        return members, np.diff(starts)
+
+    def keep_open(self, const uint8_t[::1] wanted):
+        """Close the children of each node that isn't wanted. Return (node, branch) of the rest."""
+        cdef vector[int32_t] kept
+        cdef Child* child = self.children.data()
+        cdef Py_ssize_t node, _
+        if wanted.shape[0] != <Py_ssize_t>self.splits.size():
+            raise ValueError("the shapes do not match")
+        self.n_open_entries = 0
+        for node in range(wanted.shape[0]):
+            for _ in range(self.splits[node].n_children):
+                child.open = child.open and wanted[node]
+                if child.open:
+                    self.n_open_entries += child.size
+                    kept.push_back(node)
+                    kept.push_back(child.branch)
+                child += 1
+        return to_array(kept.data(), kept.size(), np.int32).reshape(-1, 2)
 
     def groups(self, int64_t most_entries):
         """Ranges of children, each with open ones of at most that many entries in all."""

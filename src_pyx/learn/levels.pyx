@@ -27,6 +27,19 @@ cdef inline void count_field(Field field, const double* weights, Py_ssize_t star
         table[(field.words[i] >> field.shift & field.mask) * step] += amount_at(weights, i, table)
 
 
+cdef void count_runs(Field field, const double* weights, const Run* runs, Py_ssize_t n_runs,
+                     Py_ssize_t lane_step, amount_t* table) noexcept nogil:
+    """Add a node's entries to table[code][run]. `lane_step` is its size, or 0 to use no lanes."""
+    cdef Py_ssize_t start = 0, r, lane, cell
+    for r in range(n_runs):
+        count_field(field, weights, start, start + runs[r].size, n_runs, lane_step, table + r)
+        start += runs[r].size
+    for lane in range(1, LANES):
+        for cell in range(lane_step):
+            table[cell] += table[lane * lane_step + cell]
+            table[lane * lane_step + cell] = 0
+
+
 cdef inline amount_t amount_at(const double* weights, Py_ssize_t entry,
                                amount_t* _) noexcept nogil:
     if amount_t is double:
@@ -114,19 +127,12 @@ cdef class LevelScanner:
 
     cdef int32_t count_many(self, const Parent* parent, Field field, int32_t n_ranks,
                             int32_t size, const double* weights, amount_t* table) noexcept nogil:
-        cdef Py_ssize_t n_runs = parent.n_runs, start = 0, r, cell, lane
+        cdef Py_ssize_t n_runs = parent.n_runs, r
         cdef Py_ssize_t lane_step = n_ranks * n_runs if size > 16 * n_ranks * n_runs else 0
         cdef int32_t* ranks = self.ranks.data()
         cdef int32_t n_levels = 0, rank
         cdef amount_t total
-        for r in range(n_runs):
-            count_field(field, weights, start, start + parent.runs[r].size, n_runs, lane_step,
-                        table + r)
-            start += parent.runs[r].size
-        for lane in range(1, LANES):
-            for cell in range(lane_step):
-                table[cell] += table[lane * lane_step + cell]
-                table[lane * lane_step + cell] = 0
+        count_runs(field, weights, parent.runs, n_runs, lane_step, table)
         for rank in range(n_ranks):
             total = table[rank * n_runs] + table[rank * n_runs + n_runs - 1]
             for r in range(1, n_runs - 1):

@@ -7,7 +7,7 @@
 #   children  a1 a2 | a3    b1 | b2    c1 c2
 
 cimport cython
-from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
@@ -41,6 +41,7 @@ cdef class Partitioner:
     cdef vector[int32_t] starts, ends, cursors  # by key_of a child
     cdef vector[int32_t] places, moves, spare         # by entry
     cdef vector[uint64_t] branches
+    cdef vector[uint8_t] sides  # under a binary test: by what the column's field holds
     cdef vector[SharedCopy] sharers, copies
     cdef vector[Node] nodes
     cdef vector[ListTarget] targets
@@ -61,7 +62,7 @@ cdef class Partitioner:
         cdef const Split* split
         cdef size_t at = 0, i, k
         cdef int32_t start = 0, node_start, spare_start, key
-        cdef bint moves, one_hot
+        cdef bint moves, one_hot, is_binary = not found.member_start.empty()
         out.allocate(self.list_nodes(found, first, stop, out))
         with nogil:
             spare_start = out.n_entries
@@ -69,7 +70,7 @@ cdef class Partitioner:
                 split, node_start = &found.splits[i], start
                 if split.column < 0:
                     continue
-                one_hot = self.layout.columns[split.column].storage == ONE_HOT
+                one_hot = self.layout.columns[split.column].storage == ONE_HOT and not is_binary
                 self.sharers.clear()
                 for k in range(at, at + split.n_children):
                     moves = children[k].open & (k - first < stop - first)
@@ -80,7 +81,9 @@ cdef class Partitioner:
                     start += children[k].size & -moves
                     if self.layout.weighted and moves and found.shares[k]:
                         self.sharers.push_back(SharedCopy(0, key, 0, found.shares[k]))
-                if start > node_start:
+                if start > node_start and is_binary:
+                    self.move_by_members(batch, i, found, out)
+                elif start > node_start:
                     self.move_node(batch, &batch.nodes[i], split, children + at, out)
                 at += split.n_children
         return out
@@ -104,6 +107,32 @@ cdef class Partitioner:
         out.nodes.assign(self.nodes.data(), node)
         out.n_entries = start
         return out.n_entries + spare_size
+
+    cdef int move_by_members(self, Batch batch, size_t i, Splits found, Batch out) except -1 nogil:
+        cdef const Node* node = &batch.nodes[i]
+        cdef const Column* column = &self.layout.columns[found.splits[i].column]
+        cdef Field field = field_of(batch, node, column)
+        cdef uint8_t* sides = room(self.sides, column.mask)
+        cdef Py_ssize_t first = self.starts[0], second = self.starts[1], side, plane, k
+        cdef int32_t code
+        for k in range(found.member_start[i], found.member_start[i + 1]):
+            code = found.members[k] >> 1
+            sides[1 << code >> 1 if column.storage == ONE_HOT else code] = found.members[k] & 1
+        cdef uint64_t* words = out.plane(column.plane, 0)
+        cdef int32_t* places = room(self.places, node.size)
+        for k in range(node.size):
+            side = sides[field.words[k] >> field.shift & field.mask]
+            places[k] = first + ((second - first) & -side)
+            words[places[k]] = field.words[k]
+            first += 1 - side
+            second += side
+        self.copies.clear()
+        for plane in range(self.layout.n_planes):
+            if plane != column.plane:
+                self.scatter(batch.plane(plane, node.start), node.size, out.plane(plane, 0))
+        if batch.weights:
+            self.scatter_weights(batch.weights + node.start, node.size, out.weights)
+        return self.stop_check.after(node.size)
 
     cdef int move_node(self, Batch batch, const Node* node, const Split* split,
                        const Child* children, Batch out) except -1 nogil:

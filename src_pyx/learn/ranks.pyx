@@ -8,6 +8,8 @@ from libcpp.algorithm cimport sort
 from libcpp.pair cimport pair
 from libcpp.vector cimport vector
 
+import numpy as np
+
 
 cdef enum:
     MOST_RANKS = 4095  # With one more for missing, 64 words have a bit for each.
@@ -19,7 +21,21 @@ cdef class Ranks:
 
     cdef vector[uint16_t] of_row
     cdef vector[int32_t] first_rows  # by rank: a row that has that value
-    cdef bint any_missing
+    cdef readonly bint any_missing
+
+    def rows(self):
+        return to_array(self.first_rows.data(), self.first_rows.size(), np.int32)
+
+    def look_up(self, const unsigned_t[::1] table, unsigned_t[::1] out):
+        """Set out[row] to the item of the table at the row's rank."""
+        cdef const uint16_t* ranks = self.of_row.data()
+        cdef Py_ssize_t row
+        if (table.shape[0] <= <Py_ssize_t>self.first_rows.size()
+                or out.shape[0] != <Py_ssize_t>self.of_row.size()):
+            raise ValueError("the shapes do not match")
+        with nogil:
+            for row in range(out.shape[0]):
+                out[row] = table[ranks[row]]
 
     cdef int number_cells(self, Matrix numbers, Py_ssize_t source, size_t most,
                           StopCheck stop_check) except -1 nogil:
@@ -99,3 +115,28 @@ def rank_column(numbers, Py_ssize_t source, size_t most, StopCheck stop_check no
         if few:
             ranks.put_in_order(matrix, source)
     return ranks if few else None
+
+
+def find_bins(numbers, Py_ssize_t source, const double[::1] edges, unsigned_t[::1] out):
+    """Set out[row] to the first edge not below its cell, or past the last if it is NaN."""
+    cdef Matrix matrix = Matrix(numbers, "f")
+    cdef StopCheck stop_check = StopCheck()
+    cdef double[BLOCK] cells
+    cdef Py_ssize_t[BLOCK] bins
+    cdef Py_ssize_t row = 0, n, left, half, i
+    if not (0 <= source < matrix.n_columns and out.shape[0] == matrix.n_rows and edges.shape[0]):
+        raise ValueError("the shapes do not match")
+    with nogil:
+        while row < matrix.n_rows:
+            n, left = min(<Py_ssize_t>BLOCK, matrix.n_rows - row), edges.shape[0]
+            for i in range(n):
+                cells[i], bins[i] = matrix.number(row + i, source), 0
+            while left > 1:  # All the searches take one step together, without a jump.
+                half = left // 2
+                for i in range(n):
+                    bins[i] += half & -<Py_ssize_t>(edges[bins[i] + half - 1] < cells[i])
+                left -= half
+            for i in range(n):
+                out[row + i] = <unsigned_t>(edges.shape[0] if isnan(cells[i]) else bins[i])
+            stop_check.after(8 * n)
+            row += n

@@ -69,6 +69,11 @@ cdef class Draft:
         self.nodes[node].threshold = self.nodes[donor].threshold
         self.nodes[node].first_child = self.nodes[donor].first_child
 
+    def make_leaves(self, const int64_t[::1] nodes):
+        cdef Py_ssize_t k
+        for k in range(nodes.shape[0]):
+            self.nodes.at(nodes[k]).first_child = -1
+
     def graft(self, const int64_t[::1] leaves, forest):
         """Let leaves[k] adopt the forest's root k; return the number of the forest's first node."""
         cdef Py_ssize_t first = self.add(forest), k

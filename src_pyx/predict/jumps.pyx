@@ -1,7 +1,7 @@
 # A fitted tree as one table of "code or side -> child", which is all that routing reads.
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int8_t, int32_t, int64_t
 from libc.string cimport memcpy
 from libcpp.pair cimport pair
 from libcpp.vector cimport vector
@@ -52,6 +52,10 @@ cdef class Jumps:
     cdef vector[int32_t] tested  # the columns, ascending
     cdef vector[int32_t] words, slot_of_node
     cdef bint any_sparse
+    cdef bint has_sides  # if so, these are the tree's `Sides`:
+    cdef const int64_t[::1] member_start
+    cdef const int32_t[::1] members
+    cdef const int8_t[::1] rest, missing
 
     def __init__(self, tree, const double[::1] thresholds, list n_categories):
         cdef vector[int32_t] source
@@ -59,7 +63,9 @@ cdef class Jumps:
         cdef int32_t node, column, span
         cdef int64_t n_words = 0
         self.feature, self.child_start, self.branch = tree.feature, tree.child_start, tree.branch
-        self.n_categories = n_categories
+        self.n_categories, self.has_sides = n_categories, tree.sides is not None
+        if self.has_sides:
+            self.member_start, self.members, self.rest, self.missing, _ = tree.sides
         source.resize(self.n_categories.size(), -1)
         for node in range(self.feature.shape[0]):
             self.slot_of_node.push_back(~node if self.feature[node] < 0 else <int32_t>n_words)
@@ -88,9 +94,22 @@ cdef class Jumps:
         """
         cdef int32_t child
         ways.clear()
+        if self.has_sides:
+            return self.list_sides(node, ways)
         for child in range(self.child_start[node], self.child_start[node + 1]):
             ways.push_back(Way(self.branch[child], child))
         return node
+
+    cdef int32_t list_sides(self, int32_t node, vector[Way]& ways) except -1:
+        cdef int32_t first = self.child_start[node], n = self.n_categories[self.feature[node]]
+        cdef Py_ssize_t k
+        if n < 0:
+            ways.push_back(Way(BELOW, first))
+            ways.push_back(Way(ABOVE, first + 1))
+        for k in range(self.member_start[node], self.member_start[node + 1]):
+            ways.push_back(Way(self.members[k], first + 1 - self.rest[node]))
+        ways.push_back(Way(ABSENT if n < 0 else n, first + self.missing[node]))
+        return first + self.rest[node]
 
     cdef int32_t span_for(self, int32_t node, vector[Way]& ways) noexcept:
         cdef int32_t span = ways.back().first + 1

@@ -1,0 +1,92 @@
+"""From rows, wherever they are, to a compact tree of the right size."""
+
+from typing import Protocol
+
+import numpy as np
+
+from ..._base.types import Array, Floats
+from ..._model.model import Grown, Model
+from ..._model.policy import Policy
+from ...tree import Tree
+from .bins import Bins
+from .folds import chosen_price, held_out_losses, price_grid
+from .growth import Sketch
+from .path import Path
+from .tests import binned_cuts, decoded, narrow_gaps, with_short_thresholds
+
+
+class BinnedRows(Protocol):
+    """What the learner needs of its training rows. Trees here route raw cells."""
+
+    bins: Bins
+    classes: Array
+
+    def grow(self) -> Sketch:
+        """The greedy tree of all the rows."""
+
+    def grow_ahead(self, n_leaves: int) -> Sketch:
+        """The same with lookahead, as `plan_ahead` describes it."""
+
+    def grow_folds(self) -> list[tuple[Tree, Floats]]:
+        """Each fold's tree, grown without it, and its own weight at the leaves: [node, class]."""
+
+    def find_extremes(self, tree: Tree, columns: list[int]) -> list[Floats]:
+        """`tests.extremes` of each of those numeric columns."""
+
+
+def learn_compact(rows: BinnedRows, policy: Policy) -> Model:
+    sketch = rows.grow()
+    path = Path(sketch.tree, policy.objective)
+    total_weight = sketch.tree.weight.item(0)
+    price, prices, cv_sums = 0.0, None, None
+    if policy.max_leaves is not None:
+        size = path.size_within(policy.max_leaves)
+    elif len(path.losses) == 1:
+        size = 1
+    else:
+        prices = price_grid(path.losses.item(0))
+        cv_sums = np.zeros((2, len(prices)))
+        for tree, at_leaves in rows.grow_folds():
+            cv_sums += held_out_losses(
+                tree,
+                at_leaves,
+                objective=policy.objective,
+                prices=prices,
+                total_weight=total_weight,
+            )
+        price = prices.item(chosen_price(cv_sums, total_weight, path.tolerance))
+        [size] = path.sizes_at(np.array([price])).tolist()
+    if policy.lookahead and len(path.losses) > 1:
+        sketch, path, size = _better_ahead(rows, policy, (sketch, path, size), price)
+
+    cv_losses = np.full(len(path.losses), np.nan)
+    if prices is not None and cv_sums is not None:
+        np.fmin.at(cv_losses, path.sizes_at(prices) - 1, cv_sums[0] / total_weight)
+    path.tree = _with_final_tests(sketch, rows)
+    grown = Grown(path.tree, policy.objective, path.losses / total_weight, cv_losses)
+    return Model(
+        rows.bins.schema, rows.classes, path.subtree(size), shares_missing=False, grown=grown
+    )
+
+
+def _better_ahead(
+    rows: BinnedRows, policy: Policy, greedy: tuple[Sketch, Path, int], price: float
+) -> tuple[Sketch, Path, int]:
+    """The sketch, path and size that lookahead gives, if they beat the greedy ones."""
+    _, old_path, old_size = greedy
+    sketch = rows.grow_ahead(policy.max_leaves or old_size)
+    path = Path(sketch.tree, policy.objective)
+    if policy.max_leaves is None:
+        [size] = path.sizes_at(np.array([price])).tolist()
+    else:
+        size = path.size_within(policy.max_leaves)
+    saving = old_path.losses[old_size - 1] - path.losses[size - 1] + price * (old_size - size)
+    return (sketch, path, size) if saving > path.tolerance else greedy
+
+
+def _with_final_tests(sketch: Sketch, rows: BinnedRows) -> Tree:
+    tree, gaps = decoded(sketch, rows.bins)
+    if columns := binned_cuts(tree, rows.bins, gaps):
+        for column, at_leaves in zip(columns, rows.find_extremes(tree, columns), strict=True):
+            narrow_gaps(gaps, tree, column, at_leaves)
+    return with_short_thresholds(tree, rows.bins, gaps)

@@ -1,0 +1,146 @@
+"""Turns the tests of a sketch, which list codes, into groups, thresholds and sides for missing."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._base.types import CLASS_TIE, Array, Floats
+from ..._encoding.decimals import as_decimals
+from ..._encoding.schema import DAY, Kind
+from ..._model.arrays import ranges
+from ...tree import Sides, Tree
+from .bins import Bins
+from .growth import Sketch
+
+_TIME_UNITS = (DAY, 3600e6, 60e6, 1e6, 1e3, 1.0)  # in microseconds
+
+
+class Gaps(NamedTuple):
+    """By node: the greatest cell on side 0 of its cut and the least on side 1, or else NaN."""
+
+    below: Floats
+    above: Floats
+
+
+def decoded(sketch: Sketch, bins: Bins) -> tuple[Tree, Gaps]:
+    """A tree that routes raw cells, with cuts at edges of bins, and the gaps that the bins show.
+
+    A bin or an ordered value that a node lacks takes the side of the nearer one that it has.
+    """
+    tree, n_nodes = sketch.tree, sketch.tree.n_nodes
+    tests = np.flatnonzero(tree.feature >= 0)
+    first_child, columns = tree.child_start[tests], tree.feature[tests]
+    test_of_member = np.repeat(np.arange(len(tests)), sketch.n_members)
+    starts, codes, sides = _starts(sketch.n_members), sketch.members >> 1, sketch.members & 1
+    n_known = np.array([one.n_known for one in bins.columns])[columns]
+    is_known = codes < n_known[test_of_member]
+
+    heavier = tree.weight[first_child + 1] > tree.weight[first_child] * (1 + CLASS_TIE)
+    saw_missing = ~is_known[starts + sketch.n_members - 1]
+    missing = np.where(saw_missing, sides[starts + sketch.n_members - 1], heavier)
+    # In an ordered column the known codes of side 0 come first. `cuts` is the first bin of side 1.
+    n_first = np.bincount(test_of_member[is_known & (sides == 0)], minlength=len(tests))
+    low, high = codes[starts + n_first - 1], codes[starts + n_first]
+    cuts = np.where(high < n_known, (low + high) // 2 + 1, n_known)
+
+    threshold, below, above = np.full((3, n_nodes), np.nan)
+    is_plain = np.array([not one.is_ordered for one in bins.columns])[columns]
+    listed = is_known & is_plain[test_of_member] & (sides != heavier[test_of_member])
+    nodes, members = [tests[test_of_member[listed]]], [codes[listed]]
+    for column in np.unique(columns[~is_plain]).tolist():
+        one, own = bins.columns[column], np.flatnonzero(columns == column)
+        if one.edges is not None:
+            threshold[tests[own]] = np.where(
+                high[own] < one.n_known, one.edges[cuts[own] - 1], np.inf
+            )
+            own = own[high[own] < one.n_known]
+            below[tests[own]], above[tests[own]] = one.edges[low[own]], one.edges[high[own]]
+        elif one.codes is not None:
+            sizes = np.where(heavier[own], cuts[own], one.n_known - cuts[own])
+            nodes.append(np.repeat(tests[own], sizes))
+            members.append(one.codes[ranges(np.where(heavier[own], 0, cuts[own]), sizes)])
+    node_of_member, member = np.concatenate(nodes), np.concatenate(members)
+
+    def by_node(flags: Array) -> Array:
+        result = np.zeros(n_nodes, np.int8)
+        result[tests] = flags
+        return result
+
+    found = Sides(
+        member_start=np.append(0, np.cumsum(np.bincount(node_of_member, minlength=n_nodes))),
+        members=member[np.lexsort([member, node_of_member])].astype(np.int32),
+        rest=by_node(heavier),
+        missing=by_node(missing),
+        saw_missing=by_node(saw_missing),
+    )
+    return replace(tree, threshold=threshold, sides=found), Gaps(below, above)
+
+
+def _starts(sizes: Array) -> Array:
+    starts: Array = np.cumsum(sizes) - sizes
+    return starts
+
+
+def binned_cuts(tree: Tree, bins: Bins, gaps: Gaps) -> list[int]:
+    """The columns whose gaps only the cells themselves can tell."""
+    cut = np.unique(tree.feature[~np.isnan(gaps.below)]).tolist()
+    return [column for column in cut if not bins.columns[column].is_exact]
+
+
+def extremes(stops: Array, cells: Array, n_nodes: int) -> Floats:
+    """[2, node]: the greatest known cell that stops at each leaf, and the greatest negated one."""
+    result = np.full((2, n_nodes), -np.inf)
+    cells = cells.astype(np.float64, copy=False)
+    np.fmax.at(result[0], stops, cells)
+    np.fmax.at(result[1], stops, -cells)
+    return result
+
+
+def narrow_gaps(gaps: Gaps, tree: Tree, column: int, at_leaves: Floats) -> None:
+    """Put a binned column's true gaps, from its `extremes`, in place of its edges."""
+    most, negated_least = at_leaves.tolist()
+    for node, parent in reversed(list(enumerate(tree.parent.tolist()))[1:]):
+        most[parent] = max(most[parent], most[node])
+        negated_least[parent] = max(negated_least[parent], negated_least[node])
+    cuts = np.flatnonzero((tree.feature == column) & ~np.isnan(gaps.below))
+    gaps.below[cuts] = np.take(most, tree.child_start[cuts])
+    gaps.above[cuts] = -np.take(negated_least, tree.child_start[cuts] + 1)
+
+
+def with_short_thresholds(tree: Tree, bins: Bins, gaps: Gaps) -> Tree:
+    schema, threshold = bins.schema, tree.threshold.copy()
+    cuts = np.flatnonzero(~np.isnan(gaps.below))
+    ends = np.array([gaps.below[cuts], gaps.above[cuts]])
+    if schema.singles:
+        narrow = np.isin(tree.feature[cuts], list(schema.singles))
+        ends[:, narrow] = as_decimals(ends[:, narrow].astype(np.float32).ravel()).reshape(2, -1)
+    kinds = [schema.kinds[column] for column in tree.feature[cuts].tolist()]
+    threshold[cuts] = list(map(shortest_between, *ends.tolist(), kinds))
+    return replace(tree, threshold=threshold)
+
+
+def shortest_between(low: float, high: float, kind: Kind) -> float:
+    """The roundest x with low <= x < high, and among those the nearest to the middle."""
+    if low <= 0 < high and kind in ("number", "duration"):
+        return 0.0
+    # Beside an infinity, any number up to twice as far from 0 will do.
+    start = low if low > -math.inf else min(2 * high, high - 1)
+    stop = high if high < math.inf else max(2 * low, low + 1)
+    middle = start / 2 + stop / 2
+    if not math.isfinite(middle):
+        return low
+    if kind == "number":
+        first = -math.floor(math.log10(min(max(stop - start, 5e-324), 1e308))) - 1
+        found = (_rounded(x, places) for places in range(first, first + 3) for x in (middle, start))
+    else:
+        found = (round(x / unit) * unit for unit in _TIME_UNITS for x in (middle, start))
+    return next((x + 0.0 for x in found if start <= x < stop and low <= x < high), low)
+
+
+def _rounded(number: float, places: int) -> float:
+    try:
+        return round(number, places)
+    except OverflowError:
+        return math.inf
