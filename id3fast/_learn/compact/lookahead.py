@@ -18,7 +18,7 @@ def plan_ahead(
     policy, plan = grower.policy, dict[int, Wanted]()
     pending = [(1, root, n_leaves)]
     for number, batch, allowance in pending:
-        depth, most_leaves = number.bit_length() - 1, 4 * allowance
+        depth, most_leaves = number.bit_length() - 1, 8 * allowance
         best: tuple[Wanted, Path] | None = None
         least_loss = np.inf
         for wanted in _candidates(grower, batch, n_columns):
