@@ -16,6 +16,12 @@ def to_dict(model: Model, names: Sequence[Any] | None = None) -> Any:
     names = [schema.name(j) for j in range(len(schema))] if names is None else names
     inner = np.flatnonzero(tree.feature >= 0)
     columns = tree.feature[inner].tolist()
+    if columns and tree.sides is not None:
+        raise InputError(
+            "the classic form can't hold a compact tree's groups of values or thresholds, "
+            f"as on {names[columns[0]]!r}; use to_text(), rules() or save()",
+            column=schema.name(columns[0]),
+        )
     for column in sorted(set(columns)):
         if schema.kinds[column] != "nominal":
             raise InputError(

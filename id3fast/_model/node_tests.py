@@ -30,6 +30,12 @@ class Interval(NamedTuple):
             self.up_to is None or number <= self.up_to
         )
 
+    def within(self, outer: "Interval") -> "Interval":
+        return Interval(
+            max((one for one in (self.above, outer.above) if one is not None), default=None),
+            min((one for one in (self.up_to, outer.up_to) if one is not None), default=None),
+        )
+
 
 class Branch(NamedTuple):
     """The cells that lead to one child."""
@@ -51,6 +57,31 @@ class Branch(NamedTuple):
             if self.interval
             else (cell in self.codes) != self.is_complement
         )
+
+    @property
+    def takes_known(self) -> bool:
+        return bool(self.codes) or self.is_complement or self.interval is not None
+
+    @property
+    def also_takes_missing(self) -> bool:
+        return self.takes_missing and self.takes_known
+
+    def within(self, outer: "Branch") -> "Branch":
+        """The cells that take both this side and one above it that tests the same column."""
+        both = Branch(
+            self.child,
+            takes_missing=self.takes_missing and outer.takes_missing,
+            missing_by_default=self.missing_by_default and outer.missing_by_default,
+        )
+        if self.interval and outer.interval:
+            return both._replace(interval=self.interval.within(outer.interval))
+        if self.is_complement and outer.is_complement:
+            codes = tuple(sorted({*self.codes, *outer.codes}))
+            return both._replace(codes=codes, is_complement=True)
+        listed, other = (outer, self) if self.is_complement else (self, outer)
+        others = set(other.codes)
+        kept = (code for code in listed.codes if (code in others) != other.is_complement)
+        return both._replace(codes=tuple(kept))
 
 
 class NodeTest(NamedTuple):
@@ -148,10 +179,38 @@ def fault_of_tests(tree: Tree, schema: Schema) -> str | None:
     numeric = np.array([kind != "nominal" for kind in schema.kinds])[tree.feature]
     if not np.array_equal(numeric & (tree.feature >= 0), ~np.isnan(tree.threshold)):
         return "a threshold is absent or astray"
+    if tree.sides is not None:
+        return _fault_of_sides(tree, tree.sides, schema)
     last = np.array([missing_branch(schema, j) for j in range(len(schema))])
     parents, branches = tree.parent[1:], tree.branch[1:]
     if tree.branch[0] != -1 or ((branches < 0) | (branches > last[tree.feature[parents]])).any():
         return "a branch is out of range"
     if not ((np.diff(parents) > 0) | (np.diff(branches) > 0)).all():
         return "branches are out of order"
+    return None
+
+
+def _fault_of_sides(tree: Tree, sides: Sides, schema: Schema) -> str | None:
+    n, is_test, (starts, members, *flags) = tree.n_nodes, tree.feature >= 0, sides
+    if (np.diff(tree.child_start) != 2 * is_test).any():
+        return "a test does not have two children"
+    if tree.branch[0] != -1 or (tree.branch[1:] != np.arange(n - 1) % 2).any():
+        return "a branch is not its side"
+    if len(starts) != n + 1 or any(len(one) != n for one in flags):
+        return "the sides don't match the nodes"
+    if any(((one < 0) | (one > is_test)).any() for one in flags):
+        return "a side is out of range"
+    if starts[0] != 0 or starts[-1] != len(members) or (starts[1:] < starts[:-1]).any():
+        return "member_start does not give each node its group"
+    sizes = np.diff(starts)
+    nodes = np.repeat(np.arange(n), sizes)
+    n_categories = np.array(schema.n_categories)[tree.feature] * is_test
+    if ((members < 0) | (members >= n_categories[nodes])).any():
+        return "a member of a group is out of range"
+    if not ((np.diff(nodes) > 0) | (np.diff(members) > 0)).all():
+        return "the members of a group are out of order"
+    no_group = is_test & np.isnan(tree.threshold) & (sizes == 0)
+    no_cut = tree.threshold == math.inf
+    if (no_group & (sides.missing == sides.rest) | no_cut & (sides.missing == 0)).any():
+        return "a side takes no cell"
     return None

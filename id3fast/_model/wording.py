@@ -2,6 +2,7 @@
 
 import datetime as dt
 import math
+import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from numbers import Integral
@@ -14,6 +15,7 @@ from .model import Model
 from .node_tests import Branch, NodeTest
 
 _MOST_INDENTS = 50  # Deeper lines give their depth instead, so the text stays linear in size.
+_NEEDS_QUOTES = re.compile(r'(?!".*"$).*[,{}]')
 
 
 def value_text(value: Any, among_other_types: bool = False) -> str:
@@ -46,6 +48,11 @@ def last_nanosecond(threshold: float) -> int:
     return times[bisect_right(times, threshold, key=lambda ns: ns // 1000 + ns % 1000 / 1000) - 1]
 
 
+def or_missing(branch: Branch) -> str:
+    """Said only where training chose the side, or nearly every line would have it."""
+    return " or missing" if branch.also_takes_missing and not branch.missing_by_default else ""
+
+
 def indent(levels: int) -> str:
     if levels > _MOST_INDENTS:
         return "|   " * _MOST_INDENTS + f"[{levels + 1}] "
@@ -76,29 +83,54 @@ class Wording:
 
     def children(self, node: int) -> Sequence[int]:
         """In the order to show them: the declared one, under a test of ordered categories."""
-        if self.tree.feature.item(node) not in self.schema.orders:
+        if self.tree.sides or self.tree.feature.item(node) not in self.schema.orders:
             return self.tree.children(node)
         return [branch.child for branch in self.branches(self.tests.at(node))]
 
     def branches(self, test: NodeTest) -> list[Branch]:
         """In the same order."""
-        if (ranks := self.schema.ranks.get(test.column)) is None:
+        if self.tree.sides or (ranks := self.schema.ranks.get(test.column)) is None:
             return test.branches
         return sorted(test.branches, key=lambda one: ranks[one.codes[0]] if one.codes else math.inf)
 
-    def branch(self, column: int, branch: Branch) -> str:
-        """The cells that take a branch, less the column's name: "= clay", "<= 2.5"."""
-        if branch.takes_missing:
+    def in_order(self, column: int, codes: Sequence[int]) -> Sequence[int]:
+        """A group's codes in the order to list them: the declared one, if there is one."""
+        ranks = self.schema.ranks.get(column)
+        return codes if ranks is None else sorted(codes, key=ranks.__getitem__)
+
+    def members(self, column: int, codes: Sequence[int]) -> list[str]:
+        """A group's values. Quotes keep one from passing for several, or ending the group."""
+        texts = (self.category(column, code) for code in self.in_order(column, codes))
+        return [f'"{text}"' if _NEEDS_QUOTES.match(text) else text for text in texts]
+
+    def branch(self, column: int, branch: Branch, members: Sequence[str] | None = None) -> str:
+        """The cells that take a branch, less the column's name: "= clay", "<= 2.5 or missing".
+
+        `members` stands in for the values of a group.
+        """
+        return self.known_cells(column, branch, members) + or_missing(branch)
+
+    def known_cells(self, column: int, branch: Branch, members: Sequence[str] | None = None) -> str:
+        """The same without "or missing"."""
+        if branch.takes_missing and not branch.takes_known:
             return "is missing"
         if branch.interval is None:
-            [code] = branch.codes
-            return f"= {self.category(column, code)}"
+            return self._group(column, branch, members)
         (above, up_to), kind = branch.interval, self.schema.kinds[column]
         if above is not None:
             return f"> {value_text(threshold_value(above, kind))}"
         if up_to is not None:
             return f"<= {value_text(threshold_value(up_to, kind))}"
         return "is not missing"
+
+    def _group(self, column: int, branch: Branch, members: Sequence[str] | None) -> str:
+        if len(branch.codes) == 1:
+            sign = "!=" if branch.is_complement else "="
+            return f"{sign} {self.category(column, branch.codes[0])}"
+        if branch.is_complement and not branch.codes:
+            return "is not missing"
+        listed = ", ".join(members or self.members(column, branch.codes))
+        return f"{'not in' if branch.is_complement else 'in'} {{{listed}}}"
 
     def condition(self, node: int) -> str:
         """What leads to a node: "soil = clay"."""

@@ -14,7 +14,8 @@ from .._base.errors import InputTypeError, Subject
 from .._encoding.schema import column_name
 from .._encoding.values import is_pandas_range, plain
 from .atomic import replacing
-from .state import check_version, damaged
+from .checks import damaged
+from .state import check_version
 
 MAX_FILE_BYTES = 2**30
 
@@ -92,18 +93,22 @@ def _param(value: Any, name: str) -> Any:
     return _tagged(value, Subject(argument=name))
 
 
+def _with_tagged_thresholds(record: dict[str, Any]) -> dict[str, Any]:
+    """A model, or its grown part. A threshold may be infinite, which JSON lacks."""
+    tree, subject = record["tree"], Subject(argument="a threshold")
+    thresholds = [value and _tagged(value, subject) for value in tree["threshold"]]
+    grown = {"grown": _with_tagged_thresholds(record["grown"])} if "grown" in record else {}
+    return {**record, "tree": {**tree, "threshold": thresholds}, **grown}
+
+
 def write_model_file(path: str | os.PathLike[str], state: dict[str, Any]) -> None:
     model = state["model"]
     names = [column_name(model["names"], j) for j in range(len(model["kinds"]))]
-    thresholds = [
-        value and _tagged(value, Subject(argument="a threshold"))
-        for value in model["tree"]["threshold"]
-    ]
     document = {
         **state,
         "params": {name: _param(value, name) for name, value in state["params"].items()},
         "model": {
-            **model,
+            **_with_tagged_thresholds(model),
             "categories": [
                 [_tagged(value, subject) for value in values]
                 for subject, values in zip(map(Subject, names), model["categories"], strict=True)
@@ -113,7 +118,6 @@ def write_model_file(path: str | os.PathLike[str], state: dict[str, Any]) -> Non
                 for j, values in model["orders"]
             ],
             "classes": [_tagged(value, Subject(argument="y")) for value in model["classes"]],
-            "tree": {**model["tree"], "threshold": thresholds},
         },
     }
     text = json.dumps(document, ensure_ascii=False, allow_nan=False, separators=(",", ":"))

@@ -1,0 +1,147 @@
+"""A model's trees as plain data. Loading checks everything that a kernel relies on."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .._base.types import MAX_TOTAL_WEIGHT, Floats
+from .._encoding.schema import Schema
+from .._model.arrays import ARRAY_TYPES, SIDE_TYPES, TreeArrays
+from .._model.decision import MAJORITY, Decision
+from .._model.model import Grown, Model
+from .._model.node_tests import fault_of_tests
+from .._model.policy import MOST_LEAVES, Policy
+from ..tree import Sides, Tree
+from .checks import damaged, field, load_array, require
+
+_MOST_GROWN_LEAVES = 2 * MOST_LEAVES
+# Smoothing fills a table of nodes times classes, which a small file could make huge.
+_FREE_CELLS, _CELLS_A_WEIGHT = 1 << 24, 512
+
+
+def dump_trees(model: Model) -> dict[str, Any]:
+    """The fields of a stored model that hold its tree, and what goes with a compact one."""
+    fields = {"tree": _dump_tree(model.tree)}
+    if model.tree._decision != MAJORITY:
+        fields["decision"] = model.tree._decision._asdict()
+    if (grown := model.grown) is not None:
+        fields["grown"] = {
+            "tree": _dump_tree(grown.tree),
+            "objective": grown.objective,
+            "train_losses": _without_nan(grown.train_losses),
+            "cv_losses": _without_nan(grown.cv_losses),
+        }
+    return fields
+
+
+def _dump_tree(tree: Tree) -> dict[str, Any]:
+    stored = {name: getattr(tree, name).tolist() for name in ARRAY_TYPES}
+    stored["threshold"] = _without_nan(tree.threshold)
+    if tree.sides is not None:
+        stored["sides"] = {name: getattr(tree.sides, name).tolist() for name in SIDE_TYPES}
+    return stored
+
+
+def _without_nan(numbers: Floats) -> list[float | None]:
+    return [None if math.isnan(number) else number for number in numbers.tolist()]
+
+
+def load_trees(
+    stored: dict[str, Any], schema: Schema, n_classes: int, preset: Policy
+) -> tuple[Tree, Grown | None]:
+    decision = _load_decision(stored, preset)
+
+    def tree_in(record: dict[str, Any]) -> Tree:
+        arrays = field(record, "tree", dict)
+        typed = TreeArrays(*(load_array(arrays, *one) for one in ARRAY_TYPES.items()))
+        tree = Tree(n_classes, *typed, _load_sides(arrays, preset), decision)
+        _check_lengths(tree)
+        _check_shape(tree, schema)
+        _check_weights(tree)
+        return tree
+
+    tree = tree_in(stored)
+    if stored.get("grown") is None:
+        return tree, None
+    require(preset.binary_tests, "only a compact tree keeps a grown one")
+    grown = field(stored, "grown", dict)
+    return tree, _load_grown(grown, tree_in(grown))
+
+
+def _load_decision(stored: dict[str, Any], preset: Policy) -> Decision:
+    if stored.get("decision") is None:
+        return MAJORITY
+    record = field(stored, "decision", dict)
+    smoothing = record.get("smoothing", math.nan)
+    require(
+        type(smoothing) in (int, float) and 0 <= smoothing <= MAX_TOTAL_WEIGHT,
+        "the smoothing is out of range",
+    )
+    require(preset.binary_tests or not smoothing, "only a compact tree is smoothed")
+    return Decision(float(smoothing), field(record, "keeps_majority", bool))
+
+
+def _load_sides(stored: dict[str, Any], preset: Policy) -> Sides | None:
+    if not preset.binary_tests:
+        require(stored.get("sides") is None, "only a compact tree has sides")
+        return None
+    sides = field(stored, "sides", dict)
+    return Sides(*(load_array(sides, *one) for one in SIDE_TYPES.items()))
+
+
+def _load_grown(stored: dict[str, Any], tree: Tree) -> Grown:
+    require(
+        tree.n_leaves <= _MOST_GROWN_LEAVES,
+        f"the grown tree has more than {_MOST_GROWN_LEAVES:,} leaves",
+    )
+    objective = field(stored, "objective", str)
+    require(objective in ("accuracy", "log_loss"), "the objective is unknown")
+    train, cv = (load_array(stored, name, np.float64) for name in ("train_losses", "cv_losses"))
+    require(len(train) == len(cv) == tree.n_leaves, "the losses don't match the grown tree")
+    require(np.isfinite(train).all() and not np.isinf(cv).any(), "a loss is not finite")
+    return Grown(tree, objective, train, cv)
+
+
+def _check_lengths(tree: Tree) -> None:
+    n = tree.n_nodes
+    require(
+        0 < n == len(tree.threshold) == len(tree.branch)
+        and n + 1 == len(tree.child_start) == len(tree.class_start)
+        and len(tree.class_index) == len(tree.class_weight),
+        "the tree's arrays differ in length",
+    )
+    require(
+        not tree._decision.smoothing
+        or n * tree.n_classes <= _FREE_CELLS + _CELLS_A_WEIGHT * len(tree.class_weight),
+        "it has too many nodes and classes for so few weights",
+    )
+
+
+def _check_shape(tree: Tree, schema: Schema) -> None:
+    n, starts, inner = tree.n_nodes, tree.child_start.astype(np.int64), tree.feature >= 0
+    require(((tree.feature >= -1) & (tree.feature < len(schema))).all(), "a column is unknown")
+    # Each node but the root then has one parent, which comes before it: no cycle is possible.
+    require(
+        starts[0] == 1
+        and starts[-1] == n
+        and (np.diff(starts) >= 0).all()
+        and (starts[:-1] > np.arange(n)).all(),
+        "child_start does not describe a tree",
+    )
+    require(np.array_equal(np.diff(starts) > 0, inner), "a leaf has children, or a test has none")
+    if fault := fault_of_tests(tree, schema):
+        raise damaged(fault)
+
+
+def _check_weights(tree: Tree) -> None:
+    starts, index, weights = tree.class_start, tree.class_index, tree.class_weight
+    require(
+        starts[0] == 0 and starts[-1] == len(index) and (starts[1:] > starts[:-1]).all(),
+        "class_start does not give each node its classes",
+    )
+    require(((index >= 0) & (index < tree.n_classes)).all(), "a class is out of range")
+    ascending = np.diff(index) > 0
+    ascending[starts[1:-1] - 1] = True
+    require(ascending.all(), "a node's classes are out of order")
+    require(((weights > 0) & (weights <= 2 * MAX_TOTAL_WEIGHT)).all(), "a weight is out of range")
