@@ -28,7 +28,9 @@ def learn(
     n_threads: int = 1,
     progress: Progress | None = None,
 ) -> Model:
-    if backend == "native" and policy.binary_tests:
+    if policy.binary_tests:
+        if backend == "python":
+            return _reference.learn_compact(training, policy)
         return learn_compact(
             LocalRows(training, policy, n_threads=n_threads, progress=progress), policy
         )
@@ -45,6 +47,8 @@ def learn(
 def resized(model: Model, n_leaves: int, *, backend: Backend) -> Model:
     """A compact tree at another size on its path."""
     assert model.grown is not None
+    if backend == "python":
+        return replace(model, tree=_reference.resized(model, n_leaves))
     return replace(model, tree=Path(model.grown.tree, model.grown.objective).subtree(n_leaves))
 
 

@@ -13,17 +13,12 @@ from .._model.policy import Policy
 from ..tree import Tree
 from .c45 import C45
 from .classify import Classifier
+from .compact import learn_compact, resized
 from .id3 import ID3
-from .nodes import Example, flatten, grow, rows_of
+from .nodes import examples_of, flatten, grow
 from .prune import Pruner, collapse, drop_weightless
 
-__all__ = ["Classifier", "count_cells", "learn", "score_columns"]
-
-
-def examples_of(training: Training) -> list[Example]:
-    labels = training.labels.tolist()
-    weights = [1.0] * len(labels) if training.weights is None else training.weights.tolist()
-    return list(map(Example, rows_of(training.table), labels, weights))
+__all__ = ["Classifier", "count_cells", "learn", "learn_compact", "resized", "score_columns"]
 
 
 def learn(training: Training, policy: Policy) -> Tree:

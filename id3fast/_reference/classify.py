@@ -6,12 +6,8 @@ from collections.abc import Iterator
 from .._encoding.tables import Table
 from .._model.model import Model
 from ..tree import Tree
+from .decision import decide
 from .nodes import Node, Row, flatten, rows_of, unflatten
-
-
-def majority(node: Node) -> int:
-    best = max(node.weights.values()) / node.weight
-    return min(c for c, weight in node.weights.items() if weight / node.weight >= best - 1e-9)
 
 
 class Classifier:
@@ -57,12 +53,14 @@ class Classifier:
 
     def pruned_on(self, table: Table, labels: list[int]) -> Tree:
         """Make a leaf of each subtree that gets no more of these rows right than one."""
-        nodes = unflatten(self.model.tree, self.model.schema)
+        tree, schema = self.model.tree, self.model.schema
+        nodes = unflatten(tree, schema)
+        verdicts = decide(nodes[0], tree._decision)
         right_as_leaf: dict[Node, float] = defaultdict(float)
         right: dict[Node, float] = defaultdict(float)
         for row, label in zip(rows_of(table), labels, strict=True):
             for node, part, stops in self.visits(nodes[0], row):
-                if majority(node) == label:
+                if verdicts[node].label == label:
                     right_as_leaf[node] += part
                     right[node] += part if stops else 0.0
         for node in reversed(nodes):
@@ -70,4 +68,6 @@ class Classifier:
             if right[node] <= right_as_leaf[node] + 1e-6:
                 node.make_leaf()
                 right[node] = right_as_leaf[node]
-        return flatten(nodes[0], self.model.schema, self.model.tree.n_classes)
+        return flatten(
+            nodes[0], schema, tree.n_classes, binary=tree.sides is not None, decision=tree._decision
+        )

@@ -1,4 +1,4 @@
-"""The oracle's rows and tree, and the recursion that both learners share."""
+"""The oracle's rows and tree, and the recursion that ID3 and C4.5 share."""
 
 from __future__ import annotations
 
@@ -12,12 +12,14 @@ import numpy as np
 
 from .._encoding.schema import Schema
 from .._encoding.tables import Table
+from .._encoding.targets import Training
 from .._model.arrays import typed_arrays
+from .._model.decision import MAJORITY, Decision
 from .._model.node_tests import ABOVE, BELOW, missing_branch
-from ..tree import Tree
+from ..tree import Sides, Tree
 
 Row: TypeAlias = list[Any]  # a code or a number for each column; None if missing
-Branch: TypeAlias = int | None  # a code, BELOW or ABOVE; None for missing
+Branch: TypeAlias = int | None  # a code, BELOW, ABOVE or a side; None for missing
 Weights: TypeAlias = dict[int, float]  # by class
 
 
@@ -27,12 +29,31 @@ class Example(NamedTuple):
     weight: float
 
 
+class Routes(NamedTuple):
+    """Which side of a binary test, 0 or 1, takes the cells that no threshold decides."""
+
+    group: frozenset[int] = frozenset()  # the codes that don't go with the rest
+    rest: int = 0
+    missing: int = 0
+    saw_missing: bool = False
+
+    def side(self, value: Any, threshold: float | None) -> int:
+        if value is None:
+            return self.missing
+        if threshold is not None:
+            return int(value > threshold)
+        return 1 - self.rest if value in self.group else self.rest
+
+
 class Test(NamedTuple):
     column: int
     threshold: float | None = None
+    routes: Routes | None = None  # of a binary test
 
     def branch(self, row: Row) -> Branch:
         value: Any = row[self.column]
+        if self.routes is not None:
+            return self.routes.side(value, self.threshold)
         if value is None or self.threshold is None:
             return None if value is None else int(value)
         return BELOW if value <= self.threshold else ABOVE
@@ -155,7 +176,20 @@ def rows_of(table: Table, wanted: list[int] | slice = slice(None)) -> list[Row]:
     return [list(row) for row in zip(*columns, strict=True)]
 
 
-def flatten(root: Node, schema: Schema, n_classes: int) -> Tree:
+def examples_of(training: Training) -> list[Example]:
+    labels = training.labels.tolist()
+    weights = [1.0] * len(labels) if training.weights is None else training.weights.tolist()
+    return list(map(Example, rows_of(training.table), labels, weights))
+
+
+def flatten(
+    root: Node,
+    schema: Schema,
+    n_classes: int,
+    *,
+    binary: bool = False,
+    decision: Decision = MAJORITY,
+) -> Tree:
     nodes = root.breadth_first()
     tests = [node.test or Test(-1) for node in nodes]
     weights = [sorted(node.weights.items()) for node in nodes]
@@ -173,7 +207,24 @@ def flatten(root: Node, schema: Schema, n_classes: int) -> Tree:
         class_index=[label for pairs in weights for label, _ in pairs],
         class_weight=[weight for pairs in weights for _, weight in pairs],
     )
-    return Tree(n_classes, *arrays)
+    sides = _flat_sides([test.routes or Routes() for test in tests]) if binary else None
+    return Tree(n_classes, *arrays, sides, decision)
+
+
+def _flat_sides(routes: list[Routes]) -> Sides:
+    return Sides(
+        member_start=np.array([0, *accumulate(len(one.group) for one in routes)], np.int64),
+        members=np.array([code for one in routes for code in sorted(one.group)], np.int32),
+        rest=np.array([one.rest for one in routes], np.int8),
+        missing=np.array([one.missing for one in routes], np.int8),
+        saw_missing=np.array([one.saw_missing for one in routes], np.int8),
+    )
+
+
+def _routes_at(sides: Sides, node: int) -> Routes:
+    group = sides.members[sides.member_start[node] : sides.member_start[node + 1]].tolist()
+    rest, missing = int(sides.rest[node]), int(sides.missing[node])
+    return Routes(frozenset(group), rest, missing, bool(sides.saw_missing[node]))
 
 
 def unflatten(tree: Tree, schema: Schema) -> list[Node]:
@@ -184,8 +235,9 @@ def unflatten(tree: Tree, schema: Schema) -> list[Node]:
     for i, column in enumerate(tree.feature.tolist()):
         if column >= 0:
             nominal, missing = schema.kinds[column] == "nominal", missing_branch(schema, column)
-            nodes[i].test = Test(column, None if nominal else float(tree.threshold[i]))
+            routes = None if tree.sides is None else _routes_at(tree.sides, i)
+            nodes[i].test = Test(column, None if nominal else float(tree.threshold[i]), routes)
             for child in tree.children(i):
-                branch = None if branches[child] == missing else branches[child]
+                branch = None if routes is None and branches[child] == missing else branches[child]
                 nodes[i].children[branch] = nodes[child]
     return nodes

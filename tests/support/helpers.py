@@ -125,3 +125,7 @@ def assert_same_tree(found, expected):
             getattr(found.tree_, name), getattr(expected.tree_, name), name
         )
     np.testing.assert_allclose(found.tree_.class_weight, expected.tree_.class_weight, rtol=1e-9)
+    assert (found.tree_.sides is None) == (expected.tree_.sides is None)
+    for name in expected.tree_.sides._fields if expected.tree_.sides else ():
+        ours, theirs = getattr(found.tree_.sides, name), getattr(expected.tree_.sides, name)
+        np.testing.assert_array_equal(ours, theirs, name, strict=True)

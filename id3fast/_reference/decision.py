@@ -1,0 +1,61 @@
+"""What a node says of the rows that stop at it, and what it loses by that."""
+
+import math
+from typing import NamedTuple
+
+from .._model.decision import Decision
+from .nodes import Node, Weights
+
+CLASS_TIE = 1e-9  # of a probability
+
+
+class Verdict(NamedTuple):
+    probabilities: Weights  # A class that is left out has 0.
+    label: int
+
+    def row_loss(self, label: int, objective: str) -> float:
+        if objective == "accuracy":
+            return float(label != self.label)
+        return -math.log(max(self.probabilities.get(label, 0.0), 1e-15))
+
+    def loss(self, weights: Weights, objective: str) -> float:
+        return sum(weight * self.row_loss(label, objective) for label, weight in weights.items())
+
+
+def decide(root: Node, decision: Decision) -> dict[Node, Verdict]:
+    """Every node's verdict. Smoothing runs from the root down."""
+    verdicts, pending = {}, [(root, _shares(root))]
+    for node, probabilities in pending:
+        verdicts[node] = _verdict(probabilities)
+        for child in node.children.values():
+            pending.append((child, _smoothed(child, probabilities, decision)))
+    return verdicts
+
+
+def _verdict(probabilities: Weights) -> Verdict:
+    tied = _likeliest(probabilities)
+    level = sum(probabilities[label] for label in tied) / len(tied)
+    return Verdict(probabilities | dict.fromkeys(tied, level), min(tied))
+
+
+def _shares(node: Node) -> Weights:
+    total = node.weight
+    return {label: weight / total for label, weight in node.weights.items()}
+
+
+def _likeliest(probabilities: Weights) -> list[int]:
+    best = max(probabilities.values())
+    return [label for label, share in probabilities.items() if share >= best - CLASS_TIE]
+
+
+def _smoothed(node: Node, above: Weights, decision: Decision) -> Weights:
+    if not decision.smoothing:
+        return _shares(node)
+    own = dict.fromkeys(above, 0.0) | _shares(node)
+    pull = decision.smoothing / node.weight  # of the parent, against 1 for the node
+    if decision.keeps_majority:
+        top, favoured = max(own.values()), max(above[label] for label in _likeliest(own))
+        for label, share in above.items():
+            if share > favoured:  # At twice this pull, that class would draw level.
+                pull = min(pull, (top - own[label]) / (share - favoured) / 2)
+    return {label: (own[label] + pull * share) / (1 + pull) for label, share in above.items()}
