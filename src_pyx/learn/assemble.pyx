@@ -10,8 +10,11 @@ def roots_of(Batch batch not None):
     """The nodes of a first batch, as the children of nothing."""
     cdef Splits above = Splits()
     cdef Node node
-    above.run_list = batch.run_list
+    cdef int32_t r
+    above.run_list = RunList()  # The batch's own may have the runs of its nodes' siblings too.
     for node in batch.nodes:
+        for r in range(node.n_runs):
+            above.run_list.items.push_back(batch.runs_of(&node)[r])
         above.children.push_back(Child(-1, node.n_runs, node.size, True, node.weight))
     return above
 
