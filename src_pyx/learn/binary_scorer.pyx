@@ -190,14 +190,14 @@ cdef class BinaryScorer:
         cdef int32_t* order = room(self.order, n)
         cdef double slack = CLASS_TIE * parent.weight, charge
         test[0] = BinaryTest(-INFINITY, -INFINITY, column, 0)
-        self.least_below, self.most_below = self.min_leaf, parent.weight - self.min_leaf
+        self.least_below, self.most_below = self.min_leaf, INFINITY
         self.first_cut, self.last_cut = 1, n - 1
         if third and not self.ordered[column]:
             self.first_cut = <int64_t>(n - 1) * (third - 1) // 3 + 1
             self.last_cut = <int64_t>(n - 1) * third // 3
         elif third:
             self.least_below = max(self.least_below, parent.weight * (third - 1) / 3 + slack)
-            self.most_below = min(self.most_below, parent.weight * third / 3 + slack)
+            self.most_below = parent.weight * third / 3 + slack
         if n < 2:
             return 0
         if self.ordered[column] or n == 2:
@@ -235,7 +235,14 @@ cdef class BinaryScorer:
 
     cdef int scan(self, const Parent* parent, int32_t fewest, BinaryTest* test) except -1 nogil:
         """Try each cut of `order` after at least that many levels. A later one must gain more."""
-        cdef double benefit = test.benefit
+        cdef double benefit = test.benefit, above = 0
+        cdef int32_t last_cut = self.last_cut, k
+        # Side 1 is summed, since a light one can vanish in a difference from the node's weight.
+        for k in range(self.n_levels - 1, -1, -1):
+            above += self.levels[self.order[k]].weight
+            if above >= self.min_leaf:
+                break
+        self.last_cut = min(last_cut, k)
         if parent.n_runs > 2:
             self.scan_classes(parent, fewest, test)
         elif self.counter.weights:
@@ -243,6 +250,7 @@ cdef class BinaryScorer:
         else:
             self.scan_pair(parent, fewest, <uint32_t>parent.runs[0].size,
                            <uint32_t>parent.runs[1].size, test)
+        self.last_cut = last_cut
         if test.benefit > benefit:
             self.column_order.assign(self.order.data(), self.order.data() + self.n_levels)
         return 0
