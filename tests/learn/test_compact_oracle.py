@@ -1,7 +1,9 @@
 """The compact tree is the same from the kernels and the oracle, and for any form of its rows."""
 
 import functools
+import inspect
 import os
+import sys
 
 import numpy as np
 import pandas as pd
@@ -189,7 +191,13 @@ def test_same_tree_for_extreme_weights(scale, objective, max_leaves):
 
 
 def test_the_oracle_grows_deeper_than_python_recurses():
-    """Alternating classes make each cut peel off one row, until there are 1,024 leaves."""
-    X, y = np.arange(1030.0)[:, None], np.arange(1030) % 2
-    model = assert_backends_agree(X, y, max_leaves=1024, max_bins=4095, smoothing=0)
-    assert model.with_leaves(1030).get_depth() == 1029
+    """Alternating classes make each cut peel off one row. A low limit keeps this quick."""
+    X, y = np.arange(250.0)[:, None], np.arange(250) % 2
+    assert_backends_agree(X[:4], y[:4])  # Imports need frames of their own.
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(len(inspect.stack(0)) + 100)
+    try:
+        model = assert_backends_agree(X, y, max_leaves=250)
+    finally:
+        sys.setrecursionlimit(limit)
+    assert model.with_leaves(250).get_depth() == 249

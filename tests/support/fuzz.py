@@ -176,7 +176,7 @@ def fuzz_kernels(rng):
     labels = random_array(rng, (n_rows,), rng.choice([1, 2, 2, 3, 50]))
     rows = rng.choice([None, None, random_array(rng, (rng.randrange(40),), n_rows)])
     weights = random_array(rng, (n_rows,), 4) if rng.random() < 0.3 else None
-    action = rng.randrange(4)
+    action = rng.randrange(5)
     if action == 0:
         parts = kernels.partition(codes, rng.randrange(-1, n_columns + 1), rows=rows)
         assert sum(map(len, parts.values())) == len(codes if rows is None else rows)
@@ -186,6 +186,19 @@ def fuzz_kernels(rng):
         sizes = {name: rng.choice([None] * 60 + ODD_VALUES) for name in ("n_values", "n_classes")}
         tables = kernels.count_tables(codes, labels, rows=rows, weights=weights, **sizes)
         assert tables[0].sum() == tables[-1].sum()
+    elif action == 3:
+        model = id3fast.CompactTreeClassifier(
+            max_leaves=rng.choice([None, 1, 3, 8]),
+            objective=rng.choice(["accuracy", "log_loss"]),
+            lookahead=rng.choice([0, 0, 0, 2]),
+            min_leaf=rng.choice([0, 1, 5]),
+            max_depth=rng.choice([2, 6]),
+            max_bins=rng.choice([2, 16, 255]),
+            categorical=rng.choice(["auto", []]),
+        ).fit(codes, labels, weights)
+        size = rng.choice(model.path_).n_leaves
+        assert model.with_leaves(size).get_n_leaves() == size
+        model.predict_proba(random_array(rng, (40, n_columns), 20))
     else:
         kind = rng.choice([id3fast.ID3Classifier, id3fast.C45Classifier])
         model = kind(categorical=rng.choice(["auto", []])).fit(codes, labels, weights)
