@@ -1,5 +1,7 @@
 """Chooses a tree's upper tests by what each leads to, and not by its own gain."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from ..._base.backend import native
