@@ -1,16 +1,24 @@
 """The estimators, which are presets of one engine."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Collection
 from numbers import Integral
-from typing import Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from ._base.errors import InputError, bad_option
 from ._estimator.classifier import TreeClassifier
+from ._export.pictures.plot import check_can_draw
 from ._learn.engine import resized
+from ._model.model import Grown
 from ._model.policy import C45, COMPACT, ID3
 from ._predict.predictor import Predictor
 from .tree import PathPoint
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 __all__ = ["C45Classifier", "CompactTreeClassifier", "ID3Classifier", "load"]
 
@@ -254,9 +262,7 @@ class CompactTreeClassifier(TreeClassifier):
         CompactTreeClassifier
             Fitted, with exactly that many leaves, and with that as its `max_leaves`.
         """
-        most = 0 if self._model.grown is None else len(self._model.grown.train_losses)
-        if not most:
-            raise InputError("this tree was changed after its fit, so it has no other sizes")
+        most = len(self._grown().train_losses)
         if (
             not isinstance(n_leaves, Integral)
             or isinstance(n_leaves, bool)
@@ -269,6 +275,29 @@ class CompactTreeClassifier(TreeClassifier):
             resized(self._model, int(n_leaves), backend=self.backend_), self.backend_
         )
         return twin
+
+    def plot_path(self, *, ax: Axes | None = None) -> Figure:
+        """Draw `path_`: the training and cross-validated loss by leaves, and this tree's size.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, on a new figure.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
+        grown = self._grown()
+        check_can_draw()
+        from ._export.pictures.path import draw_path
+
+        return draw_path(grown, self.get_n_leaves(), ax)
+
+    def _grown(self) -> Grown:
+        if (grown := self._model.grown) is None:
+            raise InputError("this tree was changed after its fit, so it has no other sizes")
+        return grown
 
 
 _Estimator: TypeAlias = ID3Classifier | C45Classifier | CompactTreeClassifier

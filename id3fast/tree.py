@@ -199,17 +199,19 @@ class Tree:
 class Condition(NamedTuple):
     """One test of a column, in a `Rule`. A missing cell passes only "is missing".
 
+    The exception is a column in the rule's `or_missing`.
+
     Attributes
     ----------
     column : str
-    operator : {"=", "not in", "<=", ">", "is missing", "is not missing"}
+    operator : {"=", "in", "not in", "<=", ">", "is missing", "is not missing"}
     value : object
-        A category for "=", a tuple of them for "not in", a float or a time for "<=" and ">",
-        and otherwise None.
+        A category for "=", a tuple of them for "in" and "not in", a float or a time for "<="
+        and ">", and otherwise None.
     """
 
     column: str
-    operator: Literal["=", "not in", "<=", ">", "is missing", "is not missing"]
+    operator: Literal["=", "in", "not in", "<=", ">", "is missing", "is not missing"]
     value: Any
 
 
@@ -233,8 +235,10 @@ class Rule(_Record):
     Attributes
     ----------
     conditions : tuple of Condition
+    or_missing : tuple of str
+        The columns in which a missing cell meets the conditions too. Only a compact tree has any.
     when : str
-        The same as text.
+        The same as text. It says "or missing" only where training had such cells.
     label : object
     coverage : float
         The training weight that the rule covers; 0 for an "otherwise" rule.
@@ -246,9 +250,17 @@ class Rule(_Record):
         Where `apply` puts the rows that match.
     """
 
-    def __init__(self, conditions: tuple[Condition, ...], label_text: str, **fields: Any) -> None:
+    or_missing: tuple[str, ...] = ()  # for pickles that lack it
+
+    def __init__(
+        self,
+        conditions: tuple[Condition, ...],
+        label_text: str,
+        or_missing: tuple[str, ...] = (),
+        **fields: Any,
+    ) -> None:
         super().__init__(**fields)
-        self.conditions, self._label_text = conditions, label_text
+        self.conditions, self.or_missing, self._label_text = conditions, or_missing, label_text
 
     def __str__(self) -> str:
         start = f"if {self.when} then" if self.conditions else "always"

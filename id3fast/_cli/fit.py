@@ -64,7 +64,7 @@ def _estimator(options: Namespace) -> TreeClassifier:
     for name in TREE_OPTIONS:
         if (value := getattr(options, name)) is not None:
             model.set_params(**{name: None if value == "none" else value})
-    if model.get_params()["pruning"] is None:
+    if model.get_params().get("pruning") is None:
         refuse_options(options, ["confidence"], "a tree without --pruning pessimistic")
     model._policy()
     count_threads(model.n_jobs, 0)

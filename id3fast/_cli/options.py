@@ -13,7 +13,8 @@ from ..estimators import _ESTIMATORS
 PICTURE_FORMATS = ("svg", "png", "pdf")
 TREE_OPTIONS = (
     "criterion", "max_depth", "min_cases", "min_gain", "pruning", "confidence",
-    "subtree_raising", "n_jobs", "backend",
+    "subtree_raising", "max_leaves", "objective", "lookahead", "min_leaf", "smoothing", "max_bins",
+    "n_jobs", "backend",
 )  # fmt: skip
 
 
@@ -25,7 +26,7 @@ class _Parser(argparse.ArgumentParser):
 def parse_options(argv: Sequence[str] | None) -> argparse.Namespace:
     """An option that wasn't given is None, unless it has a default here."""
     parser = _Parser(
-        prog="id3fast", description="Exact ID3 and C4.5 decision trees.", allow_abbrev=False
+        prog="id3fast", description="ID3, C4.5 and compact decision trees.", allow_abbrev=False
     )
     parser.add_argument("--version", action="version", version=f"id3fast {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="{fit,predict,export}")
@@ -76,6 +77,16 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
     add("--subtree-raising", action=argparse.BooleanOptionalAction, help="c45 only (default: on)")
     add("--n-jobs", type=int, metavar="N", help="threads; -1 for one a processor (default: 1)")
     add("--backend", choices=("auto", "native", "python"), help="default: auto")
+
+    add = parser.add_argument_group(
+        "the compact tree", "These need --algorithm compact."
+    ).add_argument
+    add("--max-leaves", type=int, metavar="N", help="default: chosen by inner cross-validation")
+    add("--objective", choices=("accuracy", "log_loss"), help="default: accuracy")
+    add("--lookahead", type=int, metavar="N", help="tests to try at each node (default: 0)")
+    add("--min-leaf", type=float, metavar="N", help="the fewest rows in a leaf (default: 1)")
+    add("--smoothing", type=float, metavar="N", help="rows that a parent counts as (default: 10)")
+    add("--max-bins", type=int, metavar="N", help="of a numeric column (default: 255)")
     _add_text_options(parser)
 
 

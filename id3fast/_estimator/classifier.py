@@ -1,4 +1,4 @@
-"""What both estimators do: fit, predict, show and store a tree."""
+"""What all estimators do: fit, predict, show and store a tree."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from .._encoding.tested import encode_tested
 from .._export.nested import to_dict
 from .._export.text import to_text
 from .._learn.engine import learn, prune_on_held_out
-from .._learn.pitfalls import warn_after_learning, warn_before_learning
+from .._learn.pitfalls import warn_after_learning, warn_after_pruning, warn_before_learning
 from .._model.importances import importances
 from .._model.model import Model
 from .._model.policy import Policy
@@ -153,7 +153,9 @@ class TreeClassifier(SklearnClassifier):
                 f"no class in y is known from training, which had {self._model.class_values[0]!r} "
                 "and the like; pruning on these rows would leave one leaf"
             )
-        self._predictor = Predictor(prune_on_held_out(self._fitted, table, labels), self.backend_)
+        pruned = prune_on_held_out(self._fitted, table, labels)
+        warn_after_pruning(model, pruned)
+        self._predictor = Predictor(pruned, self.backend_)
         return self
 
     # Predicting
@@ -451,7 +453,7 @@ class TreeClassifier(SklearnClassifier):
     # Showing
 
     def to_dict(self) -> Any:
-        """The classic form of the tree. It can't hold thresholds.
+        """The classic form of the tree. It can't hold thresholds, or a compact tree's groups.
 
         Returns
         -------
@@ -481,7 +483,8 @@ class TreeClassifier(SklearnClassifier):
         Returns
         -------
         list of id3fast.tree.Rule
-            One a leaf, and an "otherwise" rule for the values that have no branch at a test.
+            One a leaf, and an "otherwise" rule for the values that have no branch at a test. A
+            compact tree has a side for every value, and so no such rules.
 
         Examples
         --------

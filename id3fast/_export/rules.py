@@ -1,21 +1,25 @@
-"""The tree as rules, of which a row with no missing cell matches exactly one."""
+"""The tree as rules, of which a row with no missing cell matches exactly one.
 
-from itertools import chain
+Under a compact tree, so does any other row.
+"""
+
 from typing import NamedTuple, TypeAlias
 
-from .._encoding.schema import Schema
 from .._model.model import Model
-from .._model.node_tests import Branch, NodeTest
-from .._model.wording import Wording, threshold_value
+from .._model.node_tests import Branch, Interval
+from .._model.wording import Wording, or_missing, threshold_value
 from ..tree import Condition, Rule
 
 
 class _Clause(NamedTuple):
-    condition: Condition
+    """All that a path asks of one column."""
+
+    cells: Branch
+    conditions: tuple[Condition, ...]
     text: str
 
 
-_Path: TypeAlias = dict[int, tuple[_Clause, ...]]  # by column, in the order of their first tests
+_Path: TypeAlias = dict[int, _Clause]  # by column, in the order of their first tests
 
 
 def rules(model: Model) -> list[Rule]:
@@ -24,11 +28,13 @@ def rules(model: Model) -> list[Rule]:
     precisions = (1 - tree.errors / tree.weight).tolist()
 
     def rule(node: int, path: _Path) -> Rule:
-        clauses, otherwise = list(chain.from_iterable(path.values())), features[node] >= 0
+        clauses, otherwise = path.values(), features[node] >= 0
+        gappy = [j for j, clause in path.items() if clause.cells.also_takes_missing]
         return Rule(
-            tuple([clause.condition for clause in clauses]),
+            tuple([condition for clause in clauses for condition in clause.conditions]),
             wording.classes[labels[node]],
-            when=" and ".join([clause.text for clause in clauses]),
+            tuple(map(model.schema.name, gappy)),
+            when=_when(path) if gappy else " and ".join([clause.text for clause in clauses]),
             label=classes[labels[node]],
             coverage=0.0 if otherwise else weights[node],
             precision=precisions[node],
@@ -45,45 +51,64 @@ def rules(model: Model) -> list[Rule]:
             found.append(rule(node, path))
             continue
         test = model.tests.at(node)
-        column = test.column
-        if test.is_nominal:
-            pending.append((node, _extend(path, column, _no_branch(wording, test)), True))
-        for branch in reversed(wording.branches(test)):
-            text = f"{wording.column(column)} {wording.branch(column, branch)}"
-            clause = _Clause(_condition(model.schema, column, branch), text)
-            ends = features[branch.child] < 0
-            pending.append((branch.child, _extend(path, column, clause), ends))
+        column, branches = test.column, wording.branches(test)
+        if test.is_nominal and tree.sides is None:
+            pending.append((node, {**path, column: _no_branch(wording, column, branches)}, True))
+        for branch in reversed(branches):
+            cells = branch.within(path[column].cells) if column in path else branch
+            onward = {**path, column: _clause(wording, column, cells)}
+            pending.append((branch.child, onward, features[branch.child] < 0))
     return found
 
 
-def _extend(path: _Path, column: int, clause: _Clause) -> _Path:
-    """A deeper bound is always the tighter one, so it replaces the bound on its side."""
-    operator = clause.condition.operator
-    implied = (operator, "is not missing")
-    kept = [old for old in path.get(column, ()) if old.condition.operator not in implied]
-    return {**path, column: (clause, *kept) if operator == ">" else (*kept, clause)}
+def _when(path: _Path) -> str:
+    texts = []
+    for clause in path.values():
+        text = clause.text + or_missing(clause.cells)
+        texts.append(f"({text})" if or_missing(clause.cells) and len(path) > 1 else text)
+    return " and ".join(texts)
 
 
-def _condition(schema: Schema, column: int, branch: Branch) -> Condition:
-    name, kind = schema.name(column), schema.kinds[column]
-    if branch.takes_missing:
+def _clause(wording: Wording, column: int, cells: Branch) -> _Clause:
+    parts = [cells]
+    if cells.interval and None not in cells.interval:
+        bounds = Interval(above=cells.interval.above), Interval(up_to=cells.interval.up_to)
+        parts = [cells._replace(interval=bound) for bound in bounds]
+    name = wording.column(column)
+    return _Clause(
+        cells,
+        tuple([_condition(wording, column, part) for part in parts]),
+        " and ".join([f"{name} {wording.known_cells(column, part)}" for part in parts]),
+    )
+
+
+def _condition(wording: Wording, column: int, cells: Branch) -> Condition:
+    schema = wording.schema
+    name, kind, categories = schema.name(column), schema.kinds[column], schema.categories[column]
+    if cells.takes_missing and not cells.takes_known:
         return Condition(name, "is missing", None)
-    if branch.interval is None:
-        [code] = branch.codes
-        return Condition(name, "=", schema.categories[column][code])
-    if branch.interval.above is not None:
-        return Condition(name, ">", threshold_value(branch.interval.above, kind))
-    if branch.interval.up_to is not None:
-        return Condition(name, "<=", threshold_value(branch.interval.up_to, kind))
+    if cells.interval is None:
+        values = tuple([categories[code] for code in wording.in_order(column, cells.codes)])
+        if not cells.is_complement:
+            return (
+                Condition(name, "=", *values) if len(values) == 1 else Condition(name, "in", values)
+            )
+        if values:
+            return Condition(name, "not in", values)
+    elif cells.interval.above is not None:
+        return Condition(name, ">", threshold_value(cells.interval.above, kind))
+    elif cells.interval.up_to is not None:
+        return Condition(name, "<=", threshold_value(cells.interval.up_to, kind))
     return Condition(name, "is not missing", None)
 
 
-def _no_branch(wording: Wording, test: NodeTest) -> _Clause:
-    schema, column = wording.schema, test.column
-    categories = schema.categories[column]
-    codes = [code for branch in wording.branches(test) for code in branch.codes]
+def _no_branch(wording: Wording, column: int, branches: list[Branch]) -> _Clause:
+    schema = wording.schema
+    codes = tuple([code for branch in branches for code in branch.codes])
+    values = tuple([schema.categories[column][code] for code in codes])
     listed = ", ".join(wording.category(column, code) for code in codes)
     return _Clause(
-        Condition(schema.name(column), "not in", tuple(categories[code] for code in codes)),
+        Branch(-1, codes, is_complement=True),
+        (Condition(schema.name(column), "not in", values),),
         f"{wording.column(column)} not in {{{listed}}}",
     )

@@ -7,6 +7,8 @@ import numpy as np
 
 from .._base.errors import warn
 from .._base.phrases import Phrase, keyword, named
+from .._base.types import CLASS_TIE
+from .._base.words import percent_text, quoted
 from .._encoding.suspects import warn_of_many_classes, warn_of_quantities_as_text
 from .._encoding.tables import Table
 from .._encoding.targets import Training
@@ -16,17 +18,22 @@ from .._model.policy import Policy
 _FEWEST_IDENTIFIERS = 8
 _MOST_CODES = 12  # More different integers in one column are more likely amounts.
 _MOST_SHARED_COPIES = 30_000_000  # of rows at one test: some seconds of work
+_FEWEST_LOPSIDED_ROWS, _LOPSIDED_SHARE = 100, 0.85
 
 _DROP = Phrase("Drop it from X", "Use --drop to leave it out")
+_RANKING = Phrase(
+    'CompactTreeClassifier(objective="log_loss", max_leaves=12) and predict_proba',
+    "--algorithm compact --objective log_loss --max-leaves 12, and predict --probabilities",
+)
 
 
 def warn_before_learning(training: Training, policy: Policy) -> None:
-    table = training.table
-    if 0 < policy.min_cases < 1 and training.weights is None:
+    table, (option, least) = training.table, _least_rows(policy)
+    if 0 < least < 1 and training.weights is None:
         warn(
-            named("min_cases") + f" is a number of rows, not a share, so {policy.min_cases} sets "
-            f"no limit. For that share here, give {math.ceil(policy.min_cases * len(table))}",
-            option="min_cases",
+            named(option) + f" is a number of rows, not a share, so {least} sets "
+            f"no limit. For that share here, give {math.ceil(least * len(table))}",
+            option=option,
         )
     if policy.shares_missing and max(table.n_values) * len(table) > _MOST_SHARED_COPIES:
         _warn_of_shared_rows(table)
@@ -55,8 +62,17 @@ def warn_after_learning(
         _warn_of_row_numbers(model, table)
     if schema.reading is None:  # A reader has said it in its own words.
         warn_of_many_classes(len(model.classes), n_rows)
-    if model.tree.n_nodes == 1:
-        _warn_of_small_weights(policy, model.tree.weight[0], n_rows, relearn)
+    if model.tree.n_nodes == 1 and _warn_of_small_weights(model, policy, n_rows, relearn):
+        return
+    is_pruned = policy.binary_tests or policy.pruning is not None
+    if is_pruned and policy.objective == "accuracy" and not _asks_for_a_leaf(policy):
+        _warn_of_one_class(model, n_rows)
+
+
+def warn_after_pruning(before: Model, after: Model) -> None:
+    """For pruning on held-out rows. The training rows are known only by their weight."""
+    if before.tree.n_nodes > 1 and not (before.grown and before.grown.objective == "log_loss"):
+        _warn_of_one_class(after, after.tree.weight[0])
 
 
 def _warn_of_shared_rows(table: Table) -> None:
@@ -115,9 +131,11 @@ def _warn_of_amounts_as_codes(model: Model) -> list[int]:
         return []
     tested = sorted(model.tested_columns) if set(schema.kinds) == {"nominal"} else []
     if many := [j for j in tested if len(schema.categories[j]) > _MOST_CODES]:
+        count = len(schema.categories[many[0]])
+        outcome = f"has {count} of them" if model.tree.sides else f"gets {count} branches"
         warn(
             "X holds only integers and has no column names, so it is read as categories, and "
-            f"column {schema.name(many[0])!r} gets {len(schema.categories[many[0]])} branches. "
+            f"column {schema.name(many[0])!r} {outcome}. "
             'Pass categorical=[] if the integers are amounts, or categorical="all" for codes',
             column=schema.name(many[0]),
             option="categorical",
@@ -125,18 +143,56 @@ def _warn_of_amounts_as_codes(model: Model) -> list[int]:
     return many
 
 
+def _least_rows(policy: Policy) -> tuple[str, float]:
+    """The option that keeps branches from being small, and its value."""
+    return ("min_leaf", policy.min_leaf) if policy.binary_tests else ("min_cases", policy.min_cases)
+
+
 def _warn_of_small_weights(
-    policy: Policy, total_weight: float, n_rows: int, relearn: Callable[[Policy], Model]
-) -> None:
-    """For a tree that is one leaf: warn if `min_cases` alone made it so."""
-    if total_weight >= n_rows or not policy.min_cases or policy.max_depth == 0:
-        return
-    stump = policy.with_options(max_depth=1, pruning=None)
-    if relearn(stump).tree.n_nodes == 1 < relearn(stump.with_options(min_cases=0)).tree.n_nodes:
+    model: Model, policy: Policy, n_rows: int, relearn: Callable[[Policy], Model]
+) -> bool:
+    """For a tree that is one leaf: warn if `min_cases` or `min_leaf` made it so."""
+    (option, least), total_weight = _least_rows(policy), model.tree.weight[0]
+    if total_weight >= n_rows or not least or _asks_for_a_leaf(policy):
+        return False
+    stump = policy.with_options(max_depth=1, pruning=None, max_leaves=2, lookahead=0)
+
+    def splits(policy: Policy) -> bool:
+        found = relearn(policy)
+        return (found.grown or found).tree.n_nodes > 1
+
+    if splits(stump):
+        return False
+    lowering_helps = splits(stump.with_options(**{option: 0}))
+    # A binary test must also gain the bits that state it, which only more weight can pay for.
+    is_too_light = policy.binary_tests and total_weight < 2 * least and model.tree.errors[0] > 0
+    if lowering_helps or is_too_light:
         warn(
-            keyword("min_cases", policy.min_cases)
-            + f" is a weight, and sample_weight adds up to only "
-            f"{total_weight:.3g}, so the tree is one leaf. Scale the weights up, or lower "
-            + named("min_cases"),
-            option="min_cases",
+            keyword(option, least)
+            + f" is a weight, and sample_weight adds up to only {total_weight:.3g}, so the tree is "
+            "one leaf. Scale the weights up"
+            + (", or lower " + named(option) if lowering_helps else ""),
+            option=option,
+        )
+    return bool(lowering_helps or is_too_light)
+
+
+def _asks_for_a_leaf(policy: Policy) -> bool:
+    return policy.max_depth == 0 or policy.max_leaves == 1
+
+
+def _warn_of_one_class(model: Model, n_rows: float) -> None:
+    """Where one class is nearly all, the fewest errors often come from always guessing it."""
+    tree = model.tree
+    if max(n_rows, tree.weight[0]) < _FEWEST_LOPSIDED_ROWS:
+        return
+    share = 1 - tree.errors[0] / tree.weight[0]
+    if not tree.errors[0] or share < _LOPSIDED_SHARE - CLASS_TIE:
+        return
+    if (tree.label[tree.feature < 0] == tree.label[0]).all():
+        warn(
+            f"the pruned tree predicts {quoted(model.class_values[tree.label[0]])} for every row, "
+            f"since that class holds {percent_text(share)} of them. To rank rows by their chance "
+            "of a rarer class, use " + _RANKING,
+            option="objective",
         )

@@ -67,7 +67,7 @@ class Branch(NamedTuple):
         return self.takes_missing and self.takes_known
 
     def within(self, outer: "Branch") -> "Branch":
-        """The cells that take both this side and one above it that tests the same column."""
+        """The cells that take both this branch and one above it that tests the same column."""
         both = Branch(
             self.child,
             takes_missing=self.takes_missing and outer.takes_missing,

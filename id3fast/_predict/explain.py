@@ -12,7 +12,7 @@ from .._encoding.tables import Table
 from .._encoding.values import is_missing, plain
 from .._model.decision import choose_labels
 from .._model.model import Model
-from .._model.wording import Wording, indent, value_text
+from .._model.wording import Wording, indent, or_missing, value_text
 from ..tree import Explanation, Step
 
 _Action: TypeAlias = Literal["branch", "shared", "no branch", "leaf"]
@@ -38,9 +38,9 @@ def explain(model: Model, source: Source, table: Table, probabilities: Floats) -
         parts = zip(onward, (weights / weights.sum()).tolist(), strict=True)
         pending += reversed([(to, share * part, level + shared, shared) for to, part in parts])
     classes, best = model.class_values, int(choose_labels(probabilities[None])[0])
-    lines.append(
-        f"class {row.wording.classes[best]}, probability {percent_text(probabilities[best])}"
-    )
+    # Or it would seem at odds with the leaf's counts.
+    kind = "smoothed probability" if tree._decision.smoothing and len(steps) > 1 else "probability"
+    lines.append(f"class {row.wording.classes[best]}, {kind} {percent_text(probabilities[best])}")
     by_class = dict(zip(classes, probabilities.tolist(), strict=True))
     return Explanation(classes[best], by_class, tuple(steps), "\n".join(lines))
 
@@ -75,7 +75,7 @@ class _Row:
         return ("no branch", []) if taken is None else ("branch", [taken.child])
 
     def describe(self, node: int, action: _Action, onward: list[int]) -> str:
-        wording, schema = self.wording, self.model.schema
+        wording = self.wording
         if action == "leaf":
             return f"leaf: {wording.outcome(node)}"
         column = self.model.tree.feature[node]
@@ -83,8 +83,26 @@ class _Row:
         if action == "shared":
             return f"{name} is missing, so the row is shared among the branches"
         if action == "branch":
-            is_number = value is not None and schema.kinds[column] != "nominal"
-            return wording.condition(onward[0]) + (f" (it is {value_text(value)})" * is_number)
+            cell = self._cell_taking(onward[0])
+            return wording.condition(onward[0]) + (cell and f" (it is {cell})")
         # Quotes show why the text "1" found no branch among numbers.
         cell = "is missing" if value is None else f"= {value_text(value, among_other_types=True)}"
         return f"{name} {cell}, which has no branch here: {wording.outcome(node)}"
+
+    def _cell_taking(self, child: int) -> str:
+        """Words for the cell that led to a child; empty if the condition says it all."""
+        column, branch = self.model.tests.leading_to(child)
+        cell = self.encoded[column]
+        if cell is None:
+            if not branch.also_takes_missing:
+                return ""
+            return (
+                "missing, which takes the heavier side" if branch.missing_by_default else "missing"
+            )
+        if self.model.schema.kinds[column] != "nominal":
+            return value_text(self.value(column))
+        if cell > self.model.schema.missing_code(column):
+            unseen = value_text(self.value(column), among_other_types=True)
+            return f"{unseen}, which training never saw"
+        is_named = len(branch.codes) == 1 and not branch.is_complement and not or_missing(branch)
+        return "" if is_named else self.wording.category(column, int(cell))

@@ -311,3 +311,29 @@ def test_sql_with_control_characters_stays_off_a_terminal():
     id3fast.ID3Classifier().fit([["\x1b[2J"], ["b"], ["b"]], ["p", "q", "q"]).save("model.json")
     assert "\x1b[2J" in succeed("export", "model.json", "--format", "sql").out
     assert "use -o" in fail("export", "model.json", "--format", "sql", out=Terminal())
+
+
+def test_the_compact_tree_takes_its_options(table):
+    options = {
+        "max_leaves": 3,
+        "objective": "log_loss",
+        "lookahead": 2,
+        "min_leaf": 2,
+        "smoothing": 1.5,
+        "max_bins": 8,
+    }
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    out = tree(table, "--algorithm", "compact", *flags, "--cv", 2, "-o", "model.json")
+    model = id3fast.load("model.json")
+    assert options.items() <= model.get_params().items()
+    assert out.startswith(f"{model.to_text()}\n\nAccuracy in 2-fold")
+    assert succeed("predict", "model.json", table).out.split()[1:] == (
+        model.predict(id3fast.read(table)[0]).tolist()
+    )
+
+
+def test_options_of_the_compact_tree_are_checked(table):
+    assert "--max-leaves doesn't apply to --algorithm id3" in fail("fit", table, "--max-leaves", 3)
+    compact = "fit", table, "--algorithm", "compact"
+    assert "--min-cases doesn't apply" in fail(*compact, "--min-cases", 3)
+    assert "--max-leaves must be a whole number from 1" in fail(*compact, "--max-leaves", 0)

@@ -13,15 +13,17 @@ from xml.etree import ElementTree
 
 import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
-from helpers import fit_quietly, public_table, random_table
+from awkward import awkward_compact
+from helpers import fit_quietly, garden_tree, public_table, random_table
 from matplotlib import font_manager, pyplot
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 import id3fast
-from id3fast import C45Classifier, ID3Classifier, plot_tree
+from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier, plot_tree
 from id3fast._export.pictures.plot import picture_bytes
 
 matplotlib.use("agg")
@@ -455,3 +457,69 @@ def test_a_notebook_shows_a_plot_once():
             print(shown.count("image/png"))
     """)
     assert output.split() == ["1"] * 4
+
+
+# Compact trees
+
+
+def compact_of(X, y, max_leaves=2):
+    return fit_quietly(CompactTreeClassifier(max_leaves=max_leaves), X, y, [99] * len(y))
+
+
+def test_sides_are_labelled(texts_of):
+    expected = {"in {clay, peat}", "not in {clay, peat}", "≤ 5", "> 5 or missing"}
+    assert expected <= set(texts_of(garden_tree()))
+    assert {"a", "≠ a"} <= set(texts_of(compact_of({"x": list("abc")}, list("pqq"))))
+
+
+def test_long_groups_are_shortened(texts_of):
+    values, y = [f"shop{i:03}" for i in range(500)], np.arange(500) < 200
+    text = " ".join(texts_of(compact_of({"x": values}, y)))
+    assert text.count("in {shop000, shop001, shop002, shop003, +196 more}") == 2
+    ordered = pd.Categorical(values, values, ordered=True)
+    assert "in {shop000, …, shop199}" in " ".join(texts_of(compact_of({"x": ordered}, y)))
+
+
+def test_groups_that_differ_late_keep_different_labels():
+    shops = np.tile(np.arange(100), 2)
+    X = {"late": np.arange(200) >= 100, "shop": [f"shop{i:03}" for i in shops]}
+    y = 2 * X["late"] + ((shops < 30) | (shops == 50 + X["late"]))
+    text = " ".join(notebook_texts(compact_of(X, y, max_leaves=4)))
+    assert text.count("shop050, +26 more}") == text.count("shop051, +26 more}") == 2
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_awkward_groups_stay_text(seed):
+    model = awkward_compact(seed, ["text"])[0]
+    model = model.with_leaves(min(model.get_n_leaves(), 12))
+    for texts in notebook_texts(model), dot_texts(model):
+        assert sum(" row" in text for text in texts) == model.tree_.n_nodes
+
+
+def test_nothing_overlaps_in_a_compact_tree_of_adult():
+    model = CompactTreeClassifier(max_leaves=16).fit(*public_table("adult"))
+    assert_nothing_overlaps(model.plot().axes[0])
+
+
+def test_the_path_shows_both_losses_and_the_chosen_size():
+    model = CompactTreeClassifier().fit(*random_table(5, missing=False))
+    sizes, train, cv = np.array(model.path_).T
+    lines = {line.get_label(): line for line in model.plot_path().axes[0].lines}
+    np.testing.assert_array_equal(lines.pop("training").get_data(), [sizes, train])
+    known = ~np.isnan(cv)
+    np.testing.assert_array_equal(
+        lines.pop("cross-validated").get_data(), [sizes[known], cv[known]]
+    )
+    [chosen] = lines.values()
+    assert chosen.get_xdata()[0] == model.get_n_leaves()
+
+
+def test_the_path_without_folds_on_given_axes():
+    model, ax = garden_tree(objective="log_loss").with_leaves(2), Figure().subplots()
+    assert model.plot_path(ax=ax) is ax.figure
+    assert [line.get_label() for line in ax.lines] == ["training", "chosen: 2 leaves"]
+    assert ax.get_ylabel() == "log loss"
+    with pytest.raises(TypeError, match="ax must be"):
+        model.plot_path(ax=[ax])
+    with pytest.raises(ValueError, match="changed after its fit"):
+        model.prune([["clay", 1]], ["p"]).plot_path()

@@ -7,30 +7,30 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from awkward import awkward_table
-from helpers import fit_quietly, public_table
+from awkward import awkward_compact, awkward_table
+from helpers import fit_quietly, garden_tree, public_table
 
-from id3fast import C45Classifier, ID3Classifier
+from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier
 
 
 def is_missing(cell):
     return cell is None or cell != cell
 
 
-def holds(condition, row):
+def holds(condition, row, or_missing):
     column, operator, value = condition
     cell = row[column]
     if is_missing(cell):
-        return operator == "is missing"
+        return operator == "is missing" or column in or_missing
     if operator in ("<=", ">"):
         return ((float(cell) if isinstance(cell, int) else cell) <= value) == (operator == "<=")
-    if operator == "not in":
-        return cell not in value
+    if operator in ("in", "not in"):
+        return (cell in value) == (operator == "in")
     return cell == value if operator == "=" else operator == "is not missing"
 
 
 def assert_rules_agree(model, X):
-    rules = model.rules()
+    rules, is_compact = model.rules(), isinstance(model, CompactTreeClassifier)
     assert sum(not rule.otherwise for rule in rules) == model.get_n_leaves()
     assert sum(rule.coverage for rule in rules) == pytest.approx(model.tree_.weight[0])
     meant = (
@@ -40,11 +40,15 @@ def assert_rules_agree(model, X):
     answers = zip(model.predict(X), model.apply(X), model.predict_proba(X).max(axis=1), strict=True)
     for cells, (label, node, probability) in zip(rows, answers, strict=True):
         row = dict(zip(X, cells, strict=True))
-        found = [rule for rule in rules if all(holds(one, row) for one in rule.conditions)]
-        if found or not any(map(is_missing, cells)):
+        found = [
+            rule
+            for rule in rules
+            if all(holds(one, row, rule.or_missing) for one in rule.conditions)
+        ]
+        if found or is_compact or not any(map(is_missing, cells)):
             [rule] = found
             assert (rule.label, rule.node) == (label, node)
-            assert rule.precision == pytest.approx(probability)
+            assert is_compact or rule.precision == pytest.approx(probability)
 
 
 @pytest.mark.filterwarnings("ignore:none of the values")
@@ -146,3 +150,36 @@ def test_many_values():
     X = {"x": [f"v{i}" for i in range(70_000)]}
     *leaves, otherwise = fit_quietly(ID3Classifier(), X, np.arange(70_000) % 3).rules()
     assert len(leaves) == len(otherwise.conditions[0].value) == 70_000
+
+
+@pytest.mark.filterwarnings("ignore::id3fast.InputWarning")
+@pytest.mark.parametrize("seed", range(80))
+def test_every_row_meets_one_rule_of_a_compact_tree(seed):
+    model, rows = awkward_compact(seed)
+    assert_rules_agree(model, rows)
+    for rule in model.rules():
+        assert str(rule).isprintable()
+        assert not rule.otherwise
+        for column in rows:
+            operators = [one.operator for one in rule.conditions if one.column == column]
+            assert len(operators) < 2 or operators == [">", "<="]
+
+
+def test_missing_is_exact_in_the_fields_and_said_where_it_was_learned():
+    rules = {rule.label: rule for rule in garden_tree().rules()}
+    assert rules["p"].conditions == (("soil", "in", ("clay", "peat")),)
+    assert [rules[label].or_missing for label in "pqr"] == [(), ("soil",), ("soil", "age")]
+    assert str(rules["r"]) == (
+        "if soil not in {clay, peat} and (age > 5 or missing) then r (coverage 40, precision 100%)"
+    )
+    assert pickle.loads(pickle.dumps(rules["r"])).or_missing == ("soil", "age")
+
+
+def test_groups_on_a_column_merge_and_stay_whole():
+    values = [f"v{i:03}" for i in range(600)]
+    model = CompactTreeClassifier(max_leaves=3)
+    fit_quietly(model, {"x": values}, [0] * 100 + [1] * 150 + [2] * 350, [50] * 600)
+    rules = {rule.label: rule for rule in model.rules()}
+    assert rules[0].conditions == (("x", "in", tuple(values[:100])),)
+    assert rules[1].when == f"x in {{{', '.join(values[100:250])}}}"
+    assert rules[2].conditions == (("x", "not in", tuple(values[:250])),)

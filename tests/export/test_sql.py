@@ -10,10 +10,10 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 import pytest
-from awkward import DOUBLES, KINDS, NAMES, TEXTS, awkward_table
+from awkward import DOUBLES, KINDS, NAMES, TEXTS, awkward_compact, awkward_table
 from helpers import MIXED_TABLES, NOMINAL_TABLES, fit_quietly, public_table, random_table, take
 
-from id3fast import C45Classifier, ID3Classifier
+from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier
 from id3fast._export.sql.literals import double
 
 pytestmark = pytest.mark.filterwarnings("ignore:none of the values")
@@ -98,6 +98,24 @@ def test_flattened_forms_agree(most_nested, monkeypatch):
         X, y = random_table(seed)
         for model in ID3Classifier(), C45Classifier(pruning=None):
             assert_agrees(fit_quietly(model, X, y), with_gaps(X, 0.1))
+
+
+@pytest.mark.filterwarnings("ignore::id3fast.InputWarning")
+@pytest.mark.parametrize("seed", range(80))
+def test_compact_trees_of_awkward_tables(seed, monkeypatch):
+    model, rows = awkward_compact(seed, SHARED_KINDS)
+    assert_agrees(model, rows)
+    monkeypatch.setattr("id3fast._export.sql.cases._MOST_NESTED", 1 + seed % 3)
+    assert_agrees(model, rows)
+
+
+def test_the_largest_compact_tree_is_a_plain_case_that_runs():
+    X, y = public_table("adult")
+    model = CompactTreeClassifier(max_leaves=1024).fit(X, y)
+    assert model.get_depth() > 16
+    assert "SELECT" not in model.to_sql()
+    assert len(model.to_sql()) < 150 * model.tree_.n_nodes
+    assert_agrees(model, with_gaps(take(X, slice(2000)), 0.1))
 
 
 @pytest.mark.parametrize("name", NOMINAL_TABLES + MIXED_TABLES)

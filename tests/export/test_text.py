@@ -5,10 +5,10 @@ import datetime as dt
 import numpy as np
 import pandas as pd
 import pytest
-from awkward import awkward_table
-from helpers import EXAMPLES, fit_quietly
+from awkward import awkward_compact, awkward_table
+from helpers import EXAMPLES, fit_quietly, garden_tree
 
-from id3fast import C45Classifier, ID3Classifier
+from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier
 from id3fast._base.words import percent_text
 
 
@@ -109,3 +109,47 @@ def test_classes_in_nanoseconds_are_times_in_the_classic_form():
     y = np.array(["2024-03-01T09", "2024-03-02"], "M8[ns]")
     tree = ID3Classifier().fit({"x": ["a", "b"]}, y).to_dict()
     assert tree == {"x": {"a": dt.datetime(2024, 3, 1, 9), "b": dt.datetime(2024, 3, 2)}}
+
+
+def sides(cells, classes):
+    model = CompactTreeClassifier(max_leaves=2).fit({"x": cells}, list(classes), [20] * len(cells))
+    return sorted(line.rpartition(": ")[0] for line in model.to_text().split("\n"))
+
+
+def test_compact_tree_says_missing_only_where_it_was_learned():
+    assert sorted(garden_tree().to_text().split("\n")) == [
+        "soil in {clay, peat}: p (20)",
+        "soil not in {clay, peat}",
+        "|   age <= 5: q (30)",
+        "|   age > 5 or missing: r (40)",
+    ]
+
+
+def test_sides_of_one_value_or_of_none():
+    assert sides(["a", "b", "c"], "pqq") == ["x != a", "x = a"]
+    assert sides(["a", None, "b", "c", "d"], "ppqqq") == ["x != a", "x = a or missing"]
+    for known in ["a", "b"], [1.0, 2.0]:
+        assert sides([*known, None], "ppq") == ["x is missing", "x is not missing"]
+
+
+def test_a_group_is_in_its_declared_order():
+    sizes = ["small", "medium", "large", "huge", "vast"]
+    assert sides(pd.Categorical(sizes, sizes, ordered=True), "ppqqq")[0] == "x in {small, medium}"
+
+
+def test_a_value_cannot_pass_for_several():
+    assert sides(["a, b", "c}", "d", "e", "f"], "ppqqq")[0] == 'x in {"a, b", "c}"}'
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_one_printable_line_a_side(seed):
+    model, _ = awkward_compact(seed)
+    lines = model.to_text().split("\n")
+    assert len(lines) == max(model.tree_.n_nodes - 1, 1)
+    assert all(line.isprintable() for line in lines)
+
+
+def test_the_classic_form_refuses_groups():
+    with pytest.raises(ValueError, match=r"groups of values.*'soil'.*rules\(\)"):
+        garden_tree().to_dict()
+    assert garden_tree().with_leaves(1).to_dict() == "r"

@@ -22,7 +22,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OrdinalEncoder
 from sklearn.utils.estimator_checks import check_estimator
 
-from id3fast import C45Classifier, ID3Classifier, information_gain
+from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier, information_gain
 
 FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
 
@@ -34,7 +34,7 @@ def frame_of(name):
 
 @pytest.mark.filterwarnings("ignore:Estimator .* does not inherit")
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("kind", [ID3Classifier, C45Classifier])
+@pytest.mark.parametrize("kind", [ID3Classifier, C45Classifier, CompactTreeClassifier])
 def test_check_estimator(kind):
     results = check_estimator(kind(), on_fail=None)
     assert len(results) > 50

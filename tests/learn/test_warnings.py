@@ -9,7 +9,7 @@ import pytest
 from cli_runner import succeed, write
 from helpers import MIXED_TABLES, NOMINAL_TABLES, public_table, take
 
-from id3fast import C45Classifier, ID3Classifier, InputWarning, read
+from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier, InputWarning, read
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -26,7 +26,7 @@ def warned(call, *words, column=None):
     return result
 
 
-@pytest.mark.parametrize("kind", [ID3Classifier, C45Classifier])
+@pytest.mark.parametrize("kind", [ID3Classifier, C45Classifier, CompactTreeClassifier])
 @pytest.mark.parametrize("name", NOMINAL_TABLES + MIXED_TABLES)
 def test_none_fires_on_a_public_table_or_its_folds(name, kind):
     X, y = public_table(name)
@@ -156,6 +156,53 @@ def test_min_cases_as_a_share():
     warned(lambda: ID3Classifier(min_cases=0.05).fit(X, OLD), "number of rows", "give 30")
     ID3Classifier(min_cases=30).fit(X, OLD)
     ID3Classifier(min_cases=0.05).fit(X, OLD, np.full(600, 1 / 600))
+
+
+def test_min_leaf_as_a_share_or_against_small_weights():
+    X, model = {"age": AGES}, CompactTreeClassifier(max_leaves=2)
+    warned(lambda: model.fit(X, OLD, np.full(600, 1 / 600)), "min_leaf=1", "Scale the weights up")
+    assert model.fit(X, OLD, np.ones(600)).get_n_leaves() == 2
+    model.set_params(min_leaf=200)
+    warned(lambda: model.fit(X, OLD, np.full(600, 0.5)), "or lower min_leaf")
+    warned(lambda: model.set_params(min_leaf=0.05).fit(X, OLD), "min_leaf is a number", "give 30")
+
+
+def lopsided(n_rows=1000, share=0.1):
+    """The rare class is all in one group, but is nowhere the majority."""
+    rows = np.arange(n_rows)
+    return {"group": np.where(rows < n_rows / 2, "a", "b")}, np.where(rows < share * n_rows, 1, 0)
+
+
+@pytest.mark.parametrize(
+    "model", [ID3Classifier(pruning="pessimistic"), C45Classifier(), CompactTreeClassifier()]
+)
+def test_a_pruned_tree_of_one_class(model):
+    warned(lambda: model.fit(*lopsided()), "predicts 0 for", "90%", "log_loss", "predict_proba")
+    warned(lambda: model.fit(*lopsided(100, 0.15)), "85%")
+    for table in lopsided(99), lopsided(share=0.16), lopsided(share=0):
+        assert model.fit(*table).get_n_leaves() == 1
+
+
+def test_one_class_is_no_surprise_with_the_remedy_or_on_request():
+    X, y = lopsided()
+    model = CompactTreeClassifier(objective="log_loss", max_leaves=12).fit(X, y)
+    assert model.predict_proba([["a"], ["b"]])[:, 1] == pytest.approx([0.2, 0], abs=0.01)
+    for model in CompactTreeClassifier(max_leaves=1), C45Classifier(max_depth=0), ID3Classifier():
+        assert not model.fit(X, y).predict(X).any()
+
+
+def test_one_class_after_pruning_on_held_out_rows():
+    X, y = lopsided()
+    model = ID3Classifier().fit(X, y)
+    assert warned(lambda: model.prune(X, y), "for every row").get_n_leaves() == 1
+
+
+def test_one_class_on_the_command_line():
+    X, y = lopsided()
+    pd.DataFrame({**X, "y": y}).to_csv("table.csv", index=False)
+    remedy = "--algorithm compact --objective log_loss --max-leaves 12"
+    assert remedy in succeed("fit", "table.csv", "--algorithm", "c45").err
+    assert succeed("fit", "table.csv", "-q", *remedy.split()).err == ""
 
 
 def test_integer_labels_in_categorical():

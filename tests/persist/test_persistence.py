@@ -10,11 +10,12 @@ from uuid import UUID
 
 import numpy as np
 import pytest
-from awkward import awkward_table
-from helpers import assert_same_tree, fit_quietly
+from awkward import awkward_compact, awkward_table
+from helpers import assert_same_tree, fit_quietly, garden_tree
 
 import id3fast
 from id3fast import C45Classifier, ID3Classifier
+from id3fast.estimators import _ESTIMATORS
 
 pytestmark = pytest.mark.filterwarnings("ignore:none of the values")
 
@@ -44,6 +45,25 @@ def test_a_stored_model_answers_alike(kind, seed, round_trip):
     assert repr(twin.categories_) == repr(model.categories_)
     assert repr(twin.predict(new_rows).tolist()) == repr(model.predict(new_rows).tolist())
     np.testing.assert_array_equal(twin.predict_proba(new_rows), model.predict_proba(new_rows))
+
+
+@pytest.mark.filterwarnings("ignore::id3fast.InputWarning")
+@pytest.mark.parametrize("seed", range(30))
+def test_a_stored_compact_tree_answers_alike_at_any_size(seed, round_trip):
+    model, rows = awkward_compact(seed)
+    twin = round_trip(model.set_params(smoothing=3, objective="accuracy"))  # too late to matter
+    np.testing.assert_array_equal(twin.path_, model.path_)
+    size = (len(model.path_) + 1) // 2
+    for found, expected in (twin, model), (twin.with_leaves(size), model.with_leaves(size)):
+        assert found.to_text() == expected.to_text()
+        np.testing.assert_array_equal(found.predict_proba(rows), expected.predict_proba(rows))
+
+
+def test_a_compact_tree_pruned_on_held_out_rows_is_stored_without_a_path(round_trip):
+    rows = [["clay", 1], ["loam", 1], ["loam", 9]]
+    twin = round_trip(garden_tree().prune(rows, list("prr")))
+    assert (twin.predict(rows).tolist(), twin.path_) == (list("prr"), [])
+    assert twin.feature_importances_.tolist() == [1, 0]
 
 
 VALUES = [
@@ -118,7 +138,7 @@ def load_both_ways(state, message):
     with pytest.raises(ValueError, match=r"model\.json.*" + message):
         id3fast.load("model.json")
     with pytest.raises(ValueError, match=message):
-        ID3Classifier().__setstate__(state)
+        _ESTIMATORS[state["algorithm"]]().__setstate__(state)
 
 
 def test_a_newer_format_is_refused(state):
@@ -147,6 +167,60 @@ def test_a_damaged_tree_is_refused(state, array, at, value, message):
     damaged = copy.deepcopy(state)
     damaged["model"]["tree"][array][at] = value
     load_both_ways(damaged, message)
+
+
+@pytest.mark.parametrize("part", [[], ["grown"]], ids=["tree", "grown"])
+@pytest.mark.parametrize(
+    ("place", "value", "message"),
+    [
+        (["sides"], None, "'sides' is absent"),
+        (["branch", 1], 1, "not its side"),
+        (["sides", "rest"], [0], "don't match the nodes"),
+        (["sides", "rest", 0], 2, "a side is out of range"),
+        (["sides", "missing", 0], -1, "a side is out of range"),
+        (["sides", "member_start", 1], 7, "member_start"),
+        (["sides", "members", 1], 5, "a member of a group is out of range"),
+        (["sides", "members", 1], 0, "out of order"),
+    ],
+)
+def test_damaged_sides_are_refused(part, place, value, message):
+    load_both_ways(compact_state_with([*part, "tree", *place], value), message)
+
+
+@pytest.mark.parametrize(
+    ("place", "value", "message"),
+    [
+        (["decision", "smoothing"], -1, "smoothing is out of range"),
+        (["decision", "keeps_majority"], "yes", "keeps_majority"),
+        (["grown", "objective"], "gini", "objective is unknown"),
+        (["grown", "cv_losses"], [0.5], "losses don't match"),
+        (["grown", "train_losses", 0], None, "not finite"),
+    ],
+)
+def test_a_damaged_decision_or_path_is_refused(place, value, message):
+    load_both_ways(compact_state_with(place, value), message)
+
+
+def compact_state_with(place, value):
+    state = garden_tree().__getstate__()
+    container = state["model"]
+    for key in place[:-1]:
+        container = container[key]
+    container[place[-1]] = value
+    return state
+
+
+def test_only_a_compact_tree_has_sides():
+    state = garden_tree(smoothing=0).__getstate__()
+    load_both_ways(state | {"algorithm": "c45", "params": {}}, "only a compact tree has sides")
+
+
+def test_a_small_file_cannot_ask_for_a_huge_table_of_probabilities():
+    x = np.arange(600.0)
+    model = id3fast.CompactTreeClassifier(max_leaves=300).fit({"x": x}, x // 3 % 2, [1e5] * 600)
+    state = model.__getstate__()
+    state["model"].update(classes=list(range(100_000)), class_type="int64")
+    load_both_ways(state, "too many nodes and classes")
 
 
 def test_a_truncated_or_foreign_file_is_refused(state):

@@ -5,8 +5,8 @@ from dataclasses import astuple
 import numpy as np
 import pandas as pd
 import pytest
-from awkward import awkward_table
-from helpers import fit_quietly
+from awkward import awkward_compact, awkward_table
+from helpers import fit_quietly, garden_tree
 
 from id3fast import C45Classifier, ID3Classifier
 
@@ -114,3 +114,30 @@ def test_very_deep_blend_stays_linear_in_size():
 def test_bad_row_names_the_column():
     with pytest.raises(ValueError, match="'light'"):
         garden(ID3Classifier).explain({"soil": "clay"})
+
+
+@pytest.mark.filterwarnings("ignore::id3fast.InputWarning")
+@pytest.mark.parametrize("seed", range(30))
+def test_a_compact_tree_leads_every_row_to_its_leaf(seed):
+    model, rows = awkward_compact(seed)
+    leaves, probabilities = model.apply(rows), model.predict_proba(rows)
+    for at in range(-15, 0):
+        found = model.explain({name: cells[at] for name, cells in rows.items()})
+        assert (found.steps[-1].action, found.steps[-1].node) == ("leaf", leaves[at])
+        assert list(found.probabilities.values()) == probabilities[at].tolist()
+        assert str(found).replace("\n", "").isprintable()
+
+
+@pytest.mark.filterwarnings("ignore:none of the values")
+def test_a_side_names_the_cell_that_took_it():
+    model = garden_tree()
+    assert lines(model, ["clay", 1]) == [
+        "soil in {clay, peat} (it is clay)",
+        "leaf: p (20)",
+        "class p, smoothed probability 74.1%",
+    ]
+    assert lines(model, [None, None])[:2] == [
+        "soil not in {clay, peat} (it is missing, which takes the heavier side)",
+        "age > 5 or missing (it is missing)",
+    ]
+    assert lines(model, ["chalk", 1])[0].endswith('(it is "chalk", which training never saw)')

@@ -5,6 +5,9 @@ import math
 import sys
 
 import numpy as np
+from helpers import fit_quietly
+
+from id3fast import CompactTreeClassifier
 
 TEXTS = [
     "cow's", "a\\b", "red, dark", "<b>", "$x$", "two\nlines", "黏土", "沙土", "", " ", " clay",
@@ -84,6 +87,31 @@ def awkward_table(seed, kinds=KINDS):
     classes = _some(rng, pool, rng.choice([2, 2, 3, 7]))
     noise = rng.integers(0, len(classes), n_rows) * (rng.random(n_rows) < rng.choice([0, 0.2]))
     return X, [classes[code] for code in (signal + noise) % len(classes)], new_rows
+
+
+def awkward_compact(seed, kinds=KINDS):
+    """A large compact tree of such a table, and its rows followed by the new ones.
+
+    With an odd seed, the columns of text are ordered categories, with values that no row has.
+    """
+    import pandas as pd
+
+    X, y, new_rows = awkward_table(seed, kinds)
+    rng, given = np.random.default_rng(seed), dict(X)
+    for name, cells in X.items():
+        if seed % 2 and all(cell is None or cell in TEXTS for cell in cells):
+            # pandas takes a NUL for the end of a text.
+            order = _some(rng, [text for text in TEXTS if "\0" not in text], len(TEXTS))
+            codes = [order.index(cell) if cell in order else -1 for cell in cells]
+            given[name] = pd.Categorical.from_codes(codes, order, ordered=True)
+    model = CompactTreeClassifier(
+        max_leaves=24,
+        objective="log_loss" if seed % 3 == 0 else "accuracy",
+        categorical="all" if seed % 8 == 4 else "auto",
+    )
+    fit_quietly(model, given, y, rng.choice([3, 40], len(y)))  # Heavy rows pay for any test.
+    rows = {name: np.concatenate([X[name], new_rows[name]]) for name in X}
+    return model.with_leaves(min(len(model.path_), 40)), rows
 
 
 def _some(rng, pool, size):

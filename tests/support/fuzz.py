@@ -23,6 +23,8 @@ from helpers import LAYOUTS, STORED
 
 import id3fast
 from id3fast import kernels
+from id3fast._encoding.reading import Reading, dump_reading
+from id3fast.estimators import _ESTIMATORS
 
 CELLS = {
     "number": [1.0, 9.0, np.inf],
@@ -35,7 +37,7 @@ ODD_VALUES = [
     None, True, -1, 0, 1, 2, 3, 7, 2**31 - 1, 2**31, -(2**31), 2**63, 10**400, 0.5, -0.0, 1e308,
     5e-324, np.inf, -np.inf, np.nan, "", "nominal", "number", "date", "duration", "utc_datetime",
     "c45", "id3", "int8", "str", "datetime64[D]", "python", [], [[]], {}, (), b"x", Decimal("NaN"),
-    Decimal("sNaN"), np.zeros(2),
+    Decimal("sNaN"), np.zeros(2), "compact", "accuracy", "log_loss", "%Y", ",",
 ]  # fmt: skip
 JSON_PIECES = [
     b"-1", b"0", b"1", b"2", b"99999999999", b"1e999", b"null", b"true", b"[]", b"{}", b'""',
@@ -44,14 +46,35 @@ JSON_PIECES = [
 ]  # fmt: skip
 
 
-@functools.cache
-def stored(algorithm, suffix):
-    return (STORED / f"format-1-{algorithm}.{suffix}").read_bytes()
+SAMPLES = [(1, "id3"), (1, "c45"), (2, "id3"), (2, "c45"), (2, "compact"), (2, "compact")]
 
 
 @functools.cache
-def stored_state(algorithm):
-    return pickle.loads(stored(algorithm, "pickle")).__getstate__()
+def sample(version, algorithm):
+    """A model that was stored in that format. In version 2 it has an order and a reading."""
+    if version == 1:
+        return pickle.loads((STORED / f"format-1-{algorithm}.pickle").read_bytes())
+    rows = np.arange(60)
+    X = {
+        "soil": [[*"abcde", None][row % 6] for row in rows],
+        "size": [["low", "mid", "high", "top"][row // 15] for row in rows],
+        "age": np.where(rows % 5 == 0, np.nan, rows % 4),
+    }
+    y = np.where(rows % 5 == 0, 2, (rows % 6 < 2) ^ (rows >= 30) & (rows % 4 > 1))
+    model = _ESTIMATORS[algorithm](max_depth=4).fit(X, y, [9] * len(y))
+    state = model.__getstate__()
+    state["model"]["orders"] = [[1, ["none", "low", "mid", "high", "top"]]]
+    state["model"]["reading"] = dump_reading(Reading(("?",), (None, None, ","), 1950))
+    model.__setstate__(state)
+    return model
+
+
+@functools.cache
+def sample_file(version, algorithm):
+    if version == 1:
+        return (STORED / f"format-1-{algorithm}.json").read_bytes()
+    sample(version, algorithm).save("sample.json")
+    return Path("sample.json").read_bytes()
 
 
 def rows_for(model):
@@ -74,6 +97,11 @@ def use(model):
         model.apply(rows), model.explain(rows[1]), model.explain(rows[-1])
         with refusing("can't be written in SQL"):
             model.to_sql()
+        if path := getattr(model, "path_", None):
+            for size in (1 + len(path) // 2, len(path)):
+                other = model.with_leaves(size)
+                assert other.get_n_leaves() == size
+                other.predict_proba(rows), other.rules()
         model.prune(rows, model.classes_[[0, -1, 0, -1]]).predict(rows)
     except (ValueError, TypeError) as error:
         raise AssertionError("a model loaded, but can't be used") from error
@@ -106,8 +134,8 @@ def places_in(container):
 
 
 def fuzz_state(rng):
-    algorithm = rng.choice(["id3", "c45"])
-    state = copy.deepcopy(stored_state(algorithm))
+    version, algorithm = rng.choice(SAMPLES)
+    state = copy.deepcopy(sample(version, algorithm).__getstate__())
     for _ in range(rng.choice([1, 1, 2, 3])):
         container, key = rng.choice(list(places_in(state)))
         action, old = rng.random(), container[key]
@@ -119,14 +147,14 @@ def fuzz_state(rng):
             container[key] = rng.randrange(-1, 14)  # plausible indices, which make cycles
         else:
             container[key] = copy.deepcopy(rng.choice(ODD_VALUES))
-    model = {"id3": id3fast.ID3Classifier, "c45": id3fast.C45Classifier}[algorithm]()
+    model = _ESTIMATORS[algorithm]()
     model.__setstate__(state)
     if state["model"] is not None:  # which is how an unfitted estimator pickles
         use(model)
 
 
 def fuzz_model_file(rng):
-    data = stored(rng.choice(["id3", "c45"]), "json")
+    data = sample_file(*rng.choice(SAMPLES))
     if rng.random() < 0.3:
         data = mutate_bytes(data, rng)
     else:
@@ -200,7 +228,7 @@ def fuzz_kernels(rng):
         assert model.with_leaves(size).get_n_leaves() == size
         model.predict_proba(random_array(rng, (40, n_columns), 20))
     else:
-        kind = rng.choice([id3fast.ID3Classifier, id3fast.C45Classifier])
+        kind = rng.choice(list(_ESTIMATORS.values()))
         model = kind(categorical=rng.choice(["auto", []])).fit(codes, labels, weights)
         model.predict_proba(random_array(rng, (40, n_columns), 20))
 

@@ -10,6 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from id3fast import CompactTreeClassifier
+
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = ROOT / "examples"
 STORED = ROOT / "tests" / "stored"
@@ -129,3 +131,12 @@ def assert_same_tree(found, expected):
     for name in expected.tree_.sides._fields if expected.tree_.sides else ():
         ours, theirs = getattr(found.tree_.sides, name), getattr(expected.tree_.sides, name)
         np.testing.assert_array_equal(ours, theirs, name, strict=True)
+
+
+def garden_tree(**options):
+    """A compact tree with a group, a cut below it, and a learned side for missing in the cut."""
+    X = {
+        "soil": ["clay", "peat", "loam", "sand", "silt", "loam", "sand", "silt", "loam"],
+        "age": [1, 9, 1, 1, 1, 9, 9, 9, None],
+    }
+    return CompactTreeClassifier(max_leaves=3, **options).fit(X, list("ppqqqrrrr"), [10] * 9)

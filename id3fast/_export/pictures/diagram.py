@@ -25,6 +25,7 @@ class Box(NamedTuple):
     border: str = LINE
     bar: tuple[tuple[str, float], ...] = ()  # the class mix: colours and their shares
     hides_branches: bool = False
+    is_group: bool = False  # whether the branch lists several values
 
 
 class Diagram(NamedTuple):
@@ -87,7 +88,8 @@ def _box(
     border = colours.get(node.title, OTHER_CLASSES) if node.is_leaf else LINE
     fill = tint(border) if node.is_leaf else PAPER
     words = labels[node.branch], labels[node.title], details
-    return Box(parent, depth, *words, fill, border, _bar(node.mix, colours), n_hidden > 0)
+    bar = _bar(node.mix, colours)
+    return Box(parent, depth, *words, fill, border, bar, n_hidden > 0, node.is_group)
 
 
 def _bar(mix: dict[str, float], colours: dict[str, str]) -> tuple[tuple[str, float], ...]:

@@ -37,11 +37,17 @@ def draw(reader: Reader, max_depth: int | None, ax: Axes | None) -> Figure:
     if ax is None:
         from matplotlib import pyplot
 
-        figure = _draw_new(reader, max_depth, pyplot.figure)
-    elif isinstance(ax, Axes):
-        figure = _draw_on(reader, max_depth, ax)
-    else:
+        return shown_once(_draw_new(reader, max_depth, pyplot.figure))
+    return shown_once(_draw_on(reader, max_depth, checked_axes(ax)))
+
+
+def checked_axes(ax: object) -> Axes:
+    if not isinstance(ax, Axes):
         raise TypeError(f"ax must be one matplotlib Axes, not {type(ax).__name__}")
+    return ax
+
+
+def shown_once(figure: Figure) -> Figure:
     if figure.canvas.manager and "inline" in matplotlib.get_backend():
         vars(figure)["_repr_mimebundle_"] = functools.partial(_shown_by_notebook, figure)
     return figure

@@ -9,8 +9,10 @@ from ..._model.model import Model
 from ..._model.wording import Wording, value_text
 from ...tree import Tree
 from ..nested import split_node
+from .groups import short_groups
 
 _MISSING = "is missing"
+_SIGNS = {"<=": "≤", "!=": "≠"}
 
 
 class Node(NamedTuple):
@@ -19,6 +21,7 @@ class Node(NamedTuple):
     is_leaf: bool
     rows: str  # these two are empty for a nested dict, which holds no counts
     mix: dict[str, float]
+    is_group: bool = False  # whether the branch lists several values
 
 
 class Reader(Protocol):
@@ -37,6 +40,7 @@ class ModelReader:
 
     def __init__(self, model: Model) -> None:
         self._tree, self._wording = model.tree, Wording(model)
+        self._short_groups = short_groups(self._wording)
         self.root = 0
         self.classes = self._mix(0)
 
@@ -48,16 +52,22 @@ class ModelReader:
 
     def read(self, node: int) -> Node:
         tree, wording = self._tree, self._wording
-        branch = wording.branch(*wording.tests.leading_to(node)) if node else ""
-        branch = "≤" + branch[2:] if branch.startswith("<=") else branch
-        branch = _category(branch[2:]) if branch.startswith("= ") else branch
+        branch, is_group = self._branch(node) if node else ("", False)
         rows = counted(weight_text(self.weight(node)), "row", "rows")
         if tree.feature[node] >= 0:
             name = value_text(wording.column(tree.feature[node]))  # quoted if it has outer spaces
-            return Node(branch, name, False, rows, self._mix(node))
+            return Node(branch, name, False, rows, self._mix(node), is_group)
         if tree.errors[node]:
             rows += f", {weight_text(float(tree.errors[node]))} wrong"
-        return Node(branch, wording.classes[tree.label[node]], True, rows, self._mix(node))
+        name = wording.classes[tree.label[node]]
+        return Node(branch, name, True, rows, self._mix(node), is_group)
+
+    def _branch(self, node: int) -> tuple[str, bool]:
+        column, branch = self._wording.tests.leading_to(node)
+        text = self._wording.branch(column, branch, self._short_groups.get((column, branch.codes)))
+        sign, _, rest = text.partition(" ")
+        text = _category(rest) if sign == "=" else f"{_SIGNS.get(sign, sign)} {rest}"
+        return text, len(branch.codes) > 1
 
     def _mix(self, node: int) -> dict[str, float]:
         tree = self._tree

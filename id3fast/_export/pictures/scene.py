@@ -16,6 +16,7 @@ LINE_WIDTH = 0.9
 _LEADING = 1.3  # a line's height, in font sizes
 _PADDING, _BAR, _LEAST_WIDTH = 6.0, 4.0, 44.0  # of a box
 _GAP = 8.0  # between neighbours in a level
+_GROUP_GAP = 14.0  # more beside a list of values, or two of them read as one
 _STEM, _STUB = 10.0, 8.0  # of an edge: from the parent to the fork; on either side of its label
 _MARGIN, _SWATCH, _LEAST_LEGEND_WIDTH = 10.0, 9.0, 320.0
 
@@ -70,7 +71,10 @@ def _scene(diagram: Diagram, measure: Measure, sideways: bool) -> Scene:
     boxes = diagram.boxes
     sizes = [turn(*_box_size(box, measure)) for box in boxes]
     label_sizes = [turn(*_text_size(box.branch, BRANCH_SIZE, measure)) for box in boxes]
-    breadths = [max(own[0], label[0]) + _GAP for own, label in zip(sizes, label_sizes, strict=True)]
+    breadths = [
+        max(own[0], label[0] + _GROUP_GAP * box.is_group) + _GAP
+        for box, own, label in zip(boxes, sizes, label_sizes, strict=True)
+    ]
     centres = spread([box.parent for box in boxes], breadths)
     forks, starts, length = _levels(boxes, sizes, label_sizes)
     breadth = max(centre + own / 2 for centre, own in zip(centres, breadths, strict=True))

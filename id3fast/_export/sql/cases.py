@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..._base.errors import Subject
 from ..._model.model import Model
-from ..._model.node_tests import NodeTest
+from ..._model.node_tests import Branch, NodeTest
 from .blend import blend
 from .columns import SqlColumn, tested_columns
 from .literals import family, literal, sql_value
@@ -73,7 +73,9 @@ class _Cases:
             test, children = self.model.tests.at(at), self.model.tree.children(at)
             fits = level + self.heights[at] <= _MOST_NESTED
             onward = None if fits else max(children, key=self.sizes.__getitem__)
-            if test.is_nominal:
+            if self.model.tree.sides is not None:
+                *arms, (_, at) = self._binary_arms(test, onward, known)
+            elif test.is_nominal:
                 *arms, (_, at) = self._nominal_arms(at, test, onward)
             else:
                 *arms, (_, at) = self._numeric_arms(at, test, onward, known)
@@ -102,6 +104,17 @@ class _Cases:
             return "NULL"
         branch = test.branch_for(None)
         return self.labels[node] if branch is None else self._result(branch.child)
+
+    def _binary_arms(self, test: NodeTest, onward: int | None, known: frozenset[int]) -> list[_Arm]:
+        """An arm for each side, so that no subtree is written twice. The last is any `onward`."""
+        first, last = test.branches
+        if first.child == onward or (onward is None and first.is_complement):
+            first, last = last, first
+        then, otherwise = self._result(first.child), self._result(last.child)
+        if then == otherwise:
+            return [_Arm("", then)]
+        condition = _side(self.columns[test.column], first, can_be_missing=test.column not in known)
+        return [_Arm(condition, then), _Arm("", otherwise)]
 
     def _numeric_arms(
         self, node: int, test: NodeTest, onward: int | None, known: frozenset[int]
@@ -138,3 +151,22 @@ class _Cases:
             return [*([] if if_missing == rest else [missing]), *arms, _Arm("", rest)]
         _, branch = self.model.tests.leading_to(onward)
         return [missing, *arms, _Arm(column.is_none_of(branch.codes), rest), _Arm("", onward)]
+
+
+def _side(column: SqlColumn, side: Branch, *, can_be_missing: bool) -> str:
+    """True for just the cells that take one side of a binary test. It can stand beside an AND."""
+    above, up_to = side.interval or (None, None)
+    if above is not None:
+        test = column.bound(">", above)
+    elif up_to is not None:
+        test = column.bound("<=", up_to)
+    elif side.codes:
+        test = (column.is_none_of if side.is_complement else column.is_one_of)(side.codes)
+    else:
+        return column.missing if side.takes_missing else f"NOT {column.missing}"
+    if not can_be_missing:
+        return test
+    if side.takes_missing:
+        return f"({test} OR {column.missing})"
+    may_pass = above is not None or side.is_complement
+    return f"{test} AND NOT {column.missing}" if may_pass else test

@@ -1,0 +1,64 @@
+"""Shortens the long groups of values of a compact tree, and keeps different ones apart."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import TypeAlias
+
+import numpy as np
+
+from ..._model.wording import Wording
+from .labels import guess_width
+
+_Group: TypeAlias = tuple[int, ...]  # codes
+
+_MOST_EMS = 19.0  # of the values shown, so that a label takes about three lines
+_MOST_WHOLE_EMS = 25.0  # A count would take as much room as the rest of such a group.
+
+
+def short_groups(wording: Wording) -> dict[tuple[int, _Group], list[str]]:
+    """By column and codes: what to list in place of each group that is too long."""
+    if wording.tree.sides is None:
+        return {}
+    groups: defaultdict[int, set[_Group]] = defaultdict(set)
+    for node in np.flatnonzero(wording.tree.feature >= 0).tolist():
+        test = wording.tests.at(node)
+        groups[test.column].add(test.branches[0].codes)
+    return {
+        (column, group): texts
+        for column, own in groups.items()
+        for group, texts in _shortened(wording, column, own).items()
+    }
+
+
+def _shortened(wording: Wording, column: int, groups: set[_Group]) -> dict[_Group, list[str]]:
+    result, shown = {}, {}
+    for group in groups:
+        codes, texts = wording.in_order(column, group), wording.members(column, group)
+        ends = list(accumulate(guess_width(f"{text}, ", 1) for text in texts[:100]))
+        if len(codes) < 3 or ends[-1] <= _MOST_WHOLE_EMS:
+            continue
+        ranks = wording.schema.ranks.get(column)
+        if ranks and ranks[codes[-1]] - ranks[codes[0]] == len(codes) - 1:
+            result[group] = [texts[0], "…", texts[-1]]
+        else:
+            shown[group] = tuple(codes[: max(sum(end <= _MOST_EMS for end in ends), 1)])
+    _tell_apart(shown)
+    for group, codes in shown.items():
+        n_more = len(group) - len(codes)
+        result[group] = wording.members(column, codes) + [f"+{n_more:,} more"] * (n_more > 0)
+    return result
+
+
+def _tell_apart(shown: dict[_Group, _Group]) -> None:
+    """Groups that would look alike each show one more value, which they don't all have."""
+    pending: list[Sequence[_Group]] = [list(shown)]
+    while pending:
+        by_look = defaultdict(list)
+        for group in pending.pop():
+            by_look[shown[group], len(group)].append(group)
+        for alike in (one for one in by_look.values() if len(one) > 1):
+            common = set(alike[0]).intersection(*alike)
+            for group in alike:
+                shown[group] += (next(code for code in group if code not in common),)
+            pending.append(alike)
