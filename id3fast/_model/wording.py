@@ -82,14 +82,17 @@ class Wording:
         return value_text(categories[code], self._mixed[column])
 
     def children(self, node: int) -> Sequence[int]:
-        """In the order to show them: the declared one, under a test of ordered categories."""
-        if self.tree.sides or self.tree.feature.item(node) not in self.schema.orders:
+        """In the order to show them: ordered categories as declared, a group before the rest."""
+        column = self.tree.feature.item(node)
+        if column < 0 or not (self.tree.sides or column in self.schema.orders):
             return self.tree.children(node)
         return [branch.child for branch in self.branches(self.tests.at(node))]
 
     def branches(self, test: NodeTest) -> list[Branch]:
         """In the same order."""
-        if self.tree.sides or (ranks := self.schema.ranks.get(test.column)) is None:
+        if self.tree.sides:
+            return sorted(test.branches, key=lambda one: one.is_complement and bool(one.codes))
+        if (ranks := self.schema.ranks.get(test.column)) is None:
             return test.branches
         return sorted(test.branches, key=lambda one: ranks[one.codes[0]] if one.codes else math.inf)
 

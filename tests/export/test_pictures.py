@@ -474,7 +474,7 @@ def test_sides_are_labelled(texts_of):
 
 def test_long_groups_are_shortened(texts_of):
     values, y = [f"shop{i:03}" for i in range(500)], np.arange(500) < 200
-    text = " ".join(texts_of(compact_of({"x": values}, y)))
+    text = " ".join(" ".join(texts_of(compact_of({"x": values}, y))).split())
     assert text.count("in {shop000, shop001, shop002, shop003, +196 more}") == 2
     ordered = pd.Categorical(values, values, ordered=True)
     assert "in {shop000, …, shop199}" in " ".join(texts_of(compact_of({"x": ordered}, y)))

@@ -117,8 +117,8 @@ def sides(cells, classes):
 
 
 def test_compact_tree_says_missing_only_where_it_was_learned():
-    assert sorted(garden_tree().to_text().split("\n")) == [
-        "soil in {clay, peat}: p (20)",
+    assert garden_tree().to_text().split("\n") == [
+        "soil in {clay, peat}: p (50)",
         "soil not in {clay, peat}",
         "|   age <= 5: q (30)",
         "|   age > 5 or missing: r (40)",
@@ -152,4 +152,4 @@ def test_one_printable_line_a_side(seed):
 def test_the_classic_form_refuses_groups():
     with pytest.raises(ValueError, match=r"groups of values.*'soil'.*rules\(\)"):
         garden_tree().to_dict()
-    assert garden_tree().with_leaves(1).to_dict() == "r"
+    assert garden_tree().with_leaves(1).to_dict() == "p"

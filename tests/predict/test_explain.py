@@ -133,8 +133,8 @@ def test_a_side_names_the_cell_that_took_it():
     model = garden_tree()
     assert lines(model, ["clay", 1]) == [
         "soil in {clay, peat} (it is clay)",
-        "leaf: p (20)",
-        "class p, smoothed probability 74.1%",
+        "leaf: p (50)",
+        "class p, smoothed probability 90.3%",
     ]
     assert lines(model, [None, None])[:2] == [
         "soil not in {clay, peat} (it is missing, which takes the heavier side)",

@@ -139,4 +139,5 @@ def garden_tree(**options):
         "soil": ["clay", "peat", "loam", "sand", "silt", "loam", "sand", "silt", "loam"],
         "age": [1, 9, 1, 1, 1, 9, 9, 9, None],
     }
-    return CompactTreeClassifier(max_leaves=3, **options).fit(X, list("ppqqqrrrr"), [10] * 9)
+    weights = [25, 25, *[10] * 7]
+    return CompactTreeClassifier(max_leaves=3, **options).fit(X, list("ppqqqrrrr"), weights)

@@ -62,6 +62,6 @@ def test_links(page):
 
 
 def test_the_api_page_has_every_public_name():
-    names = [*id3fast.__all__, *id3fast.kernels.__all__, *dir(id3fast.ID3Classifier)]
+    names = [*id3fast.__all__, *id3fast.kernels.__all__, *dir(id3fast.CompactTreeClassifier)]
     words = set(re.findall(r"\w+", (ROOT / "docs" / "api.md").read_text("utf-8")))
     assert [name for name in names if name[0] != "_" and name not in words] == []
