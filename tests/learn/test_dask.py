@@ -1,11 +1,9 @@
 """A Dask table gives the tree that the same rows give in memory."""
 
 import datetime as dt
-import logging
 import os
 import signal
 import threading
-from itertools import pairwise
 from pathlib import Path
 
 import dask
@@ -15,39 +13,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from distributed import Client, LocalCluster
-from helpers import assert_same_tree, fit_quietly, public_table, random_table
+from dask_tables import cut_at, fit
+from helpers import assert_same_tree, public_table, random_table
 
 from id3fast import C45Classifier, ID3Classifier
-from id3fast._learn.distributed import survey, top
+from id3fast._learn.distributed import messages, survey, top
 from id3fast._read.parquet_folder import read_folder
 from id3fast.cli import main
-
-
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    with LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        local_directory=str(tmp_path_factory.mktemp("workers")),
-        silence_logs=logging.CRITICAL,
-    ) as running:
-        yield running
-
-
-@pytest.fixture
-def client(cluster):
-    with Client(cluster) as connected:
-        connected.wait_for_workers(2)
-        yield connected
-
-
-@pytest.fixture
-def passes(caplog):
-    caplog.set_level(logging.INFO, "id3fast")
-    return lambda: [one.getMessage() for one in caplog.records if one.name == "id3fast"]
 
 
 def task_bytes(size):
@@ -64,19 +36,6 @@ def planted_frame(n_rows=40_000):
     frame = pd.DataFrame(rng.integers(0, 4, (n_rows, 10), np.uint8), columns=list("abcdefghij"))
     signal = (frame.a > 0) ^ np.where(frame.b < 2, frame.c == 1, frame.d > 1)
     return frame.assign(y=signal ^ (rng.random(n_rows) < 0.15))
-
-
-def cut_at(frame, *shares):
-    """A Dask table with partitions that end at those shares of the rows."""
-    edges = [0, *(int(share * len(frame)) for share in shares), len(frame)]
-    pieces = [frame.iloc[start:stop] for start, stop in pairwise(edges)]
-    with dask.config.set({"dataframe.convert-string": False}):
-        return dd.from_map(lambda piece: piece, pieces, meta=frame.iloc[:0])
-
-
-def fit(table, model=None, weight=None):
-    X = table[[name for name in table.columns if name not in ("y", weight)]]
-    return fit_quietly(model or ID3Classifier(), X, table["y"], weight and table[weight])
 
 
 PARTITIONINGS = {
@@ -120,7 +79,7 @@ def test_same_tree_for_any_options_on_the_local_scheduler(seed, monkeypatch):
     }
     options = {name: one[rng.integers(len(one))] for name, one in choices.items()}
     if seed % 4 == 0:
-        monkeypatch.setattr(top, "COUNT_BYTES", 6000)
+        monkeypatch.setattr(messages, "COUNT_BYTES", 6000)
     with task_bytes([1, 5000, 5000, 10**9][rng.integers(4)]):
         model = fit(cut_at(frame, *sorted(rng.random(2))), ID3Classifier(**options), weight)
     expected = fit(frame, ID3Classifier(**options), weight)
@@ -153,7 +112,7 @@ def test_counts_in_flight_stay_within_their_bound(monkeypatch):
         return add_counts(parts)
 
     monkeypatch.setattr(top, "add_counts", measured)
-    monkeypatch.setattr(top, "COUNT_BYTES", 2000)
+    monkeypatch.setattr(messages, "COUNT_BYTES", 2000)
     frame = planted_frame(3000)
     with task_bytes(40_000):
         model = fit(cut_at(frame, 0.5), ID3Classifier(categorical="all"))

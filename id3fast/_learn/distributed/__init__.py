@@ -1,5 +1,10 @@
-"""ID3 on a Dask DataFrame. Imported only when one is passed.
+"""Learning from a Dask DataFrame. Imported only when one is passed.
 
-`survey` finds the schema. `top` grows the nodes that are too large for a worker, from the
-sums of `counts`. `subtrees` moves the rows of the rest to workers, which finish them.
+`survey` finds the schema, and the `counts` of partitions add up in `messages` of bounded size.
+
+For ID3, `top` grows the nodes that are too large for a worker from those sums, and `subtrees`
+moves the rows of the rest to workers, which finish them.
+
+For the compact tree no row moves. `compact` runs the passes, `binned` is a worker's part in them,
+and `histograms` grows a tree from their sums.
 """

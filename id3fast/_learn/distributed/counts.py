@@ -20,6 +20,17 @@ class Counts(NamedTuple):
     n_rows: Array
     weights: Floats
 
+    @classmethod
+    def empty(cls) -> "Counts":
+        return cls(np.empty((0, 4), np.int32), np.empty(0, np.int64), np.empty(0))
+
+    def take(self, which: Array | slice) -> "Counts":
+        return Counts(self.keys[which], self.n_rows[which], self.weights[which])
+
+    def of_column(self, column: int) -> "Counts":
+        """Once summed: the cells whose keys start with that number."""
+        return self.take(slice(*np.searchsorted(self.keys[:, 0], [column, column + 1])))
+
 
 def count_partition(partition: Partition, frontier: Frontier, columns: range) -> Counts | None:
     if (rows := frontier.rows_of(partition)) is None:
@@ -34,19 +45,35 @@ def count_partition(partition: Partition, frontier: Frontier, columns: range) ->
             codes[:, j - columns.start] = (
                 cells if kind == "nominal" else _ranks(cells, survey.numbers[j])
             )
-    no_numbers = np.empty((len(codes), 0))
-    nodes, batch = batch_of_nodes(
+    counts = count_codes(
+        codes,
         n_codes,
-        codes=codes,
-        numbers=no_numbers,
+        first_column=columns.start,
         nodes=rows.nodes,
         labels=rows.labels,
         weights=rows.weights,
     )
-    found, weights = native.count_cells(batch)
+    return add_counts([counts])
+
+
+def count_codes(
+    codes: Array,
+    n_codes: list[int],
+    *,
+    first_column: int,
+    nodes: Array,
+    labels: Array,
+    weights: Floats | None,
+) -> Counts:
+    """`codes` has some adjacent columns of the table. The keys are not yet sorted."""
+    no_numbers = np.empty((len(codes), 0))
+    present, batch = batch_of_nodes(
+        n_codes, codes=codes, numbers=no_numbers, nodes=nodes, labels=labels, weights=weights
+    )
+    found, sums = native.count_cells(batch)
     node, column, code, label, n_rows = found.T
-    keys = np.stack([column + columns.start, nodes[node], code, label], axis=1, dtype=np.int32)
-    return add_counts([Counts(keys, n_rows, weights)])
+    keys = np.stack([column + first_column, present[node], code, label], axis=1, dtype=np.int32)
+    return Counts(keys, n_rows, sums)
 
 
 def _ranks(cells: Array, distinct: Floats) -> Array:

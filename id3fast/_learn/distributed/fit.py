@@ -10,13 +10,17 @@ from dask.utils import parse_bytes
 from distributed.system import MEMORY_LIMIT
 
 from ..._base.backend import Backend
+from ..._base.errors import InputError
+from ..._base.phrases import named
 from ..._base.types import MAX_ROWS, Progress
 from ..._encoding.sources import read_table
 from ..._model.model import Model
 from ..._model.policy import Policy
+from ..compact.learner import learn_compact
 from ..pitfalls import warn_after_learning
 from ..prune import prune
 from ..recursion import recurse
+from .compact import PartitionedRows
 from .passes import Passes, current_client
 from .subtrees import finish_subtrees
 from .survey import Survey, take_survey
@@ -41,11 +45,17 @@ def fit_partitions(
             "raising need all rows at hand; use "
             'ID3Classifier(criterion="gain_ratio", pruning="pessimistic")'
         )
+    if policy.lookahead:
+        raise InputError(
+            named("lookahead") + " can't be used on a Dask table, since each tree that it tries "
+            "would take passes of its own; leave it at 0, or fit a sample in memory",
+            option="lookahead",
+        )
     if backend != "native":
         raise ValueError("learning from a Dask table needs the native backend")
     passes = Passes(X, y, sample_weight, progress)
     task_bytes = _task_bytes()
-    survey = take_survey(passes, read_table(X._meta), categorical)
+    survey = take_survey(passes, read_table(X._meta), categorical, sampled=policy.binary_tests)
     most_rows = int(np.clip(task_bytes // _bytes_per_row(survey), 1, MAX_ROWS))
     relearn = partial(_learn, passes, survey, most_rows)
     model = relearn(policy)
@@ -56,6 +66,8 @@ def fit_partitions(
 
 
 def _learn(passes: Passes, survey: Survey, most_rows: int, policy: Policy) -> Model:
+    if policy.binary_tests:
+        return learn_compact(PartitionedRows(passes, survey, policy), policy)
     source = PartitionedCounts(passes, survey, policy, most_rows)
     if policy.max_depth != 0:
         root = source.set_small_aside(source.root)

@@ -16,10 +16,11 @@ from ..._model.draft import Draft
 from ..._model.policy import Policy
 from ..batches import batch_of_nodes
 from ..grow import grow_forest
+from .messages import fill
 from .passes import Partition, Passes, shared
 from .rows import Frontier, NodeRows, table_changed
 from .survey import Survey
-from .top import OpenNodes, fill, frontier_of
+from .top import OpenNodes, frontier_of
 
 
 def finish_subtrees(

@@ -31,9 +31,10 @@ from ..._encoding.targets import (
 from ..._encoding.values import is_missing, sorted_values
 from ..._model.policy import Policy
 from ..batches import split_policy
+from ..compact.bins import sample_distinct
 from .passes import Partition, Passes
 
-MOST_NUMBERS = 2**17  # distinct, in a numeric column
+MOST_NUMBERS = 2**17  # distinct, in a numeric column that isn't sampled
 MOST_CATEGORIES = 2**21  # in a nominal column, and classes
 
 
@@ -73,13 +74,16 @@ class _Summary(NamedTuple):
     weighted: bool
 
 
-def take_survey(passes: Passes, blank: Source, categorical: object) -> Survey:
-    """`blank` is the table without its rows."""
+def take_survey(passes: Passes, blank: Source, categorical: object, *, sampled: bool) -> Survey:
+    """`blank` is the table without its rows.
+
+    If `sampled`, a numeric column keeps only the numbers that its bins are made from.
+    """
     width = blank.n_columns
     check_not_empty(1, width)
     subjects = [Subject(column_name(blank.names, j)) for j in range(width)]
-    summaries = passes.map(_summarize, subjects, listed_columns(categorical, blank))
-    found = passes.reduce("finding the schema", summaries, partial(_merge, subjects))
+    summaries = passes.map(_summarize, subjects, listed_columns(categorical, blank), sampled)
+    found = passes.reduce("finding the schema", summaries, partial(_merge, subjects, sampled))
     check_not_empty(found is not None, width)
     check_total_weight(found.class_weights.sum())
     kinds, categories, numbers, n_codes = zip(*map(_describe, found.columns, subjects), strict=True)
@@ -107,7 +111,7 @@ def _describe(values: _Values, subject: Subject) -> tuple[Kind, tuple[Any, ...],
 
 
 def _summarize(
-    partition: Partition, subjects: list[Subject], listed: Collection[int]
+    partition: Partition, subjects: list[Subject], listed: Collection[int], sampled: bool
 ) -> _Summary | None:
     source = read_table(partition.X)
     classes, labels = encode_labels(partition.y, source.n_rows)
@@ -117,13 +121,14 @@ def _summarize(
     weights = read_weights(partition.sample_weight, source.n_rows)
     source, labels, weights = without_weightless(source, labels, weights)
     columns = [
-        _values_of(source.column(j), j in listed, subject) for j, subject in enumerate(subjects)
+        _values_of(source.column(j), subject, listed=j in listed, sampled=sampled)
+        for j, subject in enumerate(subjects)
     ]
     class_weights = np.bincount(labels.astype(np.intp), weights, len(classes)).astype(np.float64)
     return _Summary(columns, classes, class_weights, source.n_rows, weights is not None)
 
 
-def _values_of(column: Column, listed: bool, subject: Subject) -> _Values:
+def _values_of(column: Column, subject: Subject, *, listed: bool, sampled: bool) -> _Values:
     kind, column, _ = Typed("nominal", column) if listed else inspect_column(column)
     if kind == "nominal":
         values = factorize(column, subject, decimals=True).values
@@ -139,6 +144,10 @@ def _values_of(column: Column, listed: bool, subject: Subject) -> _Values:
             subject,
         )
     assert isinstance(column, Plain)
+    if sampled and kind is not None:
+        numbers = training_numbers(column, kind, subject)
+        any_missing = bool(np.isnan(numbers).any())
+        return _Values(kind, sample_distinct(numbers), any_missing, holds_singles(column))
     distinct = _distinct(column.cells)
     is_known = distinct == distinct
     any_missing = not is_known.all() or (column.missing is not None and column.missing.any())
@@ -165,14 +174,14 @@ def _checked(values: _Values, subject: Subject) -> _Values:
     return values
 
 
-def _merge(subjects: list[Subject], summaries: list[_Summary]) -> _Summary:
+def _merge(subjects: list[Subject], sampled: bool, summaries: list[_Summary]) -> _Summary:
     by_column = zip(*(one.columns for one in summaries), strict=True)
     joined = _concatenate([one.classes for one in summaries])
     classes, labels = encode_labels(joined, len(joined))
     _checked(_Values("nominal", classes, False, False), Subject(argument="y"))
     weights = np.concatenate([one.class_weights for one in summaries])
     return _Summary(
-        list(map(_merge_values, by_column, subjects)),
+        list(map(partial(_merge_values, sampled=sampled), by_column, subjects)),
         classes,
         np.bincount(labels.astype(np.intp), weights).astype(np.float64),
         sum(one.n_rows for one in summaries),
@@ -180,7 +189,7 @@ def _merge(subjects: list[Subject], summaries: list[_Summary]) -> _Summary:
     )
 
 
-def _merge_values(parts: tuple[_Values, ...], subject: Subject) -> _Values:
+def _merge_values(parts: tuple[_Values, ...], subject: Subject, *, sampled: bool) -> _Values:
     # A partition in which every cell is missing says nothing of the kind.
     telling = [part for part in parts if len(part.distinct)] or [parts[0]]
     kinds = {part.kind for part in telling}
@@ -191,7 +200,9 @@ def _merge_values(parts: tuple[_Values, ...], subject: Subject) -> _Values:
             option="categorical",
         )
     kind = "datetime" if len(kinds) > 1 else kinds.pop()
-    distinct = _distinct(_concatenate([part.distinct for part in telling]))
+    joined = _concatenate([part.distinct for part in telling])
+    is_sample = sampled and kind not in (None, "nominal")
+    distinct = sample_distinct(joined) if is_sample else _distinct(joined)
     order = parts[0].order if all(part.order == parts[0].order for part in parts) else None
     return _checked(
         _Values(

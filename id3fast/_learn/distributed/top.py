@@ -1,13 +1,11 @@
 """Splits the nodes that are too large for a worker, from counts summed over the partitions."""
 
 import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from ..._base.backend import native
-from ..._base.errors import Subject
 from ..._base.types import Array, Floats
 from ..._model.arrays import typed_arrays
 from ..._model.draft import Draft
@@ -16,13 +14,11 @@ from ..._model.policy import Policy
 from ...tree import Tree
 from ..batches import batch_of_nodes
 from ..thresholds import thresholds_between
-from .counts import CELL_BYTES, Counts, add_counts, count_partition, run_starts
+from .counts import Counts, add_counts, count_partition, run_starts
+from .messages import column_ranges, count_bytes, node_ranges
 from .passes import Passes
 from .rows import Frontier, table_changed
 from .survey import Survey
-
-COUNT_BYTES = 2**25  # the most that any one message of counts takes,
-MOST_COUNT_BYTES = 2**30  # unless a single column at a single node needs more
 
 
 class OpenNodes(NamedTuple):
@@ -50,15 +46,6 @@ def frontier_of(survey: Survey, draft: Draft, nodes: Array) -> Frontier:
     positions = np.full(numbers.max() + 1, -1, np.int32)
     positions[nodes] = np.arange(len(nodes))
     return Frontier(survey, tree, positions[numbers])
-
-
-def fill(sizes: Array, capacity: float) -> Iterator[slice]:
-    """Stretches of items whose sizes add up to the capacity at most, or of one item."""
-    start, ends = 0, np.cumsum(sizes)
-    while start < len(sizes):
-        stop = int(np.searchsorted(ends, ends[start] - sizes[start] + capacity, "right"))
-        yield slice(start, stop := max(stop, start + 1))
-        start = stop
 
 
 class PartitionedCounts:
@@ -92,14 +79,14 @@ class PartitionedCounts:
         return nodes.take(large)
 
     def load(self, group: OpenNodes) -> list[tuple[int, OpenNodes]]:
-        pieces = fill(self._count_bytes(group).sum(axis=1), COUNT_BYTES)
+        pieces = node_ranges(self._count_bytes(group))
         return [(piece.start, group.take(piece)) for piece in pieces]
 
     def split(self, batch: OpenNodes, *, last_level: bool) -> tuple[None, list[OpenNodes]]:
         self.passes.n_left = 1 + math.ceil(math.log(batch.n_rows.max() / self.most_rows, 3))
         frontier = frontier_of(self.survey, self.draft, batch.nodes)
         choices = []
-        for columns in self._column_ranges(batch):
+        for columns in column_ranges(self._count_bytes(batch), self.survey.schema):
             title = f"counting {len(batch.nodes)} nodes at depth {batch.depth}"
             parts = self.passes.map(count_partition, frontier, columns)
             counts = self.passes.reduce(title, parts, add_counts)
@@ -113,27 +100,14 @@ class PartitionedCounts:
         return None, [large] if len(large.nodes) else []
 
     def _count_bytes(self, batch: OpenNodes) -> Array:
-        """The most that each node's counts of each column can take."""
-        cells = np.outer(batch.n_classes, self.survey.n_codes)
-        sizes: Array = CELL_BYTES * np.minimum(cells, batch.n_rows[:, None])
-        return sizes
-
-    def _column_ranges(self, batch: OpenNodes) -> list[range]:
-        sizes = self._count_bytes(batch).sum(axis=0)
-        if sizes.max() > MOST_COUNT_BYTES:
-            raise Subject(self.survey.schema.name(int(sizes.argmax()))).error(
-                "has too many values for "
-                f"so many classes: the limit on a Dask table is {MOST_COUNT_BYTES // CELL_BYTES:,} "
-                "pairs of a value and a class; round it, bin it or drop it"
-            )
-        return [range(piece.start, piece.stop) for piece in fill(sizes, COUNT_BYTES)]
+        return count_bytes(batch.n_rows, batch.n_classes, self.survey.n_codes)
 
     def _score(self, column: int, counts: Counts | None, batch: OpenNodes) -> _Choice:
         """A column's cells are weighted rows to the kernels, which score them as they do any."""
         if counts is None:
             raise table_changed()
-        own = slice(*np.searchsorted(counts.keys[:, 0], [column, column + 1]))
-        keys, n_rows, weights = counts.keys[own].copy(), counts.n_rows[own], counts.weights[own]
+        keys, n_rows, weights = counts.of_column(column)
+        keys = keys.copy()
         _, nodes, codes, labels = keys.T
         if not np.array_equal(np.bincount(nodes, n_rows, len(batch.nodes)), batch.n_rows):
             raise table_changed()

@@ -1,0 +1,118 @@
+"""A worker's part in the compact tree's passes: it bins a partition, and sums what they ask for."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._base.types import Array, Floats
+from ..._encoding.tables import Table
+from ...tree import Tree
+from ..compact.bins import Bins, code_rows, mixed_bits, recoded
+from ..compact.folds import N_FOLDS, Deal, deal
+from ..compact.local import leaves_of, table_extremes
+from .counts import Counts, add_counts, count_codes
+from .passes import Partition
+from .rows import Encoded, encode_partition, table_changed
+from .survey import Survey
+
+
+class Coding(NamedTuple):
+    """What every partition is read by."""
+
+    survey: Survey
+    bins: Bins
+
+    def rows_of(self, partition: Partition) -> Encoded | None:
+        rows = encode_partition(partition, self.survey)
+        return rows and rows._replace(table=recoded(rows.table, self.bins.schema))
+
+    def codes_of(self, table: Table) -> Array:
+        """Refuses a number that the survey would have given a bin."""
+        codes = code_rows(table, self.bins)
+        numeric = [(j, one) for j, one in enumerate(self.bins.columns) if one.edges is not None]
+        for (column, one), cells in zip(numeric, table.numbers.T, strict=True):
+            if not one.any_missing and np.isnan(cells.min()):
+                raise table_changed()
+            if one.is_exact:
+                values = self.survey.numbers[column].take(codes[:, column], mode="clip")
+                if not np.array_equal(values, cells, equal_nan=True):
+                    raise table_changed()
+        return codes
+
+
+class Asked(NamedTuple):
+    """A tree so far, and the leaves of it that a pass is about."""
+
+    fold: int | None  # the one that the tree is grown without
+    tree: Tree
+    positions: Array  # by node of the tree: its position in the pass's list, or -1
+
+
+class Extremes(NamedTuple):
+    weights: Floats  # by node, of the rows that stop there
+    by_column: Floats
+
+
+def count_nodes(
+    partition: Partition, coding: Coding, trees: Sequence[Asked], columns: range
+) -> Counts | None:
+    if (rows := coding.rows_of(partition)) is None:
+        return None
+    codes, classes = coding.codes_of(rows.table), coding.survey.classes
+    dealt = _deal(rows, codes, len(classes)) if any(one.fold is not None for one in trees) else None
+    parts = []
+    for fold, tree, positions in trees:
+        nodes = positions[leaves_of(tree, rows.table, classes)]
+        weights = rows.weights if dealt is None or fold is None else dealt.kept(fold)
+        wanted = np.flatnonzero(nodes >= 0 if weights is None else (nodes >= 0) & (weights > 0))
+        if len(wanted):
+            counts = count_codes(
+                codes.T[columns.start : columns.stop].take(wanted, axis=1).T,
+                coding.bins.n_values[columns.start : columns.stop],
+                first_column=columns.start,
+                nodes=nodes[wanted],
+                labels=rows.labels[wanted],
+                weights=weights[wanted] if weights is not None and coding.survey.weighted else None,
+            )
+            parts.append(counts)
+    return add_counts(parts) if parts else None
+
+
+def count_held_out(partition: Partition, coding: Coding, trees: dict[int, Tree]) -> Counts | None:
+    """Each fold's own rows at the leaves of its tree, with keys of (fold, node, label)."""
+    if (rows := coding.rows_of(partition)) is None:
+        return None
+    classes, parts = coding.survey.classes, []
+    dealt = _deal(rows, coding.codes_of(rows.table), len(classes))
+    for fold, tree in trees.items():
+        weights = dealt.held_out(fold)
+        if len(own := np.flatnonzero(weights)):
+            stops = leaves_of(tree, rows.table.take(own), classes)
+            keys = np.stack([np.full(len(own), fold), stops, rows.labels[own]], 1, dtype=np.int32)
+            parts.append(add_counts([Counts(keys, np.ones(len(own), np.int64), weights[own])]))
+    return add_counts(parts) if parts else None
+
+
+def _deal(rows: Encoded, codes: Array, n_classes: int) -> Deal:
+    """Each partition deals its own rows. Small ones mustn't all start at the same fold."""
+    dealt = deal(codes, rows.labels, rows.weights, n_classes)
+    total = codes.sum(dtype=np.uint64) + rows.labels.sum(dtype=np.uint64)
+    start = mixed_bits(np.array([total], np.uint64)).item() % N_FOLDS
+    return dealt._replace(first=(dealt.first + start) % N_FOLDS)
+
+
+def find_extremes(
+    partition: Partition, coding: Coding, tree: Tree, columns: list[int]
+) -> Extremes | None:
+    if (rows := coding.rows_of(partition)) is None:
+        return None
+    classes = coding.survey.classes
+    weights = np.bincount(leaves_of(tree, rows.table, classes), rows.weights, tree.n_nodes)
+    found = table_extremes(tree, rows.table, columns, classes)
+    return Extremes(weights.astype(np.float64), np.array(found))
+
+
+def join_extremes(parts: list[Extremes]) -> Extremes:
+    weights, by_column = zip(*parts, strict=True)
+    return Extremes(np.sum(weights, axis=0), np.max(by_column, axis=0))

@@ -1,0 +1,172 @@
+"""A Dask table gives the compact tree that the same rows give in memory."""
+
+import dask
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from dask_tables import cut_at, fit
+from helpers import assert_same_tree, random_table
+
+from id3fast import CompactTreeClassifier
+from id3fast._learn.distributed import compact, messages, survey
+from id3fast._learn.distributed.counts import CELL_BYTES
+
+GRADES = ["none", "low", "unused", "fair", "high", "top"]
+
+
+def mixed_frame(n_rows, n_classes=2, seed=0):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "double": rng.normal(size=n_rows),
+            "single": rng.random(n_rows, np.float32).round(3),
+            "whole": rng.integers(-5, 40, n_rows),
+            "day": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 900, n_rows), "D"),
+            "grade": pd.Categorical.from_codes(rng.choice([-1, 1, 3, 4], n_rows), GRADES, True),
+            "town": rng.choice(list("abcdefghijklmnopqrst"), n_rows),
+            "blank": np.nan,
+        }
+    )
+    signal = (
+        (frame.double > 0.3) * 1.0
+        + (frame.single > 0.6)
+        + (frame.whole > 20)
+        + (frame.day > "2021-03-01")
+        + (frame.grade >= "fair")
+        + frame.town.isin(list("aeiost"))
+    )
+    for name in ("double", "single", "day", "town"):
+        frame[name] = frame[name].mask(rng.random(n_rows) < 0.03 * signal)
+    noisy = (signal + rng.normal(0, 0.4, n_rows)).rank(method="first") - 1
+    return frame.assign(y=(noisy * n_classes // n_rows).astype(int))
+
+
+def assert_as_local(frame, shares, weight=None, **options):
+    found = fit(cut_at(frame, *shares), CompactTreeClassifier(**options), weight)
+    expected = fit(frame, CompactTreeClassifier(**options), weight)
+    assert_same_tree(found, expected)
+    assert found._model.schema == expected._model.schema
+    ours, theirs = found._model.grown, expected._model.grown
+    np.testing.assert_equal(tuple(found.tree_.sides), tuple(expected.tree_.sides))
+    np.testing.assert_equal(tuple(ours.tree.sides), tuple(theirs.tree.sides))
+    np.testing.assert_equal(ours.tree.feature, theirs.tree.feature)
+    np.testing.assert_equal(ours.tree.threshold, theirs.tree.threshold)
+    pd.testing.assert_frame_equal(pd.DataFrame(found.path_), pd.DataFrame(expected.path_))
+    return found
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_same_tree_for_any_options(seed, monkeypatch):
+    X, y = random_table(seed, most_rows=120)
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame({name: pd.Series(cells, dtype=cells.dtype) for name, cells in X.items()})
+    frame["y"], weight = y, [None, "w", "w"][seed % 3]
+    if weight:
+        frame["w"] = np.append(1, rng.integers(0, 4, len(y) - 1) * [1, 1, 0.37][seed % 3])
+    choices = {
+        "max_leaves": [1, 2, 3, 8, None],
+        "objective": ["accuracy", "log_loss"],
+        "max_depth": [None, None, None, None, 0, 3],
+        "min_leaf": [0, 1, 4],
+        "max_bins": [3, 16, 255],
+    }
+    options = {name: one[rng.integers(len(one))] for name, one in choices.items()}
+    if seed % 4 == 0:
+        monkeypatch.setattr(messages, "COUNT_BYTES", 6000)
+    # One partition deals its rows to the folds as a local fit does.
+    shares = sorted(rng.random(2)) if options["max_leaves"] else [0]
+    assert_as_local(frame, shares, weight, **options)
+
+
+@pytest.mark.parametrize(("n_classes", "order"), [(2, "y"), (30, "double")])
+def test_same_tree_for_every_kind_of_column(n_classes, order):
+    frame = mixed_frame(9000, n_classes).sort_values(order)
+    frame["w"] = np.where(np.arange(9000) < 900, 0, np.random.default_rng(1).random(9000))
+    model = assert_as_local(frame, [0, 0.1, 0.5, 0.999], "w", max_leaves=12)
+    assert len(set(model._model.grown.tree.feature.tolist())) == 7  # leaves, and all but the blank
+
+
+def test_numbers_have_no_limit(passes):
+    x = np.random.default_rng(0).normal(size=2 * survey.MOST_NUMBERS + 9)
+    model = assert_as_local(pd.DataFrame({"x": x, "y": x > 0.7}), [0.6], max_leaves=2, max_depth=2)
+    assert model.get_n_leaves() == 2
+    assert len(passes()) == 4
+
+
+def test_same_tree_and_predictions_on_a_cluster(client):
+    frame = mixed_frame(6000, 3)
+    model = assert_as_local(frame, [0.3, 0.3], max_leaves=6, max_depth=4)
+    X = frame.drop(columns="y")
+    assert model.predict(cut_at(X, 0.5)).compute().tolist() == model.predict(X).tolist()
+
+
+@pytest.mark.parametrize("weight", [None, "w"])
+def test_one_partition_has_the_local_folds(weight):
+    frame = mixed_frame(600).assign(w=np.arange(600) % 8 / 2)
+    assert_as_local(frame if weight else frame.drop(columns="w"), [], weight, max_depth=4)
+
+
+def test_folds_grow_in_step_with_the_tree(passes):
+    frame = mixed_frame(2000)
+    found = fit(cut_at(frame, 0.2, 0.7), CompactTreeClassifier(max_depth=5))
+    expected = fit(frame, CompactTreeClassifier(max_depth=5))
+    assert len(passes()) == 1 + 5 + 2
+    ours, theirs = found._model.grown, expected._model.grown
+    np.testing.assert_allclose(ours.train_losses, theirs.train_losses)
+    assert np.nanmin(ours.cv_losses) == pytest.approx(np.nanmin(theirs.cv_losses), abs=0.03)
+
+
+@pytest.mark.parametrize("labels", ["a", "aa", "ab", "abb"])
+def test_fewer_rows_than_folds(labels):
+    frame = pd.DataFrame({"x": np.arange(len(labels)), "y": list(labels)})
+    assert_as_local(frame, [])
+    assert fit(cut_at(frame, 0.5), CompactTreeClassifier()).get_n_leaves() <= 2
+
+
+def test_counts_in_flight_stay_within_their_bound(monkeypatch):
+    sizes, add_counts = [], compact.add_counts
+
+    def spy(parts):
+        sizes.append(CELL_BYTES * len((total := add_counts(parts)).keys))
+        return total
+
+    monkeypatch.setattr(compact, "add_counts", spy)
+    monkeypatch.setattr(messages, "COUNT_BYTES", 20_000)
+    assert_as_local(mixed_frame(1500), [0.5], max_leaves=4, max_depth=2)
+    assert 10_000 < max(sizes) <= 20_000
+
+
+def test_lookahead_is_refused_by_name(passes):
+    with pytest.raises(ValueError, match="lookahead can't be used on a Dask table"):
+        fit(cut_at(mixed_frame(50)), CompactTreeClassifier(lookahead=4))
+    assert not passes()
+
+
+CHANGES = {
+    "rows": lambda frame: frame.iloc[:300],
+    "no rows": lambda frame: frame.iloc[:0],
+    "classes": lambda frame: frame.assign(y=0),
+    "category": lambda frame: frame.assign(town="new"),
+    "number": lambda frame: frame.assign(whole=frame.whole + 1000),
+}
+
+
+@pytest.mark.parametrize(
+    ("change", "n_unchanged"), [*((name, 1) for name in CHANGES), *(("rows", n) for n in (2, 3, 4))]
+)
+def test_a_table_that_changes_is_an_error(change, n_unchanged, tmp_path):
+    frame = mixed_frame(400)[["double", "whole", "town", "y"]]
+    frame["y"] = (frame.double.abs() > 0.7).astype(int)
+
+    path = tmp_path / "reads"
+
+    def read(_):
+        with path.open("a") as log:
+            log.write("x")
+        return frame if path.stat().st_size <= n_unchanged else CHANGES[change](frame)
+
+    with dask.config.set({"dataframe.convert-string": False}):
+        table = dd.from_map(read, [0], meta=frame.iloc[:0])
+        with pytest.raises(ValueError, match="the table changed"):
+            fit(table, CompactTreeClassifier(max_depth=2))
