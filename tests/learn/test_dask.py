@@ -13,8 +13,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from dask_tables import cut_at, fit
-from helpers import assert_same_tree, public_table, random_table
+from dask_tables import cut_at, fit, random_frame
+from helpers import assert_same_tree, public_table
 
 from id3fast import C45Classifier, ID3Classifier
 from id3fast._learn.distributed import messages, survey, top
@@ -64,12 +64,8 @@ def test_same_tree_on_a_cluster(name, partitioning, client, passes):
 
 @pytest.mark.parametrize("seed", range(40))
 def test_same_tree_for_any_options_on_the_local_scheduler(seed, monkeypatch):
-    X, y = random_table(seed, most_rows=150)
     rng = np.random.default_rng(seed)
-    frame = pd.DataFrame({name: pd.Series(cells, dtype=cells.dtype) for name, cells in X.items()})
-    frame["y"], weight = y, [None, "w", "w"][seed % 3]
-    if weight:
-        frame["w"] = np.append(1, rng.integers(0, 4, len(y) - 1) * [1, 1, 0.37][seed % 3])
+    frame, weight = random_frame(seed, rng)
     choices = {
         "criterion": ["gain", "gain_ratio"],
         "max_depth": [None, None, None, 0, 1, 3],

@@ -5,8 +5,8 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from dask_tables import cut_at, fit
-from helpers import assert_same_tree, random_table
+from dask_tables import cut_at, fit, random_frame
+from helpers import assert_same_tree
 
 from id3fast import CompactTreeClassifier
 from id3fast._learn.distributed import compact, messages, survey
@@ -58,12 +58,8 @@ def assert_as_local(frame, shares, weight=None, **options):
 
 @pytest.mark.parametrize("seed", range(16))
 def test_same_tree_for_any_options(seed, monkeypatch):
-    X, y = random_table(seed, most_rows=120)
     rng = np.random.default_rng(seed)
-    frame = pd.DataFrame({name: pd.Series(cells, dtype=cells.dtype) for name, cells in X.items()})
-    frame["y"], weight = y, [None, "w", "w"][seed % 3]
-    if weight:
-        frame["w"] = np.append(1, rng.integers(0, 4, len(y) - 1) * [1, 1, 0.37][seed % 3])
+    frame, weight = random_frame(seed, rng)
     choices = {
         "max_leaves": [1, 2, 3, 8, None],
         "objective": ["accuracy", "log_loss"],

@@ -1,5 +1,6 @@
 """Counts of rows by node, column, code and class, which add up across partitions."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -87,11 +88,16 @@ def _ranks(cells: Array, distinct: Floats) -> Array:
 
 def add_counts(parts: list[Counts]) -> Counts:
     keys, n_rows, weights = map(np.concatenate, zip(*parts, strict=True))
-    order = np.lexsort(keys.T[::-1])
-    keys = keys[order]
-    starts = run_starts(keys)
+    shape = [int(one.max(initial=0)) + 1 for one in keys.T]
+    if math.prod(shape) < 2**63:  # One key sorts much sooner, above all in parts that are sorted.
+        packed = np.ravel_multi_index(tuple(keys.T), shape)
+        order = np.argsort(packed, kind="stable")
+        starts = run_starts(packed[order, None])
+    else:
+        order = np.lexsort(keys.T[::-1])
+        starts = run_starts(keys[order])
     return Counts(
-        keys[starts],
+        keys[order[starts]],
         np.add.reduceat(n_rows[order], starts, dtype=np.int64),
         np.add.reduceat(weights[order], starts),
     )

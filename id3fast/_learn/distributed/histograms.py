@@ -15,7 +15,7 @@ from ...tree import Tree
 from ..batches import batch_of_nodes
 from ..compact.bins import Bins
 from ..compact.growth import BestFirst, Sketch
-from .counts import Counts, add_counts, run_starts
+from .counts import Counts, run_starts
 
 
 class Test(NamedTuple):
@@ -37,8 +37,9 @@ class Node:
     @classmethod
     def of_cells(cls, cells: Counts) -> Node:
         """The cells are those of one column, and their keys end with the label."""
-        keys, n_rows, weights = add_counts([cells._replace(keys=cells.keys[:, -1:])])
-        return cls(keys[:, 0], weights, int(n_rows.sum()))
+        weights = np.bincount(cells.keys[:, -1], cells.weights)
+        [labels] = weights.nonzero()
+        return cls(labels, weights[labels].astype(np.float64), int(cells.n_rows.sum()))
 
 
 def offer_column(nodes: list[Node], column: int, cells: Counts, bins: Bins, policy: Policy) -> None:

@@ -146,8 +146,8 @@ def _values_of(column: Column, subject: Subject, *, listed: bool, sampled: bool)
     assert isinstance(column, Plain)
     if sampled and kind is not None:
         numbers = training_numbers(column, kind, subject)
-        any_missing = bool(np.isnan(numbers).any())
-        return _Values(kind, sample_distinct(numbers), any_missing, holds_singles(column))
+        any_nan = bool(np.isnan(numbers).any())
+        return _Values(kind, sample_distinct(numbers), any_nan, holds_singles(column))
     distinct = _distinct(column.cells)
     is_known = distinct == distinct
     any_missing = not is_known.all() or (column.missing is not None and column.missing.any())
