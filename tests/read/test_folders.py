@@ -127,3 +127,12 @@ def test_lazy_predictions_can_be_written(classes):
     model, table = ID3Classifier().fit(frame, classes), dd.from_pandas(frame, npartitions=2)
     table.assign(p=model.predict(table)).to_parquet("answers")
     assert pq.read_table("answers")["p"].to_pylist() == list(classes)
+
+
+def test_a_compact_tree_with_a_budget_is_that_of_one_file():
+    garden().to_parquet("whole.parquet")
+    write_parts(garden())
+    flags = "--algorithm", "compact", "--max-leaves", 4
+    assert tree("parts", *flags, "-o", "parts.json") == tree("whole.parquet", *flags)
+    assert load("parts.json").with_leaves(2).get_n_leaves() == 2
+    assert "--lookahead" in fail("fit", "parts", *flags, "--lookahead", 4)
