@@ -23,9 +23,11 @@ from timing import Race, duration, median_time, print_table, race, timed
 from workloads import ADDITIONS, REAL_FRAMES, named, predicting_estimator
 
 import id3fast
-from id3fast import C45Classifier, ID3Classifier, _native
+from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier, _native
 
 TREES = ["mlpack", "XGBoost", "scikit-learn", "Orange"]
+BINARY_TREES = ["scikit-learn", "XGBoost"]
+BUDGETED_TREES = ["LightGBM", "scikit-learn", "XGBoost"]
 workload = cache(named)
 version = cache(peers.version)
 
@@ -94,6 +96,28 @@ def against_fastest(name: str, ours: Callable[[], float] | None = None) -> Line:
     return Line(peer, race(ours, lambda: peers.PEERS[peer].fit(data).seconds))
 
 
+def against_best_of(names: list[str], model: Any, name: str, *n_leaves: int) -> Line:
+    """Each peer fits once, with the budget of leaves if there is one, and the fastest races."""
+    if absent := [peer for peer in names if not version(peer)]:
+        return Line(absent[0], None)
+    data = workload(name)
+    fits = {peer: partial(peers.PEERS[peer].fit, data, *n_leaves) for peer in names}
+    peer = min(names, key=lambda peer: fits[peer]().seconds) if names[1:] else names[0]
+    return Line(peer, race(timed(model.fit, data.X, data.y), lambda: fits[peer]().seconds))
+
+
+def against_binary(name: str) -> Line:
+    return against_best_of(BINARY_TREES, ID3Classifier(), name)
+
+
+def compact_with_budget(name: str) -> Line:
+    return against_best_of(BUDGETED_TREES, CompactTreeClassifier(max_leaves=16), name, 16)
+
+
+def compact_with_folds(name: str) -> Line:
+    return against_best_of(["scikit-learn"], CompactTreeClassifier(), name)
+
+
 def against_j48(name: str) -> Line:
     ours, fits = fit_ours(name, C45Classifier), []
     if not version("J48"):
@@ -147,14 +171,19 @@ def ours_on_tall() -> ID3Classifier:
     return ID3Classifier().fit(*workload("tall").training)
 
 
-def predict_frame(name: str) -> Line:
+def predict_frame(name: str, model: Any = None) -> Line:
     """Against a tree of as many leaves, on a ready matrix."""
     if not version("scikit-learn"):
         return Line("scikit-learn", None)
     data = workload(name)
-    ours = getattr(id3fast, predicting_estimator(name))(min_cases=50).fit(data.X, data.y)
+    model = model or getattr(id3fast, predicting_estimator(name))(min_cases=50)
+    ours = model.fit(data.X, data.y)
     theirs, matrix = peers.fit_sklearn(data, ours.get_n_leaves()).model, peers.as_codes(data.X)
     return Line("scikit-learn", race(timed(ours.predict, data.X), timed(theirs.predict, matrix)))
+
+
+def predict_compact(name: str) -> Line:
+    return predict_frame(name, CompactTreeClassifier(max_leaves=16))
 
 
 def predict_tall() -> Line:
@@ -199,8 +228,12 @@ def each(title: str, measure: Callable[..., Line], names: Iterable[str]) -> dict
 # How many times faster, with the real frames first
 SPEEDS = {
     **each("fit: {}", against_fastest, REAL_FRAMES),
+    **each("fit, binary peers: {}", against_binary, REAL_FRAMES),
     **each("C4.5: {}", against_j48, ["adult"]),
     **each("predict: {}", predict_frame, REAL_FRAMES),
+    **each("compact, 16 leaves: {}", compact_with_budget, ["adult", "flights"]),
+    **each("compact, defaults: {}", compact_with_folds, ["adult", "flights"]),
+    **each("predict, 16 leaves: {}", predict_compact, ["adult", "flights"]),
     **each("fit: {}", against_fastest, [name for name in FAVOURITES if name not in REAL_FRAMES]),
     **each("C4.5: {}", against_j48, ["tall"]),
     "predict: tall": predict_tall,
@@ -240,7 +273,7 @@ def draw_chart(lines: dict[str, Line], path: str) -> None:
     shown = {
         title: line
         for title, line in lines.items()
-        if line.race and title.startswith(("fit", "C4.5", "predict"))
+        if line.race and title.startswith(("fit", "C4.5", "compact", "predict"))
     }
     figure = Figure(figsize=(7.5, 0.9 + 0.27 * len(shown)), layout="constrained")
     axes = figure.subplots()
@@ -255,7 +288,7 @@ def draw_chart(lines: dict[str, Line], path: str) -> None:
     axes.legend(loc="upper right", frameon=False)
     axes.invert_yaxis()
     axes.margins(x=0.08, y=0.01)
-    axes.set_xlabel("times faster than the fastest peer, on one thread")
+    axes.set_xlabel("times faster, on one thread")
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, dpi=100)
 

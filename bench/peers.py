@@ -1,4 +1,4 @@
-"""Each peer's fit of one fully grown tree on one thread, in the way that suits it best.
+"""Each peer's fit of one tree on one thread, in the way that suits it best.
 
 What a peer needs to be given is made outside the timing, except that words must be turned
 into categories inside it, as id3fast does. A real frame's categories are ready-made, and
@@ -116,11 +116,13 @@ def fit_mlpack(data: Workload) -> Fit:
     )
 
 
-def fit_xgboost(data: Workload) -> Fit:
+def fit_xgboost(data: Workload, n_leaves: int | None = None) -> Fit:
     import xgboost
 
     nominal = all(nominal_columns(data.X))
     options = {"tree_method": "hist", "max_depth": 0, "reg_lambda": 0, "eta": 1, "nthread": 1}
+    if n_leaves:
+        options |= {"max_leaves": n_leaves, "grow_policy": "lossguide"}
     kinds = {
         "feature_types": ["c" if nominal else "q"] * data.X.shape[1],
         "enable_categorical": True,
@@ -143,6 +145,18 @@ def fit_sklearn(data: Workload, n_leaves: int | None = None) -> Fit:
     tree = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=n_leaves, random_state=0)
     seconds, model = time_with(as_codes, lambda X: tree.fit(X, data.y), data)
     return result(data, seconds, model.get_n_leaves(), lambda X: model.predict(as_codes(X)), model)
+
+
+def fit_lightgbm(data: Workload, n_leaves: int) -> Fit:
+    """One regression tree, from the frame itself."""
+    import lightgbm
+
+    options = {"num_leaves": n_leaves, "learning_rate": 1, "num_threads": 1, "verbose": -1}
+    seconds, model = median_time(
+        lambda: lightgbm.train(options, lightgbm.Dataset(data.X, data.y), num_boost_round=1)
+    )
+    n_leaves = model.dump_model()["tree_info"][0]["num_leaves"]
+    return result(data, seconds, n_leaves, lambda X: model.predict(X).round())
 
 
 def fit_orange(data: Workload) -> Fit:
@@ -181,7 +195,7 @@ def fit_j48(data: Workload) -> Fit:
 
 
 class Peer(NamedTuple):
-    fit: Callable[[Workload], Fit]
+    fit: Callable[..., Fit]
     packages: list[str]
     module: str = ""
 
@@ -191,6 +205,7 @@ PEERS = {
     "XGBoost": Peer(fit_xgboost, ["xgboost-cpu", "xgboost"], "xgboost"),
     "scikit-learn": Peer(fit_sklearn, ["scikit-learn"], "sklearn.tree"),
     "Orange": Peer(fit_orange, ["orange3"], "Orange.classification"),
+    "LightGBM": Peer(fit_lightgbm, ["lightgbm"], "lightgbm"),
     "J48": Peer(fit_j48, []),
 }
 

@@ -162,9 +162,23 @@ def flights() -> Workload:
     return _real_frame(table[columns], table["arr_delay"] > 15)
 
 
-def lending() -> Workload:
-    table = _r_table("modeldata", "lending_club")
-    return _real_frame(table.drop(columns="Class"), table["Class"])
+# Tables of R's `modeldata` package, and the column of each that is its class
+OTHER_TABLES = {
+    "attrition": "Attrition",
+    "credit_data": "Status",
+    "hpc_data": "class",
+    "lending_club": "Class",
+    "mlc_churn": "churn",
+    "penguins": "species",
+    "stackoverflow": "Remote",
+    "taxi": "tip",
+    "wa_churn": "churn",
+}
+
+
+def other_table(name: str) -> Workload:
+    table = _r_table("modeldata", name)
+    return _real_frame(table.drop(columns=OTHER_TABLES[name]), table[OTHER_TABLES[name]])
 
 
 WORKLOADS = {
@@ -181,7 +195,7 @@ WORKLOADS = {
     "splice": lambda: public_codes("splice"),
     "adult": lambda: public("adult"),
     "flights": flights,
-    "lending": lending,
+    "lending": lambda: other_table("lending_club"),
 }
 REAL_FRAMES = ["adult", "flights", "lending"]
 

@@ -1,6 +1,7 @@
 # Exact pruning of a binary tree: its subtree of least loss for every number of leaves.
 
 cimport cython
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 from libcpp.pair cimport pair
 from libcpp.vector cimport vector
@@ -75,17 +76,19 @@ cdef class Path:
 cdef int combine(const vector[Choice]& left, const vector[Choice]& right, double tolerance,
                  vector[Choice]& out) except -1 nogil:
     """Among equals, the one with the fewest leaves on the left stays."""
-    cdef Choice both = Choice(0, 0, 0)
-    cdef Choice* best
-    cdef size_t i, j
-    out.resize(left.size() + right.size(), both)
-    for i in range(left.size()):
-        for j in range(right.size()):
-            both = Choice(left[i].loss + right[j].loss, left[i].tie_break + right[j].tie_break,
-                          i + 1)
-            best = &out[i + j + 1]
-            if best.n_left == 0 or both.loss < best.loss - tolerance or (
-                    both.loss <= best.loss + tolerance
-                    and both.tie_break < best.tie_break - tolerance):
-                best[0] = both
+    cdef Py_ssize_t n_left = left.size(), n_right = right.size(), total, i
+    cdef double loss, tie_break
+    cdef Choice best
+    out.reserve(n_left + n_right)
+    for total in range(n_left + n_right - 1):
+        best = Choice(INFINITY, 0, 0)
+        for i in range(max(total - n_right + 1, 0), min(total + 1, n_left)):
+            loss = left[i].loss + right[total - i].loss
+            if loss > best.loss + tolerance:
+                continue
+            tie_break = left[i].tie_break + right[total - i].tie_break
+            if best.n_left == 0 or loss < best.loss - tolerance or (
+                    tie_break < best.tie_break - tolerance):
+                best = Choice(loss, tie_break, i + 1)
+        out.push_back(best)
     return 0

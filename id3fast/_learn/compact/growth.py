@@ -63,9 +63,13 @@ class BestFirst:
 
     def chosen(self) -> Array:
         """For each test so far, whether it is among the best."""
-        chosen = np.ones(len(self._priorities), bool)
-        if len(chosen) > self._most_tests:
-            chosen[np.argsort(-self._priorities, kind="stable")[self._most_tests :]] = False
+        priorities, n_out = self._priorities, len(self._priorities) - self._most_tests
+        if n_out <= 0:
+            return np.ones(len(priorities), bool)
+        bar = np.partition(priorities, n_out - 1)[n_out - 1]  # the highest that is left out
+        chosen: Array = priorities > bar
+        n_spare = self._most_tests - np.count_nonzero(chosen)
+        chosen[np.flatnonzero(priorities == bar)[:n_spare]] = True
         return chosen
 
     def trimmed(self, sketch: Sketch) -> Sketch:

@@ -1,0 +1,39 @@
+"""Runs C5.0 and rpart, from conda-forge's `r-c50` and `r-rpart`."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+from workloads import Workload
+
+RSCRIPT = os.environ.get("RSCRIPT", "Rscript")
+_PACKAGES = {"C5.0": "C50", "rpart": "rpart"}
+
+
+@cache
+def version(learner: str) -> str | None:
+    """None if R or the package is absent."""
+    if not shutil.which(RSCRIPT):
+        return None
+    code = f'cat(format(packageVersion("{_PACKAGES[learner]}")))'
+    return subprocess.run([RSCRIPT, "-e", code], capture_output=True, text=True).stdout or None
+
+
+def cross_validate(learner: str, data: Workload) -> tuple[float, float]:
+    """As `trees.R` describes. Categories go as codes, since C5.0 refuses some characters."""
+    columns, kinds = {}, ""
+    for j, cells in enumerate([*(cells for _, cells in data.X.items()), pd.Series(data.y)]):
+        nominal = cells.dtype == "category"
+        columns[f"c{j}"] = (
+            cells.cat.codes.astype("Int32").where(cells.notna()) if nominal else cells
+        )
+        kinds += "c" if nominal or j == data.X.shape[1] else "n"
+    with tempfile.TemporaryDirectory() as folder:
+        pd.DataFrame(columns).to_csv(table := Path(folder, "table.csv"), index=False)
+        command = [RSCRIPT, Path(__file__).with_name("trees.R"), learner, table, kinds]
+        share, n_leaves = map(float, subprocess.check_output(command).split())
+    return share, n_leaves
