@@ -19,6 +19,7 @@ _FEWEST_IDENTIFIERS = 8
 _MOST_CODES = 12  # More different integers in one column are more likely amounts.
 _MOST_SHARED_COPIES = 30_000_000  # of rows at one test: some seconds of work
 _FEWEST_LOPSIDED_ROWS, _LOPSIDED_SHARE = 100, 0.85
+_LEAST_TELLING_WEIGHT = 50
 
 _DROP = Phrase("Drop it from X", "Use --drop to leave it out")
 _RANKING = Phrase(
@@ -64,6 +65,8 @@ def warn_after_learning(
         warn_of_many_classes(len(model.classes), n_rows)
     if model.tree.n_nodes == 1 and _warn_of_small_weights(model, policy, n_rows, relearn):
         return
+    if policy.binary_tests and not _asks_for_a_leaf(policy):
+        _warn_of_light_rows(model.tree.weight.item(0), n_rows)
     is_pruned = policy.binary_tests or policy.pruning is not None
     if is_pruned and policy.objective == "accuracy" and not _asks_for_a_leaf(policy):
         _warn_of_one_class(model, n_rows)
@@ -175,6 +178,17 @@ def _warn_of_small_weights(
             option=option,
         )
     return bool(lowering_helps or is_too_light)
+
+
+def _warn_of_light_rows(total_weight: float, n_rows: int) -> None:
+    """A binary test pays a charge in bits, which light rows can't gain."""
+    if total_weight < min(n_rows / 10, _LEAST_TELLING_WEIGHT):
+        warn(
+            "the compact tree counts a weight as so many rows, and sample_weight adds up to only "
+            f"{total_weight:.3g} in {n_rows:,} rows, which is too little to choose tests well. "
+            "Scale the weights up, to a mean of 1",
+            option="sample_weight",
+        )
 
 
 def _asks_for_a_leaf(policy: Policy) -> bool:

@@ -25,6 +25,7 @@ class Decision(NamedTuple):
 
 
 MAJORITY = Decision()
+_LEAST_SHARE = 1e-300
 
 
 def node_probabilities(tree: Tree, nodes: Array) -> Floats:
@@ -41,7 +42,8 @@ def smoothed_probabilities(tree: Tree) -> Floats:
     result = tree.class_weights(np.arange(tree.n_nodes)) / totals
     for start, stop in pairwise(np.cumsum(np.bincount(tree.depth)).tolist()):
         own, above = result[start:stop], result[tree.parent[start:stop]]
-        pull = smoothing / totals[start:stop]  # of the parent, against 1 for the node
+        # The parent's pull, against 1 for the node. The floor keeps it finite.
+        pull = smoothing / np.maximum(totals[start:stop], smoothing * _LEAST_SHARE)
         if keeps_majority:
             pull = np.minimum(pull, _overturning_pull(own, above) / 2)
         result[start:stop] = (own + pull * above) / (1 + pull)

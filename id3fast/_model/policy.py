@@ -109,7 +109,7 @@ class Policy:
         """How far a binary tree grows before it is pruned."""
         if self.max_leaves is None:
             return MOST_LEAVES
-        return int(max(min(8 * self.max_leaves, MOST_LEAVES), 2 * self.max_leaves))
+        return int(max(min(4 * self.max_leaves, MOST_LEAVES), 2 * self.max_leaves, 64))
 
     @property
     def by_ratio(self) -> bool:

@@ -52,7 +52,7 @@ def _smoothed(node: Node, above: Weights, decision: Decision) -> Weights:
     if not decision.smoothing:
         return _shares(node)
     own = dict.fromkeys(above, 0.0) | _shares(node)
-    pull = decision.smoothing / node.weight  # of the parent, against 1 for the node
+    pull = min(decision.smoothing / node.weight, 1e300)  # of the parent, against 1 for the node
     if decision.keeps_majority:
         top, favoured = max(own.values()), max(above[label] for label in _likeliest(own))
         for label, share in above.items():

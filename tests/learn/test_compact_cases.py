@@ -208,3 +208,15 @@ print(model.backend_, model.score(X, y), model.with_leaves(2).get_n_leaves(), le
 print(model.prune(X, y).predict_one(["c", 2]), model.get_n_leaves())
 """
     assert output_of(code) == "python 1.0 2 3\np 3\n"
+
+
+@pytest.mark.parametrize("n_missing", [2, 20])
+def test_a_test_of_only_missingness_takes_every_value_one_way(backend, n_missing):
+    model = fit(list("abcd") + [None] * n_missing, "pppp" + "q" * n_missing, backend)
+    assert predict(model, ["a", "new", None]) == "ppq"
+    assert "x is missing: q" in model.to_text()
+
+
+def test_a_leaf_of_denormal_weight_has_probabilities(backend):
+    model = fit([1.0, 2, 3], "pqp", backend, [5, 5, 1e-320], max_leaves=3, min_leaf=0)
+    assert model.with_leaves(len(model.path_)).predict_proba([[3.0]]).sum() == pytest.approx(1)

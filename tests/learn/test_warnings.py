@@ -161,6 +161,8 @@ def test_min_cases_as_a_share():
 def test_min_leaf_as_a_share_or_against_small_weights():
     X, model = {"age": AGES}, CompactTreeClassifier(max_leaves=2)
     warned(lambda: model.fit(X, OLD, np.full(600, 1 / 600)), "min_leaf=1", "Scale the weights up")
+    model.set_params(min_leaf=0, max_leaves=4)
+    warned(lambda: model.fit(X, OLD, np.full(600, 1 / 600)), "only 1 in 600 rows", "a mean of 1")
     assert model.fit(X, OLD, np.ones(600)).get_n_leaves() == 2
     model.set_params(min_leaf=200)
     warned(lambda: model.fit(X, OLD, np.full(600, 0.5)), "or lower min_leaf")

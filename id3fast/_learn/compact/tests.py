@@ -44,10 +44,13 @@ def decoded(sketch: Sketch, bins: Bins) -> tuple[Tree, Gaps]:
     n_first = np.bincount(test_of_member[is_known & (sides == 0)], minlength=len(tests))
     low, high = codes[starts + n_first - 1], codes[starts + n_first]
     cuts = np.where(high < n_known, (low + high) // 2 + 1, n_known)
+    # Values that the node lacks take the heavier side, unless the test is only of missingness.
+    n_with_missing = np.bincount(test_of_member, sides == missing[test_of_member], len(tests))
+    rest = np.where(saw_missing & (n_with_missing == 1), 1 - missing, heavier)
 
     threshold, below, above = np.full((3, n_nodes), np.nan)
     is_plain = np.array([not one.is_ordered for one in bins.columns])[columns]
-    listed = is_known & is_plain[test_of_member] & (sides != heavier[test_of_member])
+    listed = is_known & is_plain[test_of_member] & (sides != rest[test_of_member])
     nodes, members = [tests[test_of_member[listed]]], [codes[listed]]
     for column in np.unique(columns[~is_plain]).tolist():
         one, own = bins.columns[column], np.flatnonzero(columns == column)
@@ -58,9 +61,9 @@ def decoded(sketch: Sketch, bins: Bins) -> tuple[Tree, Gaps]:
             own = own[high[own] < one.n_known]
             below[tests[own]], above[tests[own]] = one.edges[low[own]], one.edges[high[own]]
         elif one.codes is not None:
-            sizes = np.where(heavier[own], cuts[own], one.n_known - cuts[own])
+            sizes = np.where(rest[own], cuts[own], one.n_known - cuts[own])
             nodes.append(np.repeat(tests[own], sizes))
-            members.append(one.codes[ranges(np.where(heavier[own], 0, cuts[own]), sizes)])
+            members.append(one.codes[ranges(np.where(rest[own], 0, cuts[own]), sizes)])
     node_of_member, member = np.concatenate(nodes), np.concatenate(members)
 
     def by_node(flags: Array) -> Array:
@@ -71,7 +74,7 @@ def decoded(sketch: Sketch, bins: Bins) -> tuple[Tree, Gaps]:
     found = Sides(
         member_start=np.append(0, np.cumsum(np.bincount(node_of_member, minlength=n_nodes))),
         members=member[np.lexsort([member, node_of_member])].astype(np.int32),
-        rest=by_node(heavier),
+        rest=by_node(rest),
         missing=by_node(missing),
         saw_missing=by_node(saw_missing),
     )

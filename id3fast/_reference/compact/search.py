@@ -106,9 +106,10 @@ class Search:
         heavier = int(second > first * (1 + WEIGHT_TIE))
         missing = int(None in sides[1]) if None in levels else heavier
         known = [[level for level in side if level is not None] for side in sides]
-        routes = Routes(frozenset(), heavier, missing, saw_missing=None in levels)
+        rest = heavier if all(known) else 1 - missing  # A test may be only of missingness.
+        routes = Routes(frozenset(), rest, missing, saw_missing=None in levels)
         if not self.is_ordered[column]:
-            return Test(column, None, routes._replace(group=frozenset(known[1 - heavier])))
+            return Test(column, None, routes._replace(group=frozenset(known[1 - rest])))
         # A bin that the node lacks takes the side of the nearer one that it has.
         return Test(column, (known[0][-1] + known[1][0]) / 2 if known[1] else math.inf, routes)
 
