@@ -1,60 +1,34 @@
-"""What all estimators do: fit, predict, show and store a tree."""
+"""What all estimators do: fit, predict and store a tree."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
 from .._base.backend import Backend, choose_backend
-from .._base.errors import InputError, not_fitted, warn
+from .._base.errors import InputError, warn
 from .._base.threads import count_threads
-from .._base.types import Array, Floats, Progress
-from .._encoding.roles import align
-from .._encoding.sources import Source, read_table, table_of_row
+from .._base.types import Floats, Progress
+from .._encoding.sources import read_table, table_of_row
 from .._encoding.suspects import warn_of_other_order
 from .._encoding.tables import check_not_empty, encode_like
 from .._encoding.targets import check_total_weight, encode_training, labels_like, read_weights
-from .._encoding.tested import encode_tested
-from .._export.nested import to_dict
-from .._export.text import to_text
 from .._learn.engine import learn, prune_on_held_out
 from .._learn.pitfalls import warn_after_learning, warn_after_pruning, warn_before_learning
-from .._model.importances import importances
-from .._model.model import Model
-from .._model.policy import Policy
 from .._persist.state import dump_state, load_state
-from .._predict.predictor import Predictor, Rows
-from ..tree import Explanation, Rule, Tree
-from .sklearn import SklearnClassifier
-
-if TYPE_CHECKING:  # Exports are imported on use, to keep `import id3fast` quick.
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from .._predict.predictor import Predictor
+from .editing import Editing
+from .showing import Showing
 
 
 def _is_dask(table: Any) -> bool:
     return hasattr(type(table), "__dask_graph__")
 
 
-class TreeClassifier(SklearnClassifier):
-    categorical: Any
-    n_jobs: int | None
-    backend: str
-
-    _preset: ClassVar[Policy]
-    _policy_options: ClassVar[tuple[str, ...]]  # the parameters that are fields of the policy
-    # All that `fit` learns is set in one step, so a failed fit leaves the earlier model whole.
-    _predictor: Predictor | None = None
-
-    def _policy(self) -> Policy:
-        options = {name: getattr(self, name) for name in self._policy_options}
-        return self._preset.with_options(**options)
-
+class TreeClassifier(Showing, Editing):
     # Learning
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -349,234 +323,6 @@ class TreeClassifier(SklearnClassifier):
         from .dask_answers import answer_lazily
 
         return answer_lazily(self._snapshot(), method, X)
-
-    def _snapshot(self) -> Self:
-        """A copy that a later `fit` or `prune` leaves alone."""
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self), _predictor=self._fitted)
-        return twin
-
-    def _align(self, X: Any) -> Source:
-        schema = self._model.schema
-        return align(read_table(X), schema, type(self).__name__)
-
-    def _encode(self, X: Any) -> tuple[Rows, int]:
-        source, model = self._align(X), self._model
-        n_threads = self._count_threads(source)
-        return encode_tested(source, model.schema, model.tested_columns, n_threads), n_threads
-
-    def _count_threads(self, source: Source) -> int:
-        return count_threads(self.n_jobs, source.n_rows * source.n_columns)
-
-    # What was learned
-
-    @property
-    def _fitted(self) -> Predictor:
-        if self._predictor is None:
-            raise not_fitted(f"this {type(self).__name__} is not fitted yet; call fit first")
-        return self._predictor
-
-    @property
-    def _model(self) -> Model:
-        return self._fitted.model
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return self._predictor is not None
-
-    @property
-    def tree_(self) -> Tree:
-        """id3fast.tree.Tree: the tree as read-only arrays."""
-        return self._model.tree
-
-    @property
-    def classes_(self) -> Array:
-        """ndarray of shape (n_classes,): the classes, sorted."""
-        return self._model.classes
-
-    @property
-    def categories_(self) -> list[tuple[Any, ...] | None]:
-        """list of length n_columns: a tuple of each column's sorted values; None if numeric."""
-        schema = self._model.schema
-        pairs = zip(schema.kinds, schema.categories, strict=True)
-        return [values if kind == "nominal" else None for kind, values in pairs]
-
-    @property
-    def backend_(self) -> Backend:
-        """{"native", "python"}: the backend that runs this model."""
-        return self._fitted.backend
-
-    @property
-    def n_features_in_(self) -> int:
-        """int: the number of columns in training."""
-        return len(self._model.schema)
-
-    @property
-    def feature_names_in_(self) -> Array:
-        """ndarray of str, shape (n_columns,): their names. Absent if training had none."""
-        if self._model.schema.names is None:
-            raise AttributeError("there is no feature_names_in_: training had no column names")
-        return np.array(self._model.schema.names, object)
-
-    @feature_names_in_.setter
-    def feature_names_in_(self, names: Sequence[str] | None) -> None:
-        # shap sets None on a copy, and then passes arrays.
-        model, renamed = self._model, None if names is None else tuple(map(str, names))
-        if renamed is not None and not len(set(renamed)) == len(renamed) == len(model.schema):
-            raise InputError(f"feature_names_in_ needs {len(model.schema)} different names")
-        schema = replace(model.schema, names=renamed)
-        self._predictor = Predictor(replace(model, schema=schema), self.backend_)
-
-    @property
-    def feature_importances_(self) -> Floats:
-        """ndarray of shape (n_columns,): each column's share of the entropy that tests remove."""
-        return importances(self.tree_, self.n_features_in_)
-
-    def get_depth(self) -> int:
-        """The most tests on any path.
-
-        Returns
-        -------
-        int
-            0 for a bare leaf.
-        """
-        return self.tree_.max_depth
-
-    def get_n_leaves(self) -> int:
-        """The number of leaves.
-
-        Returns
-        -------
-        int
-        """
-        return self.tree_.n_leaves
-
-    # Showing
-
-    def to_dict(self) -> Any:
-        """The classic form of the tree. It can't hold thresholds, or a compact tree's groups.
-
-        Returns
-        -------
-        dict or class
-            ``{column: {value: subtree or class}}``, or the class of a bare leaf.
-        """
-        return to_dict(self._model)
-
-    def to_text(self, *, max_depth: int | None = None) -> str:
-        """The tree as indented text.
-
-        Parameters
-        ----------
-        max_depth : int, optional
-            The most tests to show on a path.
-
-        Returns
-        -------
-        str
-            One line a branch. A leaf shows its class and (rows) or (rows/errors).
-        """
-        return to_text(self._model, max_depth)
-
-    def rules(self) -> list[Rule]:
-        """The tree as rules, of which a complete row matches exactly one.
-
-        Returns
-        -------
-        list of id3fast.tree.Rule
-            One a leaf, and an "otherwise" rule for the values that have no branch at a test. A
-            compact tree has a side for every value, and so no such rules.
-
-        Examples
-        --------
-        >>> from id3fast import ID3Classifier
-        >>> X = {"soil": ["clay", "clay", "sand", "sand"], "warmth": [12, 25, 14, 23]}
-        >>> model = ID3Classifier().fit(X, ["kale", "kale", "thyme", "thyme"])
-        >>> print(model.rules()[0])
-        if soil = clay then kale (coverage 2, precision 100%)
-        """
-        from .._export.rules import rules
-
-        return rules(self._model)
-
-    def explain(self, row: Any) -> Explanation:
-        """The path that one row takes, and the class that it gets.
-
-        Parameters
-        ----------
-        row : sequence of shape (n_columns,), dict, named tuple or pandas row
-            Cells in the order of training, or by column name.
-
-        Returns
-        -------
-        id3fast.tree.Explanation
-
-        Examples
-        --------
-        >>> from id3fast import ID3Classifier
-        >>> X = {"soil": ["clay", "clay", "sand", "sand"], "warmth": [12, 25, 14, 23]}
-        >>> model = ID3Classifier().fit(X, ["kale", "kale", "thyme", "thyme"])
-        >>> print(model.explain(["sand", 20]))
-        soil = sand
-        leaf: thyme (2)
-        class thyme, probability 100%
-        """
-        from .._predict.explain import explain
-
-        source = self._align(table_of_row(row))
-        table = encode_like(source, self._model.schema, watched=self._model.tested_columns)
-        return explain(self._model, source, table, self._fitted.probabilities(table)[0])
-
-    def to_sql(self) -> str:
-        """The tree as SQL, for SQLite and DuckDB.
-
-        Returns
-        -------
-        str
-            One expression that gives `predict`'s class, over columns named as in training.
-        """
-        from .._export.sql.cases import to_sql
-
-        return to_sql(self._model)
-
-    def to_dot(self, *, max_depth: int | None = None) -> str:
-        """The tree in Graphviz's language.
-
-        Parameters
-        ----------
-        max_depth : int, optional
-            The most tests to show on a path.
-
-        Returns
-        -------
-        str
-        """
-        from .._export.pictures.dot import to_dot
-
-        return to_dot(self._model, max_depth)
-
-    def plot(self, *, max_depth: int | None = None, ax: Axes | None = None) -> Figure:
-        """Draw the tree with matplotlib, which the `plot` extra installs.
-
-        Parameters
-        ----------
-        max_depth : int, optional
-            The most tests to show on a path.
-        ax : matplotlib.axes.Axes, optional
-            Where to draw. By default, on a new figure of the size that the tree needs.
-
-        Returns
-        -------
-        matplotlib.figure.Figure
-        """
-        from .._export.pictures.plot import plot_model
-
-        return plot_model(self._model, max_depth, ax)
-
-    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
-        """What a notebook shows."""
-        from .._export.pictures.notebook import mime_bundle
-
-        return mime_bundle(repr(self), self._model if self._predictor else None)
 
     # Storing
 

@@ -22,6 +22,10 @@ class Decision(NamedTuple):
     smoothing: float = 0.0
     # Whether a node is smoothed less where that would overturn its own majority
     keeps_majority: bool = False
+    # By class: the factor that `class_weight` put on its rows' weights
+    class_scales: tuple[float, ...] | None = None
+    # (actual, predicted, cost), as positions among the classes. Other errors cost 1.
+    costs: tuple[tuple[int, int, float], ...] | None = None
 
 
 MAJORITY = Decision()

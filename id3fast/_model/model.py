@@ -9,6 +9,7 @@ import numpy as np
 from .._base.types import Array, Floats
 from .._encoding.schema import Schema
 from ..tree import Tree
+from .counts import Counts
 from .node_tests import NodeTests
 
 
@@ -30,6 +31,12 @@ class Model:
     # share of the children's weight. Otherwise missing is a value like any other.
     shares_missing: bool
     grown: Grown | None = None
+    has_row_weights: bool = False  # whether counts are sums of a `sample_weight`, and not of rows
+    forced: frozenset[int] = frozenset()  # the nodes whose tests an edit chose
+
+    @cached_property
+    def counts(self) -> Counts:
+        return Counts(self.tree)
 
     @cached_property
     def tests(self) -> NodeTests:

@@ -1,0 +1,136 @@
+"""What an estimator has learned, and how new rows are matched to it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from .._base.backend import Backend
+from .._base.errors import InputError, not_fitted
+from .._base.threads import count_threads
+from .._base.types import Array, Floats
+from .._encoding.roles import align
+from .._encoding.sources import Source, read_table
+from .._encoding.tested import encode_tested
+from .._model.importances import importances
+from .._model.model import Model
+from .._model.policy import Policy
+from .._predict.predictor import Predictor, Rows
+from ..tree import Tree
+from .sklearn import SklearnClassifier
+
+
+class Fitted(SklearnClassifier):
+    categorical: Any
+    n_jobs: int | None
+    backend: str
+
+    _preset: ClassVar[Policy]
+    _policy_options: ClassVar[tuple[str, ...]]  # the parameters that are fields of the policy
+    # All that `fit` learns is set in one step, so a failed fit leaves the earlier model whole.
+    _predictor: Predictor | None = None
+
+    def _policy(self) -> Policy:
+        options = {name: getattr(self, name) for name in self._policy_options}
+        return self._preset.with_options(**options)
+
+    @property
+    def _fitted(self) -> Predictor:
+        if self._predictor is None:
+            raise not_fitted(f"this {type(self).__name__} is not fitted yet; call fit first")
+        return self._predictor
+
+    @property
+    def _model(self) -> Model:
+        return self._fitted.model
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._predictor is not None
+
+    @property
+    def tree_(self) -> Tree:
+        """id3fast.tree.Tree: the tree as read-only arrays."""
+        return self._model.tree
+
+    @property
+    def classes_(self) -> Array:
+        """ndarray of shape (n_classes,): the classes, sorted."""
+        return self._model.classes
+
+    @property
+    def categories_(self) -> list[tuple[Any, ...] | None]:
+        """list of length n_columns: a tuple of each column's sorted values; None if numeric."""
+        schema = self._model.schema
+        pairs = zip(schema.kinds, schema.categories, strict=True)
+        return [values if kind == "nominal" else None for kind, values in pairs]
+
+    @property
+    def backend_(self) -> Backend:
+        """{"native", "python"}: the backend that runs this model."""
+        return self._fitted.backend
+
+    @property
+    def n_features_in_(self) -> int:
+        """int: the number of columns in training."""
+        return len(self._model.schema)
+
+    @property
+    def feature_names_in_(self) -> Array:
+        """ndarray of str, shape (n_columns,): their names. Absent if training had none."""
+        if self._model.schema.names is None:
+            raise AttributeError("there is no feature_names_in_: training had no column names")
+        return np.array(self._model.schema.names, object)
+
+    @feature_names_in_.setter
+    def feature_names_in_(self, names: Sequence[str] | None) -> None:
+        # shap sets None on a copy, and then passes arrays.
+        model, renamed = self._model, None if names is None else tuple(map(str, names))
+        if renamed is not None and not len(set(renamed)) == len(renamed) == len(model.schema):
+            raise InputError(f"feature_names_in_ needs {len(model.schema)} different names")
+        schema = replace(model.schema, names=renamed)
+        self._predictor = Predictor(replace(model, schema=schema), self.backend_)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """ndarray of shape (n_columns,): each column's share of the entropy that tests remove."""
+        return importances(self.tree_, self.n_features_in_)
+
+    def get_depth(self) -> int:
+        """The most tests on any path.
+
+        Returns
+        -------
+        int
+            0 for a bare leaf.
+        """
+        return self.tree_.max_depth
+
+    def get_n_leaves(self) -> int:
+        """The number of leaves.
+
+        Returns
+        -------
+        int
+        """
+        return self.tree_.n_leaves
+
+    def _snapshot(self) -> Self:
+        """A copy that a later `fit` or `prune` leaves alone."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _predictor=self._fitted)
+        return twin
+
+    def _align(self, X: Any) -> Source:
+        schema = self._model.schema
+        return align(read_table(X), schema, type(self).__name__)
+
+    def _encode(self, X: Any) -> tuple[Rows, int]:
+        source, model = self._align(X), self._model
+        n_threads = self._count_threads(source)
+        return encode_tested(source, model.schema, model.tested_columns, n_threads), n_threads
+
+    def _count_threads(self, source: Source) -> int:
+        return count_threads(self.n_jobs, source.n_rows * source.n_columns)

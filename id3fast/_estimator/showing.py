@@ -1,0 +1,144 @@
+"""The methods that show a fitted tree, or export it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from .._encoding.sources import table_of_row
+from .._encoding.tables import encode_like
+from .._export.nested import to_dict
+from .._export.text import to_text
+from ..tree import Explanation, Rule
+from .fitted import Fitted
+
+if TYPE_CHECKING:  # Exports are imported on use, to keep `import id3fast` quick.
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+class Showing(Fitted):
+    def to_dict(self) -> Any:
+        """The classic form of the tree. It can't hold thresholds, or a compact tree's groups.
+
+        Returns
+        -------
+        dict or class
+            ``{column: {value: subtree or class}}``, or the class of a bare leaf.
+        """
+        return to_dict(self._model)
+
+    def to_text(self, *, max_depth: int | None = None) -> str:
+        """The tree as indented text.
+
+        Parameters
+        ----------
+        max_depth : int, optional
+            The most tests to show on a path.
+
+        Returns
+        -------
+        str
+            One line a branch. A leaf shows its class and (rows) or (rows/errors).
+        """
+        return to_text(self._model, max_depth)
+
+    def rules(self) -> list[Rule]:
+        """The tree as rules, of which a complete row matches exactly one.
+
+        Returns
+        -------
+        list of id3fast.tree.Rule
+            One a leaf, and an "otherwise" rule for the values that have no branch at a test. A
+            compact tree has a side for every value, and so no such rules.
+
+        Examples
+        --------
+        >>> from id3fast import ID3Classifier
+        >>> X = {"soil": ["clay", "clay", "sand", "sand"], "warmth": [12, 25, 14, 23]}
+        >>> model = ID3Classifier().fit(X, ["kale", "kale", "thyme", "thyme"])
+        >>> print(model.rules()[0])
+        if soil = clay then kale (coverage 2, precision 100%)
+        """
+        from .._export.rules import rules
+
+        return rules(self._model)
+
+    def explain(self, row: Any) -> Explanation:
+        """The path that one row takes, and the class that it gets.
+
+        Parameters
+        ----------
+        row : sequence of shape (n_columns,), dict, named tuple or pandas row
+            Cells in the order of training, or by column name.
+
+        Returns
+        -------
+        id3fast.tree.Explanation
+
+        Examples
+        --------
+        >>> from id3fast import ID3Classifier
+        >>> X = {"soil": ["clay", "clay", "sand", "sand"], "warmth": [12, 25, 14, 23]}
+        >>> model = ID3Classifier().fit(X, ["kale", "kale", "thyme", "thyme"])
+        >>> print(model.explain(["sand", 20]))
+        soil = sand
+        leaf: thyme (2)
+        class thyme, probability 100%
+        """
+        from .._predict.explain import explain
+
+        source = self._align(table_of_row(row))
+        table = encode_like(source, self._model.schema, watched=self._model.tested_columns)
+        return explain(self._model, source, table, self._fitted.probabilities(table)[0])
+
+    def to_sql(self) -> str:
+        """The tree as SQL, for SQLite and DuckDB.
+
+        Returns
+        -------
+        str
+            One expression that gives `predict`'s class, over columns named as in training.
+        """
+        from .._export.sql.cases import to_sql
+
+        return to_sql(self._model)
+
+    def to_dot(self, *, max_depth: int | None = None) -> str:
+        """The tree in Graphviz's language.
+
+        Parameters
+        ----------
+        max_depth : int, optional
+            The most tests to show on a path.
+
+        Returns
+        -------
+        str
+        """
+        from .._export.pictures.dot import to_dot
+
+        return to_dot(self._model, max_depth)
+
+    def plot(self, *, max_depth: int | None = None, ax: Axes | None = None) -> Figure:
+        """Draw the tree with matplotlib, which the `plot` extra installs.
+
+        Parameters
+        ----------
+        max_depth : int, optional
+            The most tests to show on a path.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, on a new figure of the size that the tree needs.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
+        from .._export.pictures.plot import plot_model
+
+        return plot_model(self._model, max_depth, ax)
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        """What a notebook shows."""
+        from .._export.pictures.notebook import mime_bundle
+
+        return mime_bundle(repr(self), self._model if self._predictor else None)

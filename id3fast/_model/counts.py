@@ -1,0 +1,26 @@
+"""The training rows at each node as people count them: by `sample_weight` alone."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .._base.types import Array, Floats
+from ..tree import Tree
+
+
+class Counts:
+    """Like the arrays of `Tree` that have these names, but with no class weights in them."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        if (scales := tree._decision.class_scales) is not None:
+            counts = tree.class_weight / np.take(scales, tree.class_index)
+            whole = np.rint(counts)  # Scaling and scaling back must not leave 2.9999999999999996.
+            counts = np.where(np.abs(counts - whole) <= 1e-9 * whole, whole, counts)
+            self._tree = replace(tree, class_weight=counts)
+        self.class_weight, self.weight = self._tree.class_weight, self._tree.weight
+        wrong = tree.class_index != np.repeat(tree.label, np.diff(tree.class_start))
+        self.errors: Floats = np.add.reduceat(self.class_weight * wrong, tree.class_start[:-1])
+
+    def class_weights(self, nodes: Array | list[int]) -> Floats:
+        return self._tree.class_weights(nodes)
