@@ -71,6 +71,7 @@ class Wording:
         mixed = _mixes_text(classes)
         self.classes = [value_text(value, mixed) for value in classes]
         self._mixed: dict[int, bool] = {}
+        self._model = model
 
     def column(self, column: int) -> str:
         return printable(self.schema.name(column))
@@ -142,9 +143,10 @@ class Wording:
 
     def outcome(self, node: int) -> str:
         """A node's class, with (rows) or (rows/errors)."""
-        rows, errors = self.tree.weight[node], self.tree.errors[node]
-        counts = weight_text(rows) + (f"/{weight_text(errors)}" if errors else "")
-        return f"{self.classes[self.tree.label[node]]} ({counts})"
+        counts = self._model.counts
+        rows, errors = counts.weight[node], counts.errors[node]
+        text = weight_text(rows) + (f"/{weight_text(errors)}" if errors else "")
+        return f"{self.classes[self.tree.label[node]]} ({text})"
 
 
 def _mixes_text(values: Any) -> bool:
