@@ -4,10 +4,12 @@ Usage: python bench/compare.py [--chart FILE] [--patient] [WORK ...]
 """
 
 import argparse
+import compileall
 import os
 import platform
 import subprocess
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache, partial
@@ -301,6 +303,7 @@ def print_scale() -> None:
         f"Fitting it adds {added / 1e6:.0f} MB at the peak: its tree of {tree / 1e6:.0f} MB, and "
         f"{(added - tree) / X.nbytes:.1f} times its {X.nbytes / 1e6:.0f} MB."
     )
+    compileall.compile_dir(id3fast.__path__[0], quiet=1)  # as an install does
     code = "import numpy, time; t = time.time(); import id3fast; print(time.time() - t)"
     runs = [float(subprocess.check_output([sys.executable, "-P", "-c", code])) for _ in range(11)]
     print(f"`import id3fast` takes {duration(np.median(runs))} after `import numpy`.")
@@ -313,6 +316,7 @@ def main() -> None:
     parser.add_argument("--chart", metavar="FILE", help="also draw the ratios")
     parser.add_argument("--patient", action="store_true", help="let the slower peers finish")
     options = parser.parse_args()
+    warnings.filterwarnings("ignore", "X holds only integers")  # as the planted tables mean to
     patient, words, lines = options.patient, options.work or [""], {}
     header = ["Work", "id3fast", "Against", "Its time"]
     print_table([*header, "Times faster (range)"], measure(SPEEDS, words, lines))

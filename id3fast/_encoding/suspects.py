@@ -24,7 +24,8 @@ def warn_of_quantities_as_text(schema: Schema, categorical: object) -> list[int]
     """Returns the columns that got a warning."""
     warned = []
     for column, values in enumerate(schema.categories):
-        if len(values) < _MANY_VALUES // 2:
+        # Values are sorted by type first, so a column with numbers at both ends has nothing else.
+        if len(values) < _MANY_VALUES // 2 or type(values[0]) is type(values[-1]) is int:
             continue
         complaint: str | Phrase | None
         middle = values[len(values) // 2]
