@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
@@ -39,6 +39,12 @@ class ID3Classifier(TreeClassifier):
     pruning : {None, "pessimistic"}, default None
     confidence : float, default 0.25
         Of pessimistic pruning; less prunes more.
+    class_weight : "balanced" or dict of class to float, optional
+        Makes each row count so many times more, with the total weight kept as it is. A class that
+        is not listed has 1. "balanced" gives every class the same total.
+    costs : dict of (actual, predicted) to float, optional
+        What each answer costs; other errors cost 1, and other right answers 0. A leaf takes the
+        class of least expected cost, and pruning counts costs in place of errors.
     categorical : {"auto", "all"} or list of str or int, default "auto"
         The columns of numbers that are categories, by name or position. Under "auto", a table
         that holds only integers and has no column names is all categories.
@@ -78,6 +84,8 @@ class ID3Classifier(TreeClassifier):
         min_gain: float = 0.0,
         pruning: str | None = None,
         confidence: float = 0.25,
+        class_weight: str | Mapping[Any, float] | None = None,
+        costs: Mapping[tuple[Any, Any], float] | None = None,
         categorical: str | Collection[str | int] = "auto",
         n_jobs: int | None = None,
         backend: str = "auto",
@@ -88,6 +96,8 @@ class ID3Classifier(TreeClassifier):
         self.min_gain = min_gain
         self.pruning = pruning
         self.confidence = confidence
+        self.class_weight = class_weight
+        self.costs = costs
         self.categorical = categorical
         self.n_jobs = n_jobs
         self.backend = backend
@@ -108,6 +118,12 @@ class C45Classifier(TreeClassifier):
         Of the pruning (-C); less prunes more.
     subtree_raising : bool, default True
         Whether pruning may put a node's largest branch in its place.
+    class_weight : "balanced" or dict of class to float, optional
+        Makes each row count so many times more, with the total weight kept as it is. A class that
+        is not listed has 1. "balanced" gives every class the same total.
+    costs : dict of (actual, predicted) to float, optional
+        What each answer costs; other errors cost 1, and other right answers 0. A leaf takes the
+        class of least expected cost, and pruning counts costs in place of errors.
     categorical : {"auto", "all"} or list of str or int, default "auto"
         The columns of numbers that are categories, by name or position. Under "auto", a table
         that holds only integers and has no column names is all categories.
@@ -146,6 +162,8 @@ class C45Classifier(TreeClassifier):
         pruning: str | None = "pessimistic",
         confidence: float = 0.25,
         subtree_raising: bool = True,
+        class_weight: str | Mapping[Any, float] | None = None,
+        costs: Mapping[tuple[Any, Any], float] | None = None,
         categorical: str | Collection[str | int] = "auto",
         n_jobs: int | None = None,
         backend: str = "auto",
@@ -155,6 +173,8 @@ class C45Classifier(TreeClassifier):
         self.pruning = pruning
         self.confidence = confidence
         self.subtree_raising = subtree_raising
+        self.class_weight = class_weight
+        self.costs = costs
         self.categorical = categorical
         self.n_jobs = n_jobs
         self.backend = backend
@@ -178,9 +198,15 @@ class CompactTreeClassifier(TreeClassifier):
         The most tests on a path.
     smoothing : float, default 10
         A node's probabilities count its parent's as this many more rows. Under "accuracy" they
-        count less where they would overturn the node's own majority.
+        count less where they would overturn the node's own majority, or its own cheapest class.
     max_bins : int, default 255
         A numeric column with more distinct values is cut only between this many bins; up to 4,095.
+    class_weight : "balanced" or dict of class to float, optional
+        Makes each row count so many times more, with the total weight kept as it is. A class that
+        is not listed has 1. "balanced" gives every class the same total.
+    costs : dict of (actual, predicted) to float, optional
+        What each answer costs; other errors cost 1, and other right answers 0. A leaf takes the
+        class of least expected cost, and pruning counts costs in place of errors.
     categorical : {"auto", "all"} or list of str or int, default "auto"
         The columns of numbers that are categories, by name or position. Under "auto", a table
         that holds only integers and has no column names is all categories.
@@ -226,6 +252,8 @@ class CompactTreeClassifier(TreeClassifier):
         max_depth: int | None = None,
         smoothing: float = 10,
         max_bins: int = 255,
+        class_weight: str | Mapping[Any, float] | None = None,
+        costs: Mapping[tuple[Any, Any], float] | None = None,
         categorical: str | Collection[str | int] = "auto",
         n_jobs: int | None = None,
         backend: str = "auto",
@@ -237,6 +265,8 @@ class CompactTreeClassifier(TreeClassifier):
         self.max_depth = max_depth
         self.smoothing = smoothing
         self.max_bins = max_bins
+        self.class_weight = class_weight
+        self.costs = costs
         self.categorical = categorical
         self.n_jobs = n_jobs
         self.backend = backend

@@ -49,6 +49,7 @@ include "learn/partition.pyx"
 include "learn/assemble.pyx"
 
 # From a grown tree to a smaller one
+include "learn/costs.pyx"
 include "learn/prune.pyx"
 include "learn/regroup.pyx"
 include "learn/hops.pyx"

@@ -1,8 +1,10 @@
 """Reads the classes and the weights, and makes a training set of them and a table."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
@@ -23,11 +25,43 @@ class Training:
     table: Table
     labels: Array  # unsigned positions in `classes`
     classes: Array
-    weights: Floats | None
+    weights: Floats | None  # with any class scales in them
+    class_scales: Sequence[float] | None = None
+    _unscaled: Floats | None = None
+
+    @property
+    def row_weights(self) -> Floats | None:
+        """`weights` from `sample_weight` alone."""
+        return self.weights if self.class_scales is None else self._unscaled
+
+    def with_class_scales(self, scales: Sequence[float] | None) -> "Training":
+        own = self.row_weights
+        weights = scaled_weights(own, self.labels, scales)
+        return replace(self, weights=weights, class_scales=scales, _unscaled=own)
 
     @cached_property
     def total_weight(self) -> float:
         return len(self.table) if self.weights is None else float(self.weights.sum())
+
+
+@overload
+def scaled_weights(weights: Floats, labels: Array, scales: Sequence[float] | None) -> Floats: ...
+@overload
+def scaled_weights(
+    weights: Floats | None, labels: Array, scales: Sequence[float] | None
+) -> Floats | None: ...
+def scaled_weights(
+    weights: Floats | None, labels: Array, scales: Sequence[float] | None
+) -> Floats | None:
+    """Each weight times its class's scale. A positive one stays positive."""
+    if scales is None:
+        return weights
+    scaled: Floats = np.take(scales, labels.astype(np.intp, copy=False))
+    if weights is not None:
+        with np.errstate(under="ignore"):
+            scaled *= weights
+        np.maximum(scaled, math.ulp(0), out=scaled, where=weights > 0)
+    return scaled
 
 
 def encode_training(

@@ -18,6 +18,7 @@ from .._encoding.tables import check_not_empty, encode_like
 from .._encoding.targets import check_total_weight, encode_training, labels_like, read_weights
 from .._learn.engine import learn, prune_on_held_out
 from .._learn.pitfalls import warn_after_learning, warn_after_pruning, warn_before_learning
+from .._model.class_options import ClassOptions
 from .._persist.state import dump_state, load_state
 from .._predict.predictor import Predictor
 from .editing import Editing
@@ -69,6 +70,7 @@ class TreeClassifier(Showing, Editing):
         self, X: Any, y: Any, sample_weight: Any = None, progress: Progress | None = None
     ) -> Self:
         policy, backend = self._policy(), choose_backend(self.backend)
+        class_options = ClassOptions(self.class_weight, self.costs)
         if _is_dask(X):
             from .._learn.distributed.fit import fit_partitions
 
@@ -77,6 +79,7 @@ class TreeClassifier(Showing, Editing):
                 y,
                 sample_weight,
                 policy=policy,
+                class_options=class_options,
                 categorical=self.categorical,
                 backend=backend,
                 progress=progress,
@@ -87,6 +90,7 @@ class TreeClassifier(Showing, Editing):
             training = encode_training(
                 source, y, sample_weight, categorical=self.categorical, n_threads=n_threads
             )
+            policy, training = class_options.applied(policy, training)
             relearn = partial(learn, training, backend=backend, n_threads=n_threads)
             warn_of_other_order(X, y=y, sample_weight=sample_weight)
             warn_before_learning(training, policy)
@@ -102,8 +106,10 @@ class TreeClassifier(Showing, Editing):
         self._predictor = Predictor(model, backend)
         return self
 
-    def prune(self, X: Any, y: Any) -> Self:
+    def prune(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Make a leaf of each subtree that gets no more of these held-out rows right than one.
+
+        The rows take the class weights of the fit. If that had costs, a subtree must cost less.
 
         Parameters
         ----------
@@ -111,6 +117,8 @@ class TreeClassifier(Showing, Editing):
             As for `fit`. Columns match by name where both sides have names, or else by position.
         y : array-like of shape (n_rows,)
             Their classes. At least one must be known from training.
+        sample_weight : array-like of shape (n_rows,), optional
+            Numbers of at least 0. A row of weight 3 acts as three rows.
 
         Returns
         -------
@@ -121,13 +129,15 @@ class TreeClassifier(Showing, Editing):
         table = encode_like(source, model.schema, n_threads, watched=model.tested_columns)
         check_not_empty(len(table), len(table.schema))
         labels = labels_like(y, len(table), self.classes_)
-        warn_of_other_order(X, y=y)
-        if labels.max() < 0:
+        if (weights := read_weights(sample_weight, len(table))) is not None:
+            check_total_weight(float(weights.sum()))
+        warn_of_other_order(X, y=y, sample_weight=sample_weight)
+        if (labels if weights is None else labels[weights > 0]).max() < 0:
             raise InputError(
                 f"no class in y is known from training, which had {self._model.class_values[0]!r} "
                 "and the like; pruning on these rows would leave one leaf"
             )
-        pruned = prune_on_held_out(self._fitted, table, labels)
+        pruned = prune_on_held_out(self._fitted, table, labels, weights)
         warn_after_pruning(model, pruned)
         self._predictor = Predictor(pruned, self.backend_)
         return self
@@ -135,7 +145,7 @@ class TreeClassifier(Showing, Editing):
     # Predicting
 
     def predict(self, X: Any) -> Any:
-        """Each row's class: the first maximum of `predict_proba`.
+        """Each row's class: the first maximum of `predict_proba`, or with `costs` the cheapest.
 
         Parameters
         ----------
@@ -160,7 +170,7 @@ class TreeClassifier(Showing, Editing):
         return self._fitted.classes(*self._encode(X))
 
     def predict_proba(self, X: Any) -> Any:
-        """Each row's probability of each class.
+        """Each row's probability of each class. Any class weights are in it.
 
         Parameters
         ----------

@@ -27,6 +27,9 @@ class Fitted(SklearnClassifier):
     categorical: Any
     n_jobs: int | None
     backend: str
+    # Defaults for a subclass whose `__init__` doesn't set them
+    class_weight: Any = None
+    costs: Any = None
 
     _preset: ClassVar[Policy]
     _policy_options: ClassVar[tuple[str, ...]]  # the parameters that are fields of the policy

@@ -14,7 +14,7 @@ from .._base.threads import map_stoppable, run_tasks
 from .._base.types import MAX_ROWS, Array, Floats
 from .._encoding.columns import Plain
 from .._encoding.factorize import encode_nominal
-from .._encoding.targets import Training
+from .._encoding.targets import Training, scaled_weights
 from .._model.policy import Policy
 
 # Ranks pay where values repeat and classes are few. A sorted list costs the same for any of them.
@@ -111,8 +111,14 @@ def batch_of_nodes(
     nodes: Array,
     labels: Array,
     weights: Floats | None,
+    class_scales: Sequence[float] | None = None,
 ) -> tuple[Array, native.Batch]:
     """For rows at several nodes, none shared: the distinct `nodes`, ascending, and their batch."""
+    scales = None
+    if weights is not None:
+        weights = scaled_weights(weights, labels, class_scales)
+    elif class_scales is not None:
+        scales = np.array(class_scales)
     n_classes = int(labels.max()) + 1
     keys = nodes.astype(np.int64) * n_classes + labels.astype(np.int64, copy=False)
     distinct, run_of_row, _ = encode_nominal(Plain(keys), Subject(argument="the runs"))
@@ -128,7 +134,9 @@ def batch_of_nodes(
         node_start=[*starts.tolist(), len(distinct)],
     )
     ranks, shared = _rank_columns(numbers, n_classes, 1), [False] * len(n_values)
-    layout = native.Layout(n_values, shared=shared, ranks=ranks, weighted=weights is not None)
+    layout = native.Layout(
+        n_values, shared=shared, ranks=ranks, weighted=weights is not None, class_scales=scales
+    )
     return present, _pack(layout, rows, ranks, 1)
 
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from .. import _reference
 from .._base.backend import Backend, native
-from .._base.types import TIE, Array, Floats, Progress
+from .._base.types import CLASS_TIE, TIE, Array, Floats, Progress
 from .._encoding.tables import Table
-from .._encoding.targets import Training
+from .._encoding.targets import Training, scaled_weights
 from .._model.model import Model
 from .._model.policy import ID3, Policy
 from .._predict.predictor import Predictor
@@ -28,19 +28,26 @@ def learn(
     n_threads: int = 1,
     progress: Progress | None = None,
 ) -> Model:
+    """The training rows must already have any class scales of the policy."""
+    has_row_weights = training.row_weights is not None
     if policy.binary_tests:
         if backend == "python":
-            return _reference.learn_compact(training, policy)
-        return learn_compact(
-            LocalRows(training, policy, n_threads=n_threads, progress=progress), policy
-        )
+            model = _reference.learn_compact(training, policy)
+        else:
+            rows = LocalRows(training, policy, n_threads=n_threads, progress=progress)
+            model = learn_compact(rows, policy)
+        return replace(model, has_row_weights=has_row_weights)
     if backend == "native":
         grown = grow(training, policy, n_threads=n_threads, progress=progress)
         tree = prune(grown, policy, training)
     else:
         tree = _reference.learn(training, policy)
     return Model(
-        training.table.schema, training.classes, tree, shares_missing=policy.shares_missing
+        training.table.schema,
+        training.classes,
+        tree,
+        shares_missing=policy.shares_missing,
+        has_row_weights=has_row_weights,
     )
 
 
@@ -52,17 +59,30 @@ def resized(model: Model, n_leaves: int, *, backend: Backend) -> Model:
     return replace(model, tree=Path(model.grown.tree, model.grown.objective).subtree(n_leaves))
 
 
-def prune_on_held_out(predictor: Predictor, table: Table, labels: Array) -> Model:
+def prune_on_held_out(
+    predictor: Predictor, table: Table, labels: Array, weights: Floats | None = None
+) -> Model:
     """Reduced-error pruning. A class unknown to the model has label -1."""
-    model = predictor.model
+    model, decision = predictor.model, predictor.model.tree._decision
+    if weights is not None:  # The margin for ties is in rows, whatever the scale of the weights.
+        weights = weights / weights[weights > 0].mean()
+    weights = scaled_weights(weights, labels, decision.class_scales)
+    rounding = 0.0 if weights is None and decision.costs is None else CLASS_TIE
     if predictor.backend == "python":
-        tree = _reference.Classifier(model).pruned_on(table, labels.tolist())
+        listed = [1.0] * len(table) if weights is None else weights.tolist()
+        tree, numbers = _reference.Classifier(model).pruned_on(
+            table, labels.tolist(), listed, rounding
+        )
     else:
         hits = predictor.router(table.singles).count_hits(
-            table.for_kernels(), labels.astype(np.int64)
+            table.for_kernels(),
+            labels.astype(np.int64),
+            weights,
+            decision.costs_in_units(len(model.classes)),
         )
-        tree = reduce_errors(model.tree, *hits)
-    return replace(model, tree=tree, grown=None)
+        tree, numbers = reduce_errors(model.tree, *hits, rounding=rounding)
+    forced = np.flatnonzero(np.isin(numbers, list(model.forced)) & (tree.feature >= 0))
+    return replace(model, tree=tree, grown=None, forced=frozenset(forced.tolist()))
 
 
 def score_columns(training: Training, *, criterion: str, backend: Backend) -> Floats:

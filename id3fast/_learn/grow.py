@@ -79,7 +79,7 @@ def grow(
         n_threads=n_threads,
         report=progress and _reporter(training.total_weight, progress),
     )
-    return Tree(len(training.classes), *arrays)
+    return Tree(len(training.classes), *arrays, None, policy.decision)
 
 
 def grow_forest(

@@ -22,6 +22,7 @@ _FEWEST_LOPSIDED_ROWS, _LOPSIDED_SHARE = 100, 0.85
 _LEAST_TELLING_WEIGHT = 50
 
 _DROP = Phrase("Drop it from X", "Use --drop to leave it out")
+_WEIGHING = Phrase('class_weight="balanced" or costs=', "--class-weight balanced or --cost")
 _RANKING = Phrase(
     'CompactTreeClassifier(objective="log_loss", max_leaves=12) and predict_proba',
     "--algorithm compact --objective log_loss --max-leaves 12, and predict --probabilities",
@@ -30,7 +31,7 @@ _RANKING = Phrase(
 
 def warn_before_learning(training: Training, policy: Policy) -> None:
     table, (option, least) = training.table, _least_rows(policy)
-    if 0 < least < 1 and training.weights is None:
+    if 0 < least < min([1, *(training.class_scales or ())]) and training.row_weights is None:
         warn(
             named(option) + f" is a number of rows, not a share, so {least} sets "
             f"no limit. For that share here, give {math.ceil(least * len(table))}",
@@ -75,7 +76,7 @@ def warn_after_learning(
 def warn_after_pruning(before: Model, after: Model) -> None:
     """For pruning on held-out rows. The training rows are known only by their weight."""
     if before.tree.n_nodes > 1 and not (before.grown and before.grown.objective == "log_loss"):
-        _warn_of_one_class(after, after.tree.weight[0])
+        _warn_of_one_class(after, 0)
 
 
 def _warn_of_shared_rows(table: Table) -> None:
@@ -155,8 +156,8 @@ def _warn_of_small_weights(
     model: Model, policy: Policy, n_rows: int, relearn: Callable[[Policy], Model]
 ) -> bool:
     """For a tree that is one leaf: warn if `min_cases` or `min_leaf` made it so."""
-    (option, least), total_weight = _least_rows(policy), model.tree.weight[0]
-    if total_weight >= n_rows or not least or _asks_for_a_leaf(policy):
+    (option, least), total_weight = _least_rows(policy), model.counts.weight[0]
+    if not model.has_row_weights or total_weight >= n_rows or not least or _asks_for_a_leaf(policy):
         return False
     stump = policy.with_options(max_depth=1, pruning=None, max_leaves=2, lookahead=0)
 
@@ -168,7 +169,9 @@ def _warn_of_small_weights(
         return False
     lowering_helps = splits(stump.with_options(**{option: 0}))
     # A binary test must also gain the bits that state it, which only more weight can pay for.
-    is_too_light = policy.binary_tests and total_weight < 2 * least and model.tree.errors[0] > 0
+    is_too_light = (
+        policy.binary_tests and total_weight < 2 * least and len(model.tree.class_index) > 1
+    )
     if lowering_helps or is_too_light:
         warn(
             keyword(option, least)
@@ -197,16 +200,17 @@ def _asks_for_a_leaf(policy: Policy) -> bool:
 
 def _warn_of_one_class(model: Model, n_rows: float) -> None:
     """Where one class is nearly all, the fewest errors often come from always guessing it."""
-    tree = model.tree
-    if max(n_rows, tree.weight[0]) < _FEWEST_LOPSIDED_ROWS:
+    tree, counts = model.tree, model.counts
+    if max(n_rows, counts.weight[0]) < _FEWEST_LOPSIDED_ROWS:
         return
-    share = 1 - tree.errors[0] / tree.weight[0]
-    if not tree.errors[0] or share < _LOPSIDED_SHARE - CLASS_TIE:
+    share = 1 - counts.errors[0] / counts.weight[0]
+    if not counts.errors[0] or share < _LOPSIDED_SHARE - CLASS_TIE:
         return
     if (tree.label[tree.feature < 0] == tree.label[0]).all():
         warn(
             f"the pruned tree predicts {quoted(model.class_values[tree.label[0]])} for every row, "
-            f"since that class holds {percent_text(share)} of them. To rank rows by their chance "
-            "of a rarer class, use " + _RANKING,
+            f"since that class holds {percent_text(share)} of them. If missing a rarer class is "
+            "the worse error, say so with " + _WEIGHING + ". To rank rows by their chance of it, "
+            "use " + _RANKING,
             option="objective",
         )

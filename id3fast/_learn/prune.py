@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from .._base.backend import native
-from .._base.types import Floats
+from .._base.types import Array, Floats
 from .._encoding.decimals import as_decimals
 from .._encoding.targets import Training
 from .._model.draft import Draft
@@ -17,13 +17,13 @@ from ..tree import Tree
 
 
 def prune(tree: Tree, policy: Policy, training: Training | None = None) -> Tree:
-    """Collapse and prune as the policy says. Only subtree raising needs the rows."""
+    """Collapse and prune as the policy says, by the tree's costs. Only raising needs the rows."""
     if not policy.collapses and policy.pruning is None:
         return tree
     # Raising sends the training cells down the tree, so it needs thresholds that suit them.
     singles = training.table.singles if training and policy.subtree_raising else frozenset()
     draft = Draft(replace(tree, threshold=thresholds_for_cells(tree, singles)) if singles else tree)
-    pruner = native.Pruner(draft.nodes)
+    pruner = native.Pruner(draft.nodes, tree._decision.costs_in_units(tree.n_classes))
     if policy.collapses:
         pruner.collapse()
     if policy.pruning is not None:
@@ -55,8 +55,10 @@ def _arenas(tree: Tree, training: Training) -> tuple[native.RowArena, native.Row
     return native.RowArena(*shared, gappy=False), native.RowArena(*shared, gappy=True)
 
 
-def reduce_errors(tree: Tree, hits_as_leaf: Floats, hits_stopping: Floats) -> Tree:
-    """By node, the held-out rows of its own class that reach it, and those that stop at it."""
+def reduce_errors(
+    tree: Tree, hits_as_leaf: Floats, hits_stopping: Floats, *, rounding: float
+) -> tuple[Tree, Array]:
+    """From `Router.count_hits`: the pruned tree, and the old number of each of its nodes."""
     draft = Draft(tree)
-    native.Pruner(draft.nodes).reduce_errors(hits_as_leaf, hits_stopping)
-    return draft.to_tree()[0]
+    native.Pruner(draft.nodes).reduce_errors(hits_as_leaf, hits_stopping, rounding)
+    return draft.to_tree()

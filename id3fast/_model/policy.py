@@ -11,7 +11,7 @@ from typing import Any
 
 from .._base.errors import bad_option
 from .._base.types import MAX_TOTAL_WEIGHT
-from .decision import MAJORITY, Decision
+from .decision import MAJORITY, Cost, Decision
 
 MOST_LEAVES = 1024  # of a compact tree
 MOST_BINS = 4095
@@ -37,7 +37,7 @@ class Policy:
     max_bins: int = 255
 
     # Binary tests on binned columns, grown best first and pruned exactly. Only such a learner
-    # reads the six parameters above, and of the rest it reads only `max_depth`.
+    # reads the six parameters above, `max_depth`, and the last two fields.
     binary_tests: bool = False
     # Missing values: a row goes down every branch in parts, or else missing is one more value.
     shares_missing: bool = False
@@ -58,6 +58,10 @@ class Policy:
     snaps_thresholds: bool = False
     # Collapsing: whether a subtree with no fewer training errors than a leaf becomes one
     collapses: bool = False
+
+    # `class_weight` and `costs` as a `Decision` holds them. `ClassOptions` checks and sets them.
+    class_scales: tuple[float, ...] | None = None
+    costs: tuple[Cost, ...] | None = None
 
     def __post_init__(self) -> None:
         depth, raising = self.max_depth, self.subtree_raising
@@ -100,9 +104,10 @@ class Policy:
 
     @property
     def decision(self) -> Decision:
-        if not self.smoothing:
+        if not (self.smoothing or self.class_scales or self.costs):
             return MAJORITY
-        return Decision(float(self.smoothing), keeps_majority=self.objective == "accuracy")
+        keeps_majority = bool(self.smoothing) and self.objective == "accuracy"
+        return Decision(float(self.smoothing), keeps_majority, self.class_scales, self.costs)
 
     @property
     def most_grown_leaves(self) -> int:

@@ -5,7 +5,7 @@ import datetime as dt
 import json
 import math
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
@@ -13,6 +13,7 @@ from uuid import UUID
 from .._base.errors import InputTypeError, Subject
 from .._encoding.schema import column_name
 from .._encoding.values import is_pandas_range, plain
+from .._model.class_options import plain_label
 from .atomic import replacing
 from .checks import damaged
 from .state import check_version
@@ -65,9 +66,11 @@ def _untagged(record: dict[str, Any]) -> Any:
     if len(record) != 1:
         return record
     [(tag, stored)] = record.items()
-    if tag not in _TAGS and tag not in ("$interval", "$period"):
+    if tag not in _TAGS and tag not in ("$interval", "$period", "$dict"):
         return record
     try:
+        if tag == "$dict":
+            return dict(stored)
         return _TAGS[tag][2](stored) if tag in _TAGS else _pandas_range(tag, *stored)
     except (ArithmeticError, AttributeError, TypeError, ValueError):
         raise damaged(f"a value tagged {tag} can't be read") from None
@@ -88,9 +91,21 @@ def _pandas_range(tag: str, *parts: Any) -> Any:
 
 
 def _param(value: Any, name: str) -> Any:
+    if isinstance(value, Mapping) and name in ("class_weight", "costs"):
+        subject = Subject(argument=name)
+        return {
+            "$dict": [
+                [_tagged(_plain_key(key), subject), _tagged(number, subject)]
+                for key, number in value.items()
+            ]
+        }
     if isinstance(value, Collection) and not isinstance(value, str):
         return [_tagged(item, Subject(argument=name)) for item in value]
     return _tagged(value, Subject(argument=name))
+
+
+def _plain_key(key: Any) -> Any:
+    return tuple(map(plain_label, key)) if isinstance(key, tuple) else plain_label(key)
 
 
 def _with_tagged_thresholds(record: dict[str, Any]) -> dict[str, Any]:

@@ -15,9 +15,10 @@ from .._encoding.schema import Kind, Schema
 from .._encoding.values import is_missing
 from .._model.model import Model
 from .._model.policy import Policy
+from ..tree import Tree
 from .checks import damaged, field, require
 from .migrations import VERSION, migrate
-from .trees import dump_trees, load_trees
+from .trees import dump_trees, load_forced, load_trees
 
 FORMAT = "id3fast"
 
@@ -50,6 +51,7 @@ def _dump_model(model: Model) -> dict[str, Any]:
         "reading": schema.reading and dump_reading(schema.reading),
         "classes": model.classes.tolist(),
         "class_type": class_type if _CLASS_TYPES.fullmatch(class_type) else "object",
+        "has_row_weights": bool(model.has_row_weights),
         **dump_trees(model),
     }
 
@@ -79,7 +81,21 @@ def load_state(state: Any, preset: Policy) -> tuple[dict[str, Any], Model | None
     stored = field(state, "model", dict)
     schema, classes = _load_schema(stored), _load_classes(stored)
     tree, grown = load_trees(stored, schema, len(classes), preset)
-    return params, Model(schema, classes, tree, shares_missing=preset.shares_missing, grown=grown)
+    return params, Model(
+        schema,
+        classes,
+        tree,
+        shares_missing=preset.shares_missing,
+        grown=grown,
+        has_row_weights=_has_row_weights(stored, tree),
+        forced=load_forced(stored, tree),
+    )
+
+
+def _has_row_weights(stored: dict[str, Any], tree: Tree) -> bool:
+    if stored.get("has_row_weights") is None:  # Version 1 didn't say, but fractions give it away.
+        return tree._decision.class_scales is None and bool((tree.class_weights(0) % 1).any())
+    return bool(field(stored, "has_row_weights", bool))
 
 
 def _equals(value: Any, text: str) -> bool:

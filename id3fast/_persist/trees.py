@@ -8,7 +8,7 @@ import numpy as np
 from .._base.types import MAX_TOTAL_WEIGHT, Floats
 from .._encoding.schema import Schema
 from .._model.arrays import ARRAY_TYPES, SIDE_TYPES, TreeArrays
-from .._model.decision import MAJORITY, Decision
+from .._model.decision import MAJORITY, MOST_SCALE, Cost, Decision, fault_of_costs
 from .._model.model import Grown, Model
 from .._model.node_tests import fault_of_tests
 from .._model.policy import MOST_LEAVES, Policy
@@ -21,10 +21,16 @@ _FREE_CELLS, _CELLS_A_WEIGHT = 1 << 24, 512
 
 
 def dump_trees(model: Model) -> dict[str, Any]:
-    """The fields of a stored model that hold its tree, and what goes with a compact one."""
-    fields = {"tree": _dump_tree(model.tree)}
-    if model.tree._decision != MAJORITY:
-        fields["decision"] = model.tree._decision._asdict()
+    """The fields of a stored model that hold its tree, and what goes with it."""
+    fields: dict[str, Any] = {"tree": _dump_tree(model.tree)}
+    if (decision := model.tree._decision) != MAJORITY:
+        fields["decision"] = {
+            **decision._asdict(),
+            "class_scales": decision.class_scales and list(decision.class_scales),
+            "costs": decision.costs and list(map(list, decision.costs)),
+        }
+    if model.forced:
+        fields["forced"] = sorted(map(int, model.forced))
     if (grown := model.grown) is not None:
         fields["grown"] = {
             "tree": _dump_tree(grown.tree),
@@ -50,7 +56,7 @@ def _without_nan(numbers: Floats) -> list[float | None]:
 def load_trees(
     stored: dict[str, Any], schema: Schema, n_classes: int, preset: Policy
 ) -> tuple[Tree, Grown | None]:
-    decision = _load_decision(stored, preset)
+    decision = _load_decision(stored, n_classes, preset)
 
     def tree_in(record: dict[str, Any]) -> Tree:
         arrays = field(record, "tree", dict)
@@ -69,7 +75,16 @@ def load_trees(
     return tree, _load_grown(grown, tree_in(grown))
 
 
-def _load_decision(stored: dict[str, Any], preset: Policy) -> Decision:
+def load_forced(stored: dict[str, Any], tree: Tree) -> frozenset[int]:
+    if stored.get("forced") is None:
+        return frozenset()
+    nodes = load_array(stored, "forced", np.int64)
+    require(np.isin(nodes, np.flatnonzero(tree.feature >= 0)).all(), "a forced node is not a test")
+    require(not len(nodes) or stored.get("grown") is None, "an edited tree keeps no grown one")
+    return frozenset(nodes.tolist())
+
+
+def _load_decision(stored: dict[str, Any], n_classes: int, preset: Policy) -> Decision:
     if stored.get("decision") is None:
         return MAJORITY
     record = field(stored, "decision", dict)
@@ -79,7 +94,41 @@ def _load_decision(stored: dict[str, Any], preset: Policy) -> Decision:
         "the smoothing is out of range",
     )
     require(preset.binary_tests or not smoothing, "only a compact tree is smoothed")
-    return Decision(float(smoothing), field(record, "keeps_majority", bool))
+    return Decision(
+        float(smoothing),
+        field(record, "keeps_majority", bool),
+        _load_class_scales(record, n_classes),
+        _load_costs(record, n_classes),
+    )
+
+
+def _load_class_scales(record: dict[str, Any], n_classes: int) -> tuple[float, ...] | None:
+    if record.get("class_scales") is None:
+        return None
+    scales = load_array(record, "class_scales", np.float64)
+    require(len(scales) == n_classes, "the class scales don't match the classes")
+    require(
+        1 / MOST_SCALE <= scales.min() <= scales.max() <= MOST_SCALE,
+        "a class scale is out of range",
+    )
+    return tuple(scales.tolist())
+
+
+def _load_costs(record: dict[str, Any], n_classes: int) -> tuple[Cost, ...] | None:
+    if record.get("costs") is None:
+        return None
+    costs = {}
+    for entry in field(record, "costs", list):
+        require(isinstance(entry, list) and len(entry) == 3, "a cost is not a triple")
+        *pair, cost = entry
+        require(all(type(at) is int and 0 <= at < n_classes for at in pair), "a cost has no class")
+        require(type(cost) in (int, float) and 0 <= cost <= MOST_SCALE, "a cost is out of range")
+        require(tuple(pair) not in costs, "a cost is given twice")
+        costs[tuple(pair)] = float(cost)
+    listed = tuple((actual, predicted, cost) for (actual, predicted), cost in sorted(costs.items()))
+    if listed and (fault := fault_of_costs(listed, n_classes)):
+        raise damaged(f"its costs can't be used: {fault}")
+    return listed or None
 
 
 def _load_sides(stored: dict[str, Any], preset: Policy) -> Sides | None:
@@ -145,3 +194,10 @@ def _check_weights(tree: Tree) -> None:
     ascending[starts[1:-1] - 1] = True
     require(ascending.all(), "a node's classes are out of order")
     require(((weights > 0) & (weights <= 2 * MAX_TOTAL_WEIGHT)).all(), "a weight is out of range")
+    if (scales := tree._decision.class_scales) is not None:
+        with np.errstate(under="ignore"):
+            counts = weights / np.take(scales, index)
+        require(
+            ((counts > 0) & (counts <= 2 * MAX_TOTAL_WEIGHT)).all(),
+            "a weight doesn't suit its class scale",
+        )

@@ -117,7 +117,9 @@ class Predictor:
                 else:
                     of_label.take(labels, out=result[rows], mode="clip")  # "raise" would copy.
             for shared, probabilities in blends if any_test else ():
-                result[shared] = of_label.take(choose_labels(probabilities))
+                result[shared] = of_label.take(
+                    choose_labels(probabilities, self.model.tree._decision)
+                )
 
         self._route(table, fill, n_threads)
         return result

@@ -14,6 +14,7 @@ from ..tree import Tree
 from .c45 import C45
 from .classify import Classifier
 from .compact import learn_compact, resized
+from .costs import costs_of
 from .id3 import ID3
 from .nodes import examples_of, flatten, grow
 from .prune import Pruner, collapse, drop_weightless
@@ -26,13 +27,14 @@ def learn(training: Training, policy: Policy) -> Tree:
     is_c45 = policy.algorithm == "c45"
     learner = C45(schema, policy, examples) if is_c45 else ID3(schema, policy)
     root = grow(learner, examples, policy.max_depth)
+    costs = costs_of(policy.decision, len(training.classes))
     if is_c45:
-        collapse(root)
+        collapse(root, costs)
     if policy.pruning is not None:
-        Pruner(policy).prune(root, examples)
+        Pruner(policy, costs).prune(root, examples)
     if is_c45:
         drop_weightless(root)
-    return flatten(root, schema, len(training.classes))
+    return flatten(root, schema, len(training.classes), decision=policy.decision)
 
 
 def count_cells(training: Training) -> dict[tuple[int, int, int], float]:

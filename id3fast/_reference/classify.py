@@ -3,9 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+import numpy as np
+
+from .._base.types import Array
 from .._encoding.tables import Table
 from .._model.model import Model
 from ..tree import Tree
+from .costs import costs_of
 from .decision import decide
 from .nodes import Node, Row, flatten, rows_of, unflatten
 
@@ -51,23 +55,33 @@ class Classifier:
             results.append(result)
         return results
 
-    def pruned_on(self, table: Table, labels: list[int]) -> Tree:
-        """Make a leaf of each subtree that gets no more of these rows right than one."""
+    def pruned_on(
+        self, table: Table, labels: list[int], weights: list[float], rounding: float
+    ) -> tuple[Tree, Array]:
+        """Make a leaf of each subtree that gets no more of these rows right than one.
+
+        With costs, a row is worth its negated cost. Sums within the share `rounding` are equal.
+        Returns the tree, and the old number of each of its nodes.
+        """
         tree, schema = self.model.tree, self.model.schema
         nodes = unflatten(tree, schema)
-        verdicts = decide(nodes[0], tree._decision)
+        costs = costs_of(tree._decision, tree.n_classes)
+        verdicts = decide(nodes[0], tree._decision, costs)
         right_as_leaf: dict[Node, float] = defaultdict(float)
         right: dict[Node, float] = defaultdict(float)
-        for row, label in zip(rows_of(table), labels, strict=True):
-            for node, part, stops in self.visits(nodes[0], row):
-                if verdicts[node].label == label:
-                    right_as_leaf[node] += part
-                    right[node] += part if stops else 0.0
+        for row, label, weight in zip(rows_of(table), labels, weights, strict=True):
+            for node, part, stops in self.visits(nodes[0], row) if label >= 0 else ():
+                answer = verdicts[node].label
+                worth = weight * part * (-costs.of[label][answer] if costs else answer == label)
+                right_as_leaf[node] += worth
+                right[node] += worth if stops else 0.0
         for node in reversed(nodes):
             right[node] += sum(right[child] for child in node.children.values())
-            if right[node] <= right_as_leaf[node] + 1e-6:
+            if right[node] <= right_as_leaf[node] + 1e-6 + rounding * abs(right_as_leaf[node]):
                 node.make_leaf()
                 right[node] = right_as_leaf[node]
-        return flatten(
+        numbers = {node: number for number, node in enumerate(nodes)}
+        pruned = flatten(
             nodes[0], schema, tree.n_classes, binary=tree.sides is not None, decision=tree._decision
         )
+        return pruned, np.array([numbers[node] for node in nodes[0].breadth_first()])

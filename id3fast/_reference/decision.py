@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from .._model.decision import Decision
+from .costs import Costs
 from .nodes import Node, Weights
 
 CLASS_TIE = 1e-9  # of a probability
@@ -12,30 +13,32 @@ CLASS_TIE = 1e-9  # of a probability
 class Verdict(NamedTuple):
     probabilities: Weights  # A class that is left out has 0.
     label: int
+    costs: Costs | None
 
     def row_loss(self, label: int, objective: str) -> float:
         if objective == "accuracy":
-            return float(label != self.label)
+            return self.costs.of[label][self.label] if self.costs else float(label != self.label)
         return -math.log(max(self.probabilities.get(label, 0.0), 1e-15))
 
     def loss(self, weights: Weights, objective: str) -> float:
         return sum(weight * self.row_loss(label, objective) for label, weight in weights.items())
 
 
-def decide(root: Node, decision: Decision) -> dict[Node, Verdict]:
+def decide(root: Node, decision: Decision, costs: Costs | None) -> dict[Node, Verdict]:
     """Every node's verdict. Smoothing runs from the root down."""
     verdicts, pending = {}, [(root, _shares(root))]
     for node, probabilities in pending:
-        verdicts[node] = _verdict(probabilities)
+        verdicts[node] = _verdict(probabilities, costs)
         for child in node.children.values():
-            pending.append((child, _smoothed(child, probabilities, decision)))
+            pending.append((child, _smoothed(child, probabilities, decision, costs)))
     return verdicts
 
 
-def _verdict(probabilities: Weights) -> Verdict:
+def _verdict(probabilities: Weights, costs: Costs | None) -> Verdict:
     tied = _likeliest(probabilities)
     level = sum(probabilities[label] for label in tied) / len(tied)
-    return Verdict(probabilities | dict.fromkeys(tied, level), min(tied))
+    levelled = probabilities | dict.fromkeys(tied, level)
+    return Verdict(levelled, min(costs.cheapest(levelled) if costs else tied), costs)
 
 
 def _shares(node: Node) -> Weights:
@@ -48,12 +51,18 @@ def _likeliest(probabilities: Weights) -> list[int]:
     return [label for label, share in probabilities.items() if share >= best - CLASS_TIE]
 
 
-def _smoothed(node: Node, above: Weights, decision: Decision) -> Weights:
+def _smoothed(node: Node, above: Weights, decision: Decision, costs: Costs | None) -> Weights:
     if not decision.smoothing:
         return _shares(node)
     own = dict.fromkeys(above, 0.0) | _shares(node)
     pull = min(decision.smoothing / node.weight, 1e300)  # of the parent, against 1 for the node
-    if decision.keeps_majority:
+    if decision.keeps_majority and costs:
+        own_costs, costs_above = costs.expected(own), costs.expected(above)
+        least, favoured = min(own_costs), min(costs_above[label] for label in costs.cheapest(own))
+        for label, cost in enumerate(costs_above):
+            if cost < favoured:
+                pull = min(pull, (own_costs[label] - least) / (favoured - cost) / 2)
+    elif decision.keeps_majority:
         top, favoured = max(own.values()), max(above[label] for label in _likeliest(own))
         for label, share in above.items():
             if share > favoured:  # At twice this pull, that class would draw level.

@@ -5,18 +5,20 @@ import struct
 
 from .._model.policy import Policy
 from .c45 import EPSILON, at_least, share_out
+from .costs import Costs
 from .nodes import Call, Example, Node, class_weights, run
 
 
-def collapse(root: Node) -> None:
-    """Make a leaf of each subtree that has no fewer training errors than one."""
+def collapse(root: Node, costs: Costs | None) -> None:
+    """Make a leaf of each subtree that has no fewer training errors than one, or no less cost."""
     nodes = root.breadth_first()
+    as_leaf = {node: costs.as_leaf(node.weights) if costs else node.errors for node in nodes}
     leaf_errors: dict[Node, float] = {}
     for node in reversed(nodes):
         below = [leaf_errors[child] for child in node.children.values()]
-        leaf_errors[node] = sum(below) if below else node.errors
+        leaf_errors[node] = sum(below) if below else as_leaf[node]
     for node in nodes:
-        if leaf_errors[node] >= node.errors - 1e-3:
+        if leaf_errors[node] >= as_leaf[node] - 1e-3:
             node.make_leaf()
 
 
@@ -28,10 +30,10 @@ def drop_weightless(root: Node) -> None:
 
 
 class Pruner:
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: Policy, costs: Costs | None) -> None:
         from statistics import NormalDist  # slow to import
 
-        self.raising = policy.subtree_raising
+        self.raising, self.costs = policy.subtree_raising, costs
         # Weka holds the confidence in single precision.
         [self.confidence] = struct.unpack("f", struct.pack("f", policy.confidence))
         self.z = NormalDist().inv_cdf(1 - min(self.confidence, 0.5))
@@ -55,9 +57,18 @@ class Pruner:
         return n * (f + z * z / (2 * n) + spread) / (1 + z * z / n) - errors
 
     def as_leaf(self, node: Node) -> float:
+        if self.costs:
+            return self._cost_as_leaf(node, self.costs)
         if node.weight < EPSILON:
             return 0.0
         return node.errors + self.added_errors(node.weight, node.errors)
+
+    def _cost_as_leaf(self, node: Node, costs: Costs) -> float:
+        """The cost seen, and that of the added errors."""
+        label = costs.cheapest(node.weights)[0]
+        errors = sum(weight for actual, weight in node.weights.items() if actual != label)
+        added = self.added_errors(node.weight, errors) if node.weight >= EPSILON else 0.0
+        return costs.as_leaf(node.weights) + added * costs.per_error(node.weights, label)
 
     def _prune(self, node: Node, examples: list[Example]) -> Call:
         """Prune a subtree, and return the estimate of its errors."""

@@ -2,7 +2,7 @@
 # raising.pyx adds subtree raising, and docs/algorithm.md has the rules.
 
 cimport cython
-from libc.math cimport INFINITY, pow, sqrt
+from libc.math cimport INFINITY, fabs, pow, sqrt
 from libc.stdint cimport int32_t
 from libcpp.vector cimport vector
 
@@ -15,14 +15,24 @@ cdef enum:
 
 @cython.final
 cdef class Pruner:
-    """Changes a draft in place."""
+    """Changes a draft in place. With `costs`, [actual, predicted], they stand for errors."""
 
     cdef Draft draft
+    cdef Costs costs  # or None
     cdef double confidence, z
     cdef vector[double] known_estimates  # of such leaves; zero until first needed
 
-    def __init__(self, Draft draft not None):
+    def __init__(self, Draft draft not None, costs=None):
+        cdef Run run
         self.draft = draft
+        if costs is not None:
+            self.costs = Costs(costs)
+            for run in draft.runs:
+                if <size_t>run.label >= self.costs.n_classes:
+                    raise ValueError("a class is out of range")
+
+    cdef inline const Run* runs_of(self, const DraftNode* node) noexcept nogil:
+        return self.draft.runs.data() + node.first_run
 
     cdef inline double sum_of_children(self, int32_t node) noexcept nogil:
         cdef int32_t child = self.draft.nodes[node].first_child
@@ -38,20 +48,27 @@ cdef class Pruner:
         """Make a leaf of each subtree that has no fewer training errors than one."""
         cdef Py_ssize_t node
         cdef DraftNode* here
+        cdef double as_leaf
         for node in range(self.draft.nodes.size() - 1, -1, -1):
             here = &self.draft.nodes[node]
-            here.estimate = here.errors if here.first_child < 0 else self.sum_of_children(node)
-            if here.estimate >= here.errors - 1e-3:
+            as_leaf = (here.errors if self.costs is None
+                       else self.costs.bill(self.runs_of(here), here.n_runs).cost)
+            here.estimate = as_leaf if here.first_child < 0 else self.sum_of_children(node)
+            if here.estimate >= as_leaf - 1e-3:
                 here.first_child = -1
 
-    def reduce_errors(self, const double[::1] hits_as_leaf, const double[::1] hits_stopping):
-        """Make a leaf of each subtree that gets no more held-out rows right than one."""
+    def reduce_errors(self, const double[::1] hits_as_leaf, const double[::1] hits_stopping,
+                      double rounding):
+        """Make a leaf of each subtree that gets no more held-out rows right than one.
+
+        Sums may differ by the share `rounding`, and still be equal.
+        """
         cdef Py_ssize_t node
         cdef DraftNode* here
         for node in range(self.draft.nodes.size() - 1, -1, -1):
             here = &self.draft.nodes[node]
             here.estimate = hits_stopping[node] + self.sum_of_children(node)
-            if here.estimate <= hits_as_leaf[node] + EPSILON:
+            if here.estimate <= hits_as_leaf[node] + EPSILON + rounding * fabs(hits_as_leaf[node]):
                 here.first_child, here.estimate = -1, hits_as_leaf[node]
 
     def prune(self, double confidence, double z):
@@ -78,10 +95,26 @@ cdef class Pruner:
             estimate[0] = errors + added_errors(weight, errors, self.confidence, self.z)
         return estimate[0]
 
+    cdef double cost_estimate(self, const Run* runs, Py_ssize_t n_runs) noexcept nogil:
+        cdef Bill bill = self.costs.bill(runs, n_runs)
+        if bill.weight < EPSILON:
+            return bill.cost
+        return bill.cost + bill.per_error * (
+            self.leaf_estimate(bill.weight, bill.errors) - bill.errors)
+
+    cdef inline double runs_estimate(self, const Run* runs, Py_ssize_t n_runs) noexcept nogil:
+        """Of a leaf with those class weights."""
+        cdef double weight, errors
+        if self.costs is not None:
+            return self.cost_estimate(runs, n_runs)
+        weigh_runs(runs, n_runs, &weight, &errors)
+        return self.leaf_estimate(weight, errors)
+
     cdef bint settle(self, int32_t node, double as_raised) noexcept nogil:
         """Keep the subtree or make it a leaf; return True if raising beats both."""
         cdef DraftNode* here = &self.draft.nodes[node]
-        cdef double as_leaf = self.leaf_estimate(here.weight, here.errors)
+        cdef double as_leaf = (self.leaf_estimate(here.weight, here.errors) if self.costs is None
+                               else self.cost_estimate(self.runs_of(here), here.n_runs))
         cdef double as_is = self.sum_of_children(node)
         if here.first_child < 0 or (no_worse(as_leaf, as_is) and no_worse(as_leaf, as_raised)):
             here.first_child, here.estimate = -1, as_leaf

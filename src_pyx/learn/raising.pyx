@@ -53,6 +53,8 @@ cdef class Raiser:
     cdef vector[WholeRows] kept  # by node; only those that are `mixed` count
 
     def __init__(self, Pruner pruner not None, RowArena whole not None, RowArena gappy not None):
+        if pruner.costs is not None and pruner.costs.n_classes != <size_t>whole.n_classes:
+            raise ValueError("the shapes do not match")
         self.pruner, self.draft, self.whole, self.gappy = pruner, pruner.draft, whole, gappy
 
     def prune(self, double confidence, double z):
@@ -65,7 +67,7 @@ cdef class Raiser:
             return
         self.presorter = Presorter(self.draft, self.whole)
         self.regrouped.resize(self.presorter.top.hops.size())
-        self.refuter = Refuter(self.draft, self.whole)
+        self.refuter = Refuter(self.draft, self.whole, self.pruner.costs)
         with nogil:
             self.enter(Part(0, 0, 0, Span(0, self.whole.rows.size()),
                             Span(0, self.gappy.rows.size()), 0), False)
@@ -293,7 +295,7 @@ cdef class Raiser:
                           double enough) except -1 nogil:
         """Add up the estimates of the leaves, until they are enough."""
         cdef size_t n_whole = self.whole.rows.size(), n_parts = self.parts.size(), p
-        cdef double total = 0, weight, errors
+        cdef double total = 0
         cdef WholeRows kept
         for p in range(above.first_part, n_parts):
             if self.parts[p].branch != self.draft.nodes[heaviest].branch:
@@ -315,8 +317,7 @@ cdef class Raiser:
                 self.push_frame(self.trials, part, True)
             else:
                 self.count_classes(part, self.draft.runs.data() + kept.first_run, kept.n_runs)
-                weigh_runs(self.whole.tally.data(), self.whole.tally.size(), &weight, &errors)
-                total += self.pruner.leaf_estimate(weight, errors)
+                total += self.pruner.runs_estimate(self.whole.tally.data(), self.whole.tally.size())
         self.trials.clear()
         self.parts.resize(n_parts)
         self.whole.truncate(n_whole)

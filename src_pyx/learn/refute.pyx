@@ -1,7 +1,8 @@
 # Showing from a sample of rows that a subtree would make too many errors.
 #
 # A leaf's errors only grow as rows are added, and its estimate is never below them. So the
-# errors on any part of the rows are a lower bound on the estimate with all of them.
+# errors on any part of the rows are a lower bound on the estimate with all of them. The same
+# holds for the cost of a leaf's cheapest class.
 
 cimport cython
 from libc.stdint cimport int32_t, uint16_t
@@ -23,11 +24,12 @@ cdef struct Offer:
 cdef class Refuter:
     cdef RowArena arena
     cdef Hops top
+    cdef Costs costs  # or None
     cdef vector[double] cells  # class weights, by hop and class
     cdef vector[Offer] offers  # the rows to add
 
-    def __init__(self, Draft draft not None, RowArena arena not None):
-        self.arena, self.top = arena, Hops(draft, arena.table)
+    def __init__(self, Draft draft not None, RowArena arena not None, Costs costs):
+        self.arena, self.top, self.costs = arena, Hops(draft, arena.table), costs
 
     cdef int start(self, int32_t root, size_t n_rows) except -1 nogil:
         """Begin with empty leaves; return False if so few rows would not repay the table."""
@@ -101,7 +103,11 @@ cdef class Refuter:
         cdef size_t n_classes = self.arena.n_classes, hop, c
         cdef double total = 0, weight, most
         for hop in range(self.top.hops.size()):
-            if self.is_leaf(hop):
+            if not self.is_leaf(hop):
+                continue
+            if self.costs is not None:
+                total += self.costs.least_of(&self.cells[hop * n_classes])
+            else:
                 weight = most = 0
                 for c in range(hop * n_classes, (hop + 1) * n_classes):
                     weight += self.cells[c]

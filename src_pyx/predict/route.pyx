@@ -203,8 +203,13 @@ cdef class Router:
                         out[i, self.class_index[k]] += (
                             end.second * self.class_weight[k] / self.weight[end.first])
 
-    def count_hits(self, EncodedRows rows not None, const int64_t[::1] labels):
-        """For each node, the rows of its own class that reach it, and that stop at it."""
+    def count_hits(self, EncodedRows rows not None, const int64_t[::1] labels,
+                   const double[::1] weights=None, const double[:, ::1] costs=None):
+        """For each node, the rows of its own class that reach it, and that stop at it.
+
+        With `costs`, [actual, predicted], a row counts as its negated cost there. One whose
+        label is not a class never counts.
+        """
         cdef Py_ssize_t n_nodes = self.feature.shape[0], row
         reach_array, stop_array = np.zeros(n_nodes), np.zeros(n_nodes)
         cdef double[::1] reach = reach_array, stop = stop_array
@@ -214,18 +219,31 @@ cdef class Router:
         cdef Visit end
         cdef int32_t node, child
         cdef RoutedColumns columns = self.read_rows(rows)
+        cdef const double* own_costs = NULL
+        cdef bint has_weights = weights is not None, has_costs = costs is not None
+        cdef double part, hit
+        if (labels.shape[0] != rows.n_rows or (has_weights and weights.shape[0] != rows.n_rows)
+                or (has_costs and not costs.shape[0] == costs.shape[1] == self.n_classes)):
+            raise ValueError("the shapes do not match")
         with nogil:
             parents.resize(n_nodes, -1)
             for node in range(n_nodes):
                 for child in range(self.child_start[node], self.child_start[node + 1]):
                     parents[child] = node
             for row in range(rows.n_rows):
+                if not 0 <= labels[row] < self.n_classes:
+                    continue
+                if has_costs:
+                    own_costs = &costs[labels[row], 0]
                 self.spread(columns, row, ends, pending, stop_check)
                 for end in ends:
-                    node = end.first
-                    stop[node] += end.second * (self.label[node] == labels[row])
+                    node, part = end.first, end.second * weights[row] if has_weights else end.second
                     while node >= 0:
-                        reach[node] += end.second * (self.label[node] == labels[row])
+                        hit = part * (-own_costs[self.label[node]] if has_costs
+                                      else <double>(self.label[node] == labels[row]))
+                        reach[node] += hit
+                        if node == end.first:
+                            stop[node] += hit
                         node = parents[node]
         return reach_array, stop_array
 

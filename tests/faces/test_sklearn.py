@@ -20,7 +20,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OrdinalEncoder
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.estimator_checks import check_class_weight_classifiers, check_estimator
 
 from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier, information_gain
 
@@ -38,9 +38,11 @@ def frame_of(name):
 def test_check_estimator(kind):
     results = check_estimator(kind(), on_fail=None)
     assert len(results) > 50
-    assert [
-        (one["check_name"], one["exception"]) for one in results if one["status"] != "passed"
-    ] == []
+    failed = {one["check_name"]: one["exception"] for one in results if one["status"] != "passed"}
+    if kind is ID3Classifier:  # Its leaves are pure, and a pure leaf ignores weights.
+        del failed["check_class_weight_classifiers"]
+        check_class_weight_classifiers("ID3Classifier", kind(min_cases=2))
+    assert failed == {}
 
 
 def test_parameters_and_errors():

@@ -43,6 +43,7 @@ JSON_PIECES = [
     b"-1", b"0", b"1", b"2", b"99999999999", b"1e999", b"null", b"true", b"[]", b"{}", b'""',
     b"NaN",
     b'{"$float":"inf"}', b'{"$tuple":[[]]}', b'{"$decimal":"sNaN"}', b'{"$microseconds":1e30}',
+    b'{"$dict":[[[],1]]}', b'{"$dict":[[1,2]]}', b"1e-100", b"1e100",
 ]  # fmt: skip
 
 
@@ -51,7 +52,7 @@ SAMPLES = [(1, "id3"), (1, "c45"), (2, "id3"), (2, "c45"), (2, "compact"), (2, "
 
 @functools.cache
 def sample(version, algorithm):
-    """A model that was stored in that format. In version 2 it has an order and a reading."""
+    """A model that was stored in that format. In version 2 it has every optional field."""
     if version == 1:
         return pickle.loads((STORED / f"format-1-{algorithm}.pickle").read_bytes())
     rows = np.arange(60)
@@ -61,8 +62,11 @@ def sample(version, algorithm):
         "age": np.where(rows % 5 == 0, np.nan, rows % 4),
     }
     y = np.where(rows % 5 == 0, 2, (rows % 6 < 2) ^ (rows >= 30) & (rows % 4 > 1))
-    model = _ESTIMATORS[algorithm](max_depth=4).fit(X, y, [9] * len(y))
+    options = {"class_weight": {0: 2.5}, "costs": {(1, 0): 3, (2, 2): 0.5}}
+    model = _ESTIMATORS[algorithm](max_depth=4, **options).fit(X, y, [9] * len(y))
     state = model.__getstate__()
+    if algorithm != "compact":  # whose grown tree an edit would drop
+        state["model"]["forced"] = [0]
     state["model"]["orders"] = [[1, ["none", "low", "mid", "high", "top"]]]
     state["model"]["reading"] = dump_reading(Reading(("?",), (None, None, ","), 1950))
     model.__setstate__(state)
@@ -102,7 +106,8 @@ def use(model):
                 other = model.with_leaves(size)
                 assert other.get_n_leaves() == size
                 other.predict_proba(rows), other.rules()
-        model.prune(rows, model.classes_[[0, -1, 0, -1]]).predict(rows)
+        model.prune(rows, model.classes_[[0, -1, 0, -1]], [1, 2, 0, 0.5]).predict(rows)
+        pickle.loads(pickle.dumps(model))
     except (ValueError, TypeError) as error:
         raise AssertionError("a model loaded, but can't be used") from error
 
@@ -205,6 +210,10 @@ def fuzz_kernels(rng):
     rows = rng.choice([None, None, random_array(rng, (rng.randrange(40),), n_rows)])
     weights = random_array(rng, (n_rows,), 4) if rng.random() < 0.3 else None
     action = rng.randrange(5)
+    by_class = {
+        "class_weight": rng.choice([None, "balanced", {0: rng.choice([3, 1e-90, 1e90])}]),
+        "costs": rng.choice([None, None, {(0, 1): rng.choice([0, 1e-6, 4]), (1, 1): 0.5}]),
+    }
     if action == 0:
         parts = kernels.partition(codes, rng.randrange(-1, n_columns + 1), rows=rows)
         assert sum(map(len, parts.values())) == len(codes if rows is None else rows)
@@ -223,13 +232,14 @@ def fuzz_kernels(rng):
             max_depth=rng.choice([2, 6]),
             max_bins=rng.choice([2, 16, 255]),
             categorical=rng.choice(["auto", []]),
+            **by_class,
         ).fit(codes, labels, weights)
         size = rng.choice(model.path_).n_leaves
         assert model.with_leaves(size).get_n_leaves() == size
         model.predict_proba(random_array(rng, (40, n_columns), 20))
     else:
         kind = rng.choice(list(_ESTIMATORS.values()))
-        model = kind(categorical=rng.choice(["auto", []])).fit(codes, labels, weights)
+        model = kind(categorical=rng.choice(["auto", []]), **by_class).fit(codes, labels, weights)
         model.predict_proba(random_array(rng, (40, n_columns), 20))
 
 

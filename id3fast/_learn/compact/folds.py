@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._base.types import Array, Floats
-from ..._model.decision import log_losses
 from ...tree import Tree
 from .bins import mixed_bits
-from .path import Path
+from .path import Path, row_losses
 
 N_FOLDS = 5
 _LOWEST_PRICE, _PRICES_PER_DOUBLING = 0.25, 4
@@ -81,11 +80,11 @@ def held_out_losses(
     for depth in range(tree.max_depth - 1, -1, -1):
         tests = np.flatnonzero((tree.depth == depth) & (tree.feature >= 0))
         weights[tests] = weights[tree.child_start[tests]] + weights[tree.child_start[tests] + 1]
-    if objective == "accuracy":
-        each = (np.arange(tree.n_classes) != tree.label[:, None]).astype(np.float64)
-    else:
-        each = log_losses(tree)
-    sums = np.array([(weights * each).sum(axis=1), (weights * each**2).sum(axis=1)])
+    each = row_losses(tree, objective)
+    squares = each**2
+    if (scales := tree._decision.class_scales) is not None:
+        squares *= scales  # A scale multiplies a row's loss. It doesn't make more rows of it.
+    sums = np.array([(weights * each).sum(axis=1), (weights * squares).sum(axis=1)])
     path = Path(tree, objective)
     sizes, index = np.unique(
         path.sizes_at(prices * tree.weight[0] / total_weight), return_inverse=True

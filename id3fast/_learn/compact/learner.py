@@ -63,7 +63,9 @@ def learn_compact(rows: BinnedRows, policy: Policy) -> Model:
     if prices is not None and cv_sums is not None:
         np.fmin.at(cv_losses, path.sizes_at(prices) - 1, cv_sums[0] / total_weight)
     path.tree = _with_final_tests(sketch, rows)
-    grown = Grown(path.tree, policy.objective, path.losses / total_weight, cv_losses)
+    grown = Grown(
+        path.tree, policy.objective, path.losses / total_weight * path.unit, cv_losses * path.unit
+    )
     return Model(
         rows.bins.schema, rows.classes, path.subtree(size), shares_missing=False, grown=grown
     )

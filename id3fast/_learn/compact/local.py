@@ -11,7 +11,7 @@ from ..._base.backend import native
 from ..._base.threads import map_stoppable
 from ..._base.types import Array, Floats, Progress
 from ..._encoding.tables import Table
-from ..._encoding.targets import Training
+from ..._encoding.targets import Training, scaled_weights
 from ..._model.model import Model
 from ..._model.policy import Policy
 from ..._predict.predictor import Predictor
@@ -53,7 +53,8 @@ class LocalRows:
 
     def grow_folds(self) -> list[tuple[Tree, Floats]]:
         labels, n_classes = self._training.labels, len(self.classes)
-        dealt = deal(self._codes, labels, self._training.weights, n_classes)
+        dealt = deal(self._codes, labels, self._training.row_weights, n_classes)
+        scales = self._training.class_scales
 
         def grow_fold(fold: int, stop: threading.Event | None) -> tuple[Tree, Floats] | None:
             if self._progress:
@@ -61,10 +62,12 @@ class LocalRows:
             kept, held_out = dealt.kept(fold), dealt.held_out(fold)
             if not (kept.any() and len(rows := np.flatnonzero(held_out))):
                 return None
+            kept = scaled_weights(kept, labels, scales)
             tree, _ = decoded(self._grow(self._root(kept, 1), stop), self.bins)
             stops = leaves_of(tree, self._table.take(rows), self.classes)
             cells = stops * n_classes + labels[rows].astype(np.intp)
-            weights = np.bincount(cells, held_out[rows], tree.n_nodes * n_classes)
+            own = scaled_weights(held_out[rows], labels[rows], scales)
+            weights = np.bincount(cells, own, tree.n_nodes * n_classes)
             return tree, weights.reshape(-1, n_classes).astype(np.float64, copy=False)
 
         return [one for one in map_stoppable(grow_fold, range(N_FOLDS), self._n_threads) if one]

@@ -9,17 +9,32 @@ from ..._model.draft import Draft
 from ...tree import Tree
 
 
+def row_losses(tree: Tree, objective: str) -> Floats:
+    """[node, class]: the loss of a row of that class that stops there."""
+    if objective != "accuracy":
+        return log_losses(tree)
+    if (costs := tree._decision.costs_in_units(tree.n_classes)) is not None:
+        return costs.T.take(tree.label, axis=0)
+    wrong: Floats = (np.arange(tree.n_classes) != tree.label[:, None]).astype(np.float64)
+    return wrong
+
+
 class Path:
-    """Losses are sums over the rows: errors, with Brier's score to break ties, or log loss."""
+    """Losses are sums over the rows: errors or costs, or else log loss. Brier's score breaks ties.
+
+    Costs are counted in `Decision.cost_unit`s; `unit` turns losses back.
+    """
 
     def __init__(self, tree: Tree, objective: str) -> None:
         self.tree, starts = tree, tree.class_start[:-1]
         self.tolerance = CLASS_TIE * tree.weight.item(0)
-        if objective == "accuracy":  # Smoothing keeps each node's majority, so it needn't be run.
+        self.unit = tree._decision.cost_unit(tree.n_classes) if objective == "accuracy" else 1.0
+        if objective == "accuracy" and tree._decision.costs is None:
+            # Smoothing keeps each node's majority, so it needn't be run.
             losses = tree.weight - np.maximum.reduceat(tree.class_weight, starts)
         else:
             nodes = np.repeat(np.arange(tree.n_nodes), np.diff(tree.class_start))
-            each = log_losses(tree)[nodes, tree.class_index]
+            each = row_losses(tree, objective)[nodes, tree.class_index]
             losses = np.add.reduceat(tree.class_weight * each, starts)
         brier = tree.weight - np.add.reduceat(tree.class_weight**2, starts) / tree.weight
         self._kernel = native.Path(

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..._base.types import Array, Floats
 from ..._encoding.tables import Table
+from ..._encoding.targets import scaled_weights
 from ...tree import Tree
 from ..compact.bins import Bins, code_rows, mixed_bits, recoded
 from ..compact.folds import N_FOLDS, Deal, deal
@@ -76,7 +77,7 @@ def count_nodes(
                 weights=weights[wanted] if weights is not None and coding.survey.weighted else None,
             )
             parts.append(counts)
-    return add_counts(parts) if parts else None
+    return add_counts(parts).scaled(coding.survey.class_scales) if parts else None
 
 
 def count_held_out(partition: Partition, coding: Coding, trees: dict[int, Tree]) -> Counts | None:
@@ -91,7 +92,7 @@ def count_held_out(partition: Partition, coding: Coding, trees: dict[int, Tree])
             stops = leaves_of(tree, rows.table.take(own), classes)
             keys = np.stack([np.full(len(own), fold), stops, rows.labels[own]], 1, dtype=np.int32)
             parts.append(add_counts([Counts(keys, np.ones(len(own), np.int64), weights[own])]))
-    return add_counts(parts) if parts else None
+    return add_counts(parts).scaled(coding.survey.class_scales) if parts else None
 
 
 def _deal(rows: Encoded, codes: Array, n_classes: int) -> Deal:
@@ -108,7 +109,8 @@ def find_extremes(
     if (rows := coding.rows_of(partition)) is None:
         return None
     classes = coding.survey.classes
-    weights = np.bincount(leaves_of(tree, rows.table, classes), rows.weights, tree.n_nodes)
+    scaled = scaled_weights(rows.weights, rows.labels, coding.survey.class_scales)
+    weights = np.bincount(leaves_of(tree, rows.table, classes), scaled, tree.n_nodes)
     found = table_extremes(tree, rows.table, columns, classes)
     return Extremes(weights.astype(np.float64), np.array(found))
 

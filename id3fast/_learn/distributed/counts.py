@@ -7,6 +7,7 @@ import numpy as np
 
 from ..._base.backend import native
 from ..._base.types import Array, Floats, code_dtype
+from ..._encoding.targets import scaled_weights
 from ..batches import batch_of_nodes
 from .passes import Partition
 from .rows import Frontier, table_changed
@@ -27,6 +28,9 @@ class Counts(NamedTuple):
 
     def take(self, which: Array | slice) -> "Counts":
         return Counts(self.keys[which], self.n_rows[which], self.weights[which])
+
+    def scaled(self, class_scales: tuple[float, ...] | None) -> "Counts":
+        return self._replace(weights=scaled_weights(self.weights, self.keys[:, -1], class_scales))
 
     def of_column(self, column: int) -> "Counts":
         """Once summed: the cells whose keys start with that number."""
@@ -54,7 +58,7 @@ def count_partition(partition: Partition, frontier: Frontier, columns: range) ->
         labels=rows.labels,
         weights=rows.weights,
     )
-    return add_counts([counts])
+    return add_counts([counts]).scaled(survey.class_scales)
 
 
 def count_codes(

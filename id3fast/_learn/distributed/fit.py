@@ -1,5 +1,6 @@
 """From a Dask table to a model."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,6 +15,7 @@ from ..._base.errors import InputError
 from ..._base.phrases import named
 from ..._base.types import MAX_ROWS, Progress
 from ..._encoding.sources import read_table
+from ..._model.class_options import ClassOptions
 from ..._model.model import Model
 from ..._model.policy import Policy
 from ..compact.learner import learn_compact
@@ -35,6 +37,7 @@ def fit_partitions(
     sample_weight: Any,
     *,
     policy: Policy,
+    class_options: ClassOptions,
     categorical: object,
     backend: Backend,
     progress: Progress | None,
@@ -56,9 +59,11 @@ def fit_partitions(
     passes = Passes(X, y, sample_weight, progress)
     task_bytes = _task_bytes()
     survey = take_survey(passes, read_table(X._meta), categorical, sampled=policy.binary_tests)
+    policy = class_options.policy_for(policy, survey.classes, survey.class_weights)
+    survey = survey.with_class_scales(policy.class_scales)
     most_rows = int(np.clip(task_bytes // _bytes_per_row(survey), 1, MAX_ROWS))
     relearn = partial(_learn, passes, survey, most_rows)
-    model = relearn(policy)
+    model = replace(relearn(policy), has_row_weights=survey.weighted)
     warn_after_learning(
         model, policy, categorical=categorical, n_rows=survey.n_rows, relearn=relearn
     )

@@ -19,7 +19,7 @@ from .survey import Survey
 class Encoded(NamedTuple):
     table: Table
     labels: Array
-    weights: Floats | None
+    weights: Floats | None  # without class scales
 
 
 def encode_partition(partition: Partition, survey: Survey) -> Encoded | None:

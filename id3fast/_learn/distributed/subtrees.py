@@ -84,7 +84,13 @@ def _finish(job: tuple[Survey, Policy], bucket: OpenNodes, parcels: Any) -> Tree
     pairs = zip(survey.schema.n_categories, survey.n_codes, strict=True)
     table = Table(survey.schema, codes, numbers, [0 <= known < n for known, n in pairs])
     present, *first = batch_of_nodes(
-        table.n_values, codes=codes, numbers=numbers, nodes=nodes, labels=labels, weights=weights
+        table.n_values,
+        codes=codes,
+        numbers=numbers,
+        nodes=nodes,
+        labels=labels,
+        weights=weights,
+        class_scales=survey.class_scales,
     )
     if len(present) != len(bucket.nodes):
         raise table_changed()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -26,6 +26,7 @@ from ..._encoding.targets import (
     encode_labels,
     read_weights,
     refuse_continuous,
+    scaled_weights,
     without_weightless,
 )
 from ..._encoding.values import is_missing, sorted_values
@@ -42,12 +43,18 @@ MOST_CATEGORIES = 2**21  # in a nominal column, and classes
 class Survey:
     schema: Schema
     classes: Array
-    class_weights: Floats
+    class_weights: Floats  # with any class scales
     n_rows: int  # of positive weight
-    weighted: bool
+    weighted: bool  # by `sample_weight`
     # For counting, every column is codes: a number's is its position in `numbers`.
     n_codes: tuple[int, ...]
     numbers: tuple[Floats, ...]  # by column: its distinct numbers, then NaN if any is missing
+    # Rows are counted without these, which is quicker, and their sums are then scaled.
+    class_scales: tuple[float, ...] | None = None
+
+    def with_class_scales(self, scales: tuple[float, ...] | None) -> Survey:
+        weights = scaled_weights(self.class_weights, np.arange(len(self.classes)), scales)
+        return replace(self, class_weights=weights, class_scales=scales)
 
     def split_policy(self, policy: Policy) -> native.SplitPolicy:
         return split_policy(

@@ -64,7 +64,7 @@ class PartitionedCounts:
             class_index=present,
             class_weight=survey.class_weights[present],
         )
-        self.draft = Draft(Tree(len(survey.classes), *bare_root))
+        self.draft = Draft(Tree(len(survey.classes), *bare_root, None, policy.decision))
         self.root = OpenNodes(
             np.zeros(1, np.int64), np.array([survey.n_rows]), np.array([len(present)]), depth=0
         )

@@ -1,7 +1,7 @@
 """Inner cross-validation, which chooses the price of a leaf."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..nodes import Example, Node, Row
@@ -21,16 +21,16 @@ class Trial(NamedTuple):
 
 
 def deal(
-    examples: list[Example], n_bins: list[int], n_classes: int
+    examples: list[Example], n_bins: list[int], scales: Sequence[float]
 ) -> Iterator[tuple[list[Example], list[Example]]]:
     """Each fold's kept and held-out rows.
 
     Identical rows pool their weight. It is cut into equal units of at most 1, which go to the
-    folds in turn, by class and then by a hash of the bins.
+    folds in turn, by class and then by a hash of the bins. Only then does each class's scale apply.
     """
     pools: dict[tuple[int, int], list[Example]] = {}
     for example in examples:
-        key = example.label, _hashed(example.row, n_bins) >> n_classes.bit_length()
+        key = example.label, _hashed(example.row, n_bins) >> len(scales).bit_length()
         pools.setdefault(key, []).append(example)
     for fold in range(N_FOLDS):
         kept: list[Example] = []
@@ -42,7 +42,8 @@ def deal(
             n_held = n_units // N_FOLDS + ((fold - n_dealt) % N_FOLDS < n_units % N_FOLDS)
             for part, count in (kept, n_units - n_held), (held_out, n_held):
                 if count:
-                    part.append(pool[0]._replace(weight=count * (weight / n_units)))
+                    scaled = count * (weight / n_units) * scales[pool[0].label]
+                    part.append(pool[0]._replace(weight=max(scaled, math.ulp(0))))
             n_dealt += n_units
         if kept and held_out:
             yield kept, held_out
@@ -63,8 +64,8 @@ def cross_validate(
     n_prices = math.ceil(4 * math.log2(max(whole.losses[1] / 0.25, 1))) + 2
     trials, policy = [Trial(0.25 * 2 ** (k / 4), 0.0, 0.0) for k in range(n_prices)], grower.policy
     for kept, held_out in folds:
-        path = Path(grower.grow(kept, policy.most_grown_leaves), policy.objective, policy.decision)
-        sums = _sums_as_leaves(path, held_out)
+        path = grower.path_of(grower.grow(kept, policy.most_grown_leaves))
+        sums = _sums_as_leaves(path, held_out, policy.class_scales)
         for at, (price, loss, squares) in enumerate(trials):
             sizes = path.sizes(path.size_at(price * path.root.weight / whole.root.weight))
             reached = [sums[node] for node, size in sizes.items() if size == 1 and node in sums]
@@ -74,15 +75,17 @@ def cross_validate(
     return trials
 
 
-def _sums_as_leaves(path: Path, examples: list[Example]) -> dict[Node, tuple[float, float]]:
+def _sums_as_leaves(
+    path: Path, examples: list[Example], scales: Sequence[float] | None
+) -> dict[Node, tuple[float, float]]:
     """The losses, and their squares, of the rows that reach each node, if it were a leaf."""
     sums: dict[Node, tuple[float, float]] = {}
     for row, label, weight in examples:
-        visited = [path.root]
+        visited, scale = [path.root], scales[label] if scales else 1.0
         for node in visited:
             each = path.verdicts[node].row_loss(label, path.objective)
             loss, squares = sums.get(node, (0.0, 0.0))
-            sums[node] = loss + weight * each, squares + weight * each**2
+            sums[node] = loss + weight * each, squares + weight * scale * each**2
             if node.test is not None:
                 visited.append(node.children[node.test.branch(row)])
     return sums

@@ -5,7 +5,9 @@ import math
 from typing import NamedTuple, TypeAlias
 
 from ..._model.policy import Policy
+from ..costs import Costs
 from ..nodes import Example, Node, Test, class_weights, group_by_branch
+from .path import Path
 from .search import Search
 
 SCORE_STEP = 1e-9  # of the root's weight
@@ -27,6 +29,10 @@ class _Waiting(NamedTuple):
 class Grower(NamedTuple):
     policy: Policy
     is_ordered: list[bool]  # by column
+    costs: Costs | None
+
+    def path_of(self, root: Node) -> Path:
+        return Path(root, self.policy.objective, self.policy.decision, self.costs)
 
     def search(self, examples: list[Example]) -> Search:
         return Search(examples, self.is_ordered, self.policy.min_leaf)

@@ -8,6 +8,7 @@ from ..._encoding.targets import Training
 from ..._model.model import Grown, Model
 from ..._model.policy import Policy
 from ...tree import Tree
+from ..costs import costs_of
 from ..nodes import Example, examples_of, flatten, unflatten
 from .bins import Bins
 from .folds import Trial, chosen_price, cross_validate, deal
@@ -21,11 +22,11 @@ def learn_compact(training: Training, policy: Policy) -> Model:
     bins, n_classes = Bins(training.table, policy.max_bins), len(training.classes)
     rows, labels, weights = zip(*examples_of(training), strict=True)
     examples = list(map(Example, bins.rows, labels, weights))
-    grower = Grower(policy, bins.is_ordered)
+    costs = costs_of(policy.decision, n_classes)
+    grower = Grower(policy, bins.is_ordered, costs)
 
     def grow(plan: Plan) -> Path:
-        root = grower.grow(examples, policy.most_grown_leaves, plan)
-        return Path(root, policy.objective, policy.decision)
+        return grower.path_of(grower.grow(examples, policy.most_grown_leaves, plan))
 
     def size_on(path: Path) -> int:
         return path.size_within(policy.max_leaves) if policy.max_leaves else path.size_at(price)
@@ -35,7 +36,10 @@ def learn_compact(training: Training, policy: Policy) -> Model:
 
     path, price, trials = grow({}), 0.0, list[Trial]()
     if policy.max_leaves is None and path.root.test:
-        trials = cross_validate(grower, deal(examples, bins.counts, n_classes), path)
+        own = [1.0] * len(rows) if training.row_weights is None else training.row_weights.tolist()
+        unscaled = list(map(Example, bins.rows, labels, own))
+        folds = deal(unscaled, bins.counts, training.class_scales or [1.0] * n_classes)
+        trials = cross_validate(grower, folds, path)
         price = chosen_price(trials, path)
     if policy.lookahead and path.root.test:
         ahead = grow(plan_ahead(grower, examples, policy.max_leaves or size_on(path)))
@@ -49,6 +53,8 @@ def learn_compact(training: Training, policy: Policy) -> Model:
         for root in (path.root, path.subtree(size_on(path)))
     )
     losses = np.array([list(path.losses.values()), _cv_losses(path, trials)]) / path.root.weight
+    if costs and policy.objective == "accuracy":
+        losses *= costs.unit
     grown = Grown(whole, policy.objective, losses[0], losses[1])
     return Model(schema, training.classes, tree, shares_missing=False, grown=grown)
 
@@ -65,7 +71,8 @@ def resized(model: Model, n_leaves: int) -> Tree:
     """The tree of another size on a model's path."""
     assert model.grown is not None
     whole = model.grown.tree
-    path = Path(unflatten(whole, model.schema)[0], model.grown.objective, whole._decision)
+    costs = costs_of(whole._decision, whole.n_classes)
+    path = Path(unflatten(whole, model.schema)[0], model.grown.objective, whole._decision, costs)
     return flatten(
         path.subtree(n_leaves), model.schema, whole.n_classes, binary=True, decision=whole._decision
     )

@@ -4,7 +4,6 @@ import math
 
 from ..nodes import Example, Test, group_by_branch
 from .growth import SCORE_STEP, Grower, Plan
-from .path import Path
 from .search import Wanted
 
 
@@ -13,13 +12,13 @@ def plan_ahead(grower: Grower, examples: list[Example], n_leaves: int) -> Plan:
 
     The root may use `n_leaves`. Each child may use as many as the best completion gave it.
     """
-    policy, plan = grower.policy, Plan()
+    plan = Plan()
     pending = [(1, examples, n_leaves)]
     for number, own, allowance in pending:
         best, least = None, math.inf
         for test in _candidates(grower, own):
             root = grower.grow(own, 8 * allowance, {1: test}, depth=number.bit_length() - 1)
-            path = Path(root, policy.objective, policy.decision)
+            path = grower.path_of(root)
             loss = min(loss for size, loss in path.losses.items() if size <= allowance)
             if loss < least - path.tolerance:
                 best, least = (test, path), loss

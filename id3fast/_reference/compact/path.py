@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ..._model.decision import Decision
+from ..costs import Costs
 from ..decision import decide
 from ..nodes import Node
 
@@ -18,9 +19,9 @@ class Choice(NamedTuple):
 
 
 class Path:
-    def __init__(self, root: Node, objective: str, decision: Decision) -> None:
+    def __init__(self, root: Node, objective: str, decision: Decision, costs: Costs | None) -> None:
         self.root, self.objective, self.tolerance = root, objective, LOSS_TIE * root.weight
-        self.verdicts = decide(root, decision)
+        self.verdicts = decide(root, decision, costs)
         self.choices: dict[Node, dict[int, Choice]] = {}  # by the number of leaves
         for node in reversed(root.breadth_first()):
             self.choices[node] = self._choose(node)

@@ -1,0 +1,176 @@
+"""`class_weight` and `costs`: the options that name classes, and so wait for the training rows."""
+
+import datetime as dt
+import math
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from .._base.errors import InputError, UsageError, bad_option
+from .._base.phrases import Phrase, named
+from .._base.types import Array, Floats
+from .._encoding.targets import Training
+from .._encoding.values import plain, python_values
+from .decision import MOST_SCALE, Cost, fault_of_costs
+from .policy import Policy
+
+_WEIGHTS, _COSTS = named("class_weight"), Phrase("costs", "--cost")
+_MOST_LISTED = 8  # classes, in a message
+
+
+class ClassOptions:
+    """Checks at once whatever can be checked without the classes."""
+
+    def __init__(self, class_weight: object, costs: object) -> None:
+        self._is_balanced = isinstance(class_weight, str) and class_weight == "balanced"
+        self._weights = {} if self._is_balanced else _checked_weights(class_weight)
+        self._costs = _checked_costs(costs)
+
+    def applied(self, policy: Policy, training: Training) -> tuple[Policy, Training]:
+        """The policy with these options in it, and the rows with their classes' weights."""
+        if not (self._is_balanced or self._weights or self._costs):
+            return policy, training
+        totals = np.bincount(
+            training.labels.astype(np.intp), training.weights, len(training.classes)
+        )
+        policy = self.policy_for(policy, training.classes, totals.astype(np.float64))
+        return policy, training.with_class_scales(policy.class_scales)
+
+    def policy_for(self, policy: Policy, classes: Array, totals: Floats) -> Policy:
+        """`totals` has each class's sum of `sample_weight`."""
+        return policy.with_options(
+            class_scales=self._scales(classes, totals), costs=self._listed_costs(classes)
+        )
+
+    def _scales(self, classes: Array, totals: Floats) -> tuple[float, ...] | None:
+        """They leave the total weight as it is. None if they would all be 1."""
+        present = totals > 0
+        with np.errstate(all="ignore"):  # What goes out of range is refused below.
+            if self._is_balanced:
+                scales = np.where(present, totals.sum() / present.sum() / totals, 1.0)
+            elif self._weights:
+                given = self._by_position(classes)
+                given /= given[present].max()
+                scales = given * (totals.sum() / (given * totals).sum())
+            else:
+                return None
+        if (np.abs(scales - 1) <= 1e-12).all():
+            return None
+        if not 1 / MOST_SCALE <= scales.min() <= scales.max() <= MOST_SCALE:
+            raise InputError(
+                _WEIGHTS + f" would scale a class by more than {MOST_SCALE:g}, up or down; "
+                "give weights that are closer together",
+                option="class_weight",
+            )
+        return tuple(scales.tolist())
+
+    def _by_position(self, classes: Array) -> Floats:
+        places, given = _Places(classes), np.full(len(classes), np.nan)
+        strangers = []
+        for label, weight in self._weights.items():
+            if (place := places.find(label)) is None:
+                strangers.append(label)
+            else:
+                given[place] = weight
+        # As in scikit-learn, a spare key is no slip if every class has one: a fold may lack it.
+        if strangers and np.isnan(given).any():
+            raise places.unknown(strangers[0], _WEIGHTS, "class_weight")
+        given[np.isnan(given)] = 1
+        return given
+
+    def _listed_costs(self, classes: Array) -> tuple[Cost, ...] | None:
+        """Those that differ from the default."""
+        if not self._costs:
+            return None
+        places, listed = _Places(classes), {}
+        for pair, cost in self._costs.items():
+            actual, predicted = map(places.find, pair)
+            if actual is None or predicted is None:
+                raise places.unknown(pair[actual is not None], _COSTS, "costs")
+            if cost != (actual != predicted):
+                listed[actual, predicted] = cost
+        costs = tuple((*pair, cost) for pair, cost in sorted(listed.items()))
+        if costs and (fault := fault_of_costs(costs, len(classes))):
+            raise InputError(_COSTS + f" can't be used: {fault}", option="costs")
+        return costs or None
+
+
+class _Places:
+    """Finds a class by any value that means it."""
+
+    def __init__(self, classes: Array) -> None:
+        self._values, self._are_times = python_values(classes), classes.dtype.kind == "M"
+        self._places = {self._key(value): place for place, value in enumerate(self._values)}
+
+    def find(self, label: Any) -> int | None:
+        return self._places.get(self._key(label))
+
+    def _key(self, label: Any) -> Any:
+        label = plain_label(label)
+        if self._are_times and type(label) is dt.date:  # NumPy's days equal their midnights.
+            return dt.datetime.combine(label, dt.time())
+        return label
+
+    def unknown(self, label: Any, name: Phrase, option: str) -> InputError:
+        shown = ", ".join(map(repr, self._values[:_MOST_LISTED]))
+        more = ", ..." * (len(self._values) > _MOST_LISTED)
+        return InputError(
+            name + f" names {plain(label)!r}, which is not a class; the classes are {shown}{more}",
+            option=option,
+        )
+
+
+def plain_label(label: Any) -> Any:
+    """A NumPy scalar as Python's own, times included."""
+    if isinstance(label, np.datetime64 | np.timedelta64):
+        return python_values(np.array([label]))[0]
+    return plain(label)
+
+
+def _checked_weights(class_weight: object) -> dict[Any, float]:
+    if class_weight is None:
+        return {}
+    if not isinstance(class_weight, Mapping):
+        wanted = "'balanced' or a dict of weights by class"
+        raise bad_option("class_weight", wanted, class_weight, or_none=True)
+    for label, weight in class_weight.items():
+        if not 0 < _as_float(weight) < math.inf:
+            raise UsageError(
+                _WEIGHTS + f" gives {plain(label)!r} the weight {plain(weight)!r}; each must be "
+                "a positive, finite number",
+                option="class_weight",
+            )
+    return {label: float(weight) for label, weight in class_weight.items()}
+
+
+def _checked_costs(costs: object) -> dict[tuple[Any, Any], float]:
+    if costs is None:
+        return {}
+    wanted = "a dict such as {(actual, predicted): cost}"
+    if not isinstance(costs, Mapping):
+        raise bad_option("costs", wanted, costs, or_none=True)
+    for pair, cost in costs.items():
+        if not isinstance(pair, tuple) or len(pair) != 2:
+            raise UsageError(
+                f"costs must be {wanted}, but its key {pair!r} is not a pair of classes",
+                option="costs",
+            )
+        if not 0 <= _as_float(cost) < math.inf:
+            raise UsageError(
+                _COSTS + f" gives {tuple(map(plain, pair))!r} the cost {plain(cost)!r}; each must "
+                "be a finite number of at least 0",
+                option="costs",
+            )
+    return {pair: float(cost) + 0.0 for pair, cost in costs.items()}
+
+
+def _as_float(value: Any) -> float:
+    """NaN for what is not a number."""
+    if not isinstance(value, Real) or isinstance(value, bool | np.timedelta64):
+        return math.nan
+    try:
+        return float(value)
+    except OverflowError:
+        return math.inf
