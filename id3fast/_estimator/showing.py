@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from .._encoding.sources import table_of_row
 from .._encoding.tables import encode_like
 from .._export.nested import to_dict
 from .._export.text import to_text
+from .._export.view import Style
 from ..tree import Explanation, Rule
 from .fitted import Fitted
 
@@ -27,20 +29,33 @@ class Showing(Fitted):
         """
         return to_dict(self._model)
 
-    def to_text(self, *, max_depth: int | None = None) -> str:
+    def to_text(
+        self,
+        *,
+        max_depth: int | None = None,
+        node_numbers: bool = False,
+        class_names: Mapping[Any, str] | None = None,
+        merge_leaves: bool = False,
+    ) -> str:
         """The tree as indented text.
 
         Parameters
         ----------
         max_depth : int, optional
             The most tests to show on a path.
+        node_numbers : bool, default False
+            Whether to show each node's number in `tree_`, as ``#3``.
+        class_names : dict of class to str, optional
+            Names to show in place of some or all of the classes.
+        merge_leaves : bool, default False
+            Whether to show sibling leaves of one class as one leaf. The model doesn't change.
 
         Returns
         -------
         str
             One line a branch. A leaf shows its class and (rows) or (rows/errors).
         """
-        return to_text(self._model, max_depth)
+        return to_text(self._model, max_depth, Style(node_numbers, class_names, merge_leaves))
 
     def rules(self) -> list[Rule]:
         """The tree as rules, of which a complete row matches exactly one.
@@ -103,13 +118,32 @@ class Showing(Fitted):
 
         return to_sql(self._model)
 
-    def to_dot(self, *, max_depth: int | None = None) -> str:
+    def to_dot(
+        self,
+        *,
+        max_depth: int | None = None,
+        node_numbers: bool = False,
+        class_names: Mapping[Any, str] | None = None,
+        merge_leaves: bool = False,
+        class_colors: Mapping[Any, str] | None = None,
+        color_by: Any = None,
+    ) -> str:
         """The tree in Graphviz's language.
 
         Parameters
         ----------
         max_depth : int, optional
             The most tests to show on a path.
+        node_numbers : bool, default False
+            Whether to show each node's number in `tree_`, as ``#3``.
+        class_names : dict of class to str, optional
+            Names to show in place of some or all of the classes.
+        merge_leaves : bool, default False
+            Whether to show sibling leaves of one class as one leaf. The model doesn't change.
+        class_colors : dict of class to str, optional
+            Colours for some or all of the classes: ``"#rrggbb"``, or matplotlib's names.
+        color_by : class, optional
+            Shade every box by its rate of this class.
 
         Returns
         -------
@@ -117,9 +151,20 @@ class Showing(Fitted):
         """
         from .._export.pictures.dot import to_dot
 
-        return to_dot(self._model, max_depth)
+        style = Style(node_numbers, class_names, merge_leaves, class_colors, color_by)
+        return to_dot(self._model, max_depth, style)
 
-    def plot(self, *, max_depth: int | None = None, ax: Axes | None = None) -> Figure:
+    def plot(
+        self,
+        *,
+        max_depth: int | None = None,
+        ax: Axes | None = None,
+        node_numbers: bool = False,
+        class_names: Mapping[Any, str] | None = None,
+        merge_leaves: bool = False,
+        class_colors: Mapping[Any, str] | None = None,
+        color_by: Any = None,
+    ) -> Figure:
         """Draw the tree with matplotlib, which the `plot` extra installs.
 
         Parameters
@@ -128,6 +173,16 @@ class Showing(Fitted):
             The most tests to show on a path.
         ax : matplotlib.axes.Axes, optional
             Where to draw. By default, on a new figure of the size that the tree needs.
+        node_numbers : bool, default False
+            Whether to show each node's number in `tree_`, as ``#3``.
+        class_names : dict of class to str, optional
+            Names to show in place of some or all of the classes.
+        merge_leaves : bool, default False
+            Whether to show sibling leaves of one class as one leaf. The model doesn't change.
+        class_colors : dict of class to str, optional
+            Colours for some or all of the classes: ``"#rrggbb"``, or matplotlib's names.
+        color_by : class, optional
+            Shade every box by its rate of this class.
 
         Returns
         -------
@@ -135,7 +190,8 @@ class Showing(Fitted):
         """
         from .._export.pictures.plot import plot_model
 
-        return plot_model(self._model, max_depth, ax)
+        style = Style(node_numbers, class_names, merge_leaves, class_colors, color_by)
+        return plot_model(self._model, max_depth, ax, style)
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         """What a notebook shows."""

@@ -144,9 +144,11 @@ class Wording:
     def outcome(self, node: int) -> str:
         """A node's class, with (rows) or (rows/errors)."""
         counts = self._model.counts
-        rows, errors = counts.weight[node], counts.errors[node]
+        return self.counted_class(self.tree.label[node], counts.weight[node], counts.errors[node])
+
+    def counted_class(self, label: int, rows: float, errors: float) -> str:
         text = weight_text(rows) + (f"/{weight_text(errors)}" if errors else "")
-        return f"{self.classes[self.tree.label[node]]} ({text})"
+        return f"{self.classes[label]} ({text})"
 
 
 def _mixes_text(values: Any) -> bool:

@@ -25,6 +25,7 @@ from matplotlib.figure import Figure
 import id3fast
 from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier, plot_tree
 from id3fast._export.pictures.plot import picture_bytes
+from id3fast._export.pictures.rates import rate_text
 
 matplotlib.use("agg")
 # matplotlib's warnings, such as of a missing glyph, count too.
@@ -134,7 +135,9 @@ def plot_quietly(model, **options):
 
 
 def test_boxes_edges_and_legend(texts_of):
-    expected = ["p", "q", "soil", "6 rows", "clay", "p", "4 rows, 1 wrong", "loam", "q", "2 rows"]
+    expected = ["p", "q", "soil", "6 rows (100%)", "p: 50%", "q: 50%"]
+    expected += ["clay", "p", "4 rows (67%)", "p: 75%", "q: 25%"]
+    expected += ["loam", "q", "2 rows (33%)", "q: 100%"]
     assert sorted(texts_of(soil())) == sorted(expected)
 
 
@@ -155,7 +158,7 @@ def test_bars_show_the_class_mix_in_the_colours_of_the_legend():
 
 
 def test_a_bare_leaf(texts_of):
-    assert sorted(texts_of(model_of("ab", "pp"))) == ["2 rows", "p", "p"]
+    assert sorted(texts_of(model_of("ab", "pp"))) == ["2 rows (100%)", "p", "p", "p: 100%"]
 
 
 def test_max_depth_trims_and_says_so():
@@ -163,7 +166,7 @@ def test_max_depth_trims_and_says_so():
     for texts in (plot_texts(model.plot(max_depth=1)), dot_texts(model, max_depth=1)):
         assert texts.count("+ 2 branches") == 2
         assert "Trimmed to depth 1" in texts
-        assert "1 row" not in texts
+        assert "1 row (25%)" not in texts
     assert "Trimmed to depth 0" in plot_texts(model.plot(max_depth=0))
     assert plot_texts(model.plot(max_depth=2)) == plot_texts(model.plot())
 
@@ -194,6 +197,131 @@ def test_long_text_is_wrapped_and_keeps_both_ends(texts_of):
     assert "the number of years spent in education" in " ".join(texts)
     ends = [text.strip("…x") for text in texts if text.startswith("…")]
     assert ends == ["first", "second"]
+
+
+# Counts and rates
+
+
+def test_weights_are_not_called_rows(texts_of):
+    model = ID3Classifier().fit({"x": list("aab")}, list("pqq"), [1500, 499.5, 0.5])
+    texts = texts_of(model)
+    assert {"weight 2,000 (100%)", "weight 0.5 (0.025%)", "p: 75%"} <= set(texts)
+    assert not any("row" in text for text in texts)
+
+
+def test_rare_rates_keep_their_digits(texts_of):
+    model = ID3Classifier().fit({"x": list("aabb")}, list("pqpq"), [99_999, 1, 99_960, 40])
+    assert {"q: 0.001%", "p: 99.999%", "q: 0.04%", "p: 99.96%"} <= set(texts_of(model))
+
+
+def test_rates_at_the_extremes():
+    shares = [0, 1e-30, 0.0999, 0.1, 0.5, 0.904, 1 - 1e-12, 1]
+    expected = ["0%", "1e-28%", "10%", "10%", "50%", "90.4%", ">99.9999999%", "100%"]
+    assert list(map(rate_text, shares)) == expected
+
+
+def test_class_weights_and_costs_change_the_class_but_no_count(texts_of):
+    X, y = {"x": list("aaaaabbbbb")}, list("ppppqppppp")
+    expected = {"10 rows (100%)", "q: 10%", "5 rows (50%)", "p: 80%", "q: 20%"}
+    for options, note in [
+        ({"class_weight": {"p": 1, "q": 7}}, "Class weights choose each leaf's class"),
+        ({"costs": {("q", "p"): 7}}, "Each leaf takes the class of least expected cost"),
+    ]:
+        texts = texts_of(ID3Classifier(**options).fit(X, y))
+        assert {*expected, note} <= set(texts)
+        assert texts.count("q") == 2  # the legend and a leaf
+
+
+def test_many_classes_give_the_most_frequent_rates_and_the_focus():
+    model = model_of("a" * 20, "p" * 8 + "q" * 5 + "r" * 4 + "stu")
+    for color_by, expected in [
+        (None, ["p: 40%", "q: 25%", "r: 20%", "3 others: 15%"]),
+        ("u", ["p: 40%", "q: 25%", "u: 5%", "3 others: 30%"]),
+    ]:
+        assert plot_texts(model.plot(color_by=color_by))[-4:] == expected
+
+
+# Options
+
+
+@pytest.fixture(params=["plot", "dot"])
+def texts_with(request):
+    if request.param == "dot":
+        return dot_texts
+    return lambda model, **options: plot_texts(model.plot(**options))
+
+
+def box_colours(figure):
+    shapes = figure.axes[0].collections[0]
+    pairs = zip(shapes.get_facecolor(), shapes.get_edgecolor(), strict=True)
+    return [(to_hex(fill), to_hex(border)) for fill, border in pairs if border[3]]
+
+
+def test_merged_leaves_add_up_and_keep_their_numbers(texts_with):
+    model = model_of("aaabbccc", "ppqqqppp")
+    texts = texts_with(model, merge_leaves=True, node_numbers=True)
+    assert {"in {a, c}", "6 rows (75%)", "p: 83%", "q: 17%"} <= set(texts)
+    assert [text for text in texts if text.startswith("#")] == ["#0", "#1,#3", "#2"]
+
+
+def test_a_long_merged_group_is_shortened(texts_with):
+    model = model_of([f"shop{i:03}" for i in range(300)], "p" * 200 + "q" * 100)
+    assert "+196 more}" in " ".join(texts_with(model, merge_leaves=True))
+
+
+def test_display_names_stay_text(texts_with):
+    texts = texts_with(
+        model_of(range(len(AWKWARD)), range(len(AWKWARD))), class_names=dict(enumerate(AWKWARD))
+    )
+    for shown in AWKWARD.values():
+        assert texts.count(shown) == 2, shown
+        assert f"{shown}: 100%" in texts
+
+
+def test_chosen_colours_are_used_and_not_given_to_others():
+    colours = box_colours(soil().plot(class_colors={"q": "#0072B2"}))
+    assert colours[2][1] == "#0072b2" != colours[1][1]
+    source = soil().to_dot(class_colors={"p": "red", "q": "#0f0"})
+    assert ' color="#ff0000"' in source
+    assert ' color="#00ff00"' in source
+
+
+def test_color_by_darkens_boxes_as_the_rate_rises():
+    model = ID3Classifier().fit({"x": list("abbcc")}, [1, 1, 0, 1, 0], [1e5, 1e5, 10, 1e5, 40])
+    figure = model.plot(color_by=0)
+    root, a, b, c = (fill for fill, _ in box_colours(figure))
+    assert "#ffffff" == a > b > root > c
+    assert {"0: 0%", "0: 0% to 0.04%"} <= set(plot_texts(figure))
+    assert all(f'fillcolor="{fill}"' in model.to_dot(color_by=0) for fill in (root, a, b, c))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_nothing_overlaps_with_every_option(seed):
+    model = fit_quietly(ID3Classifier(), *random_table(seed, most_rows=40))
+    first = model.classes_[0]
+    options = {"node_numbers": True, "merge_leaves": True, "class_names": {first: "long " * 9}}
+    assert_nothing_overlaps(plot_quietly(model, max_depth=2, color_by=first, **options).axes[0])
+
+
+@pytest.mark.parametrize("method", ["plot", "to_dot"])
+@pytest.mark.parametrize(
+    ("option", "value", "message"),
+    [
+        ("color_by", "r", "'r', which is not a class; the classes are 'p', 'q'"),
+        ("color_by", ["p"], "not a class"),
+        ("class_colors", ["red"], "a dict by class"),
+        ("class_colors", {"r": "red"}, "not a class"),
+        ("class_colors", {"p": 3}, "must give text"),
+        ("class_colors", {"p": "none"}, "a colour must be"),
+        ("class_colors", {"p": '#fff" label="x'}, "a colour must be"),
+        ("class_colors", {"p": "#ffffff\n"}, "a colour must be"),
+    ],
+)
+def test_bad_colours_are_named(method, option, value, message):
+    with pytest.raises(id3fast.InputError, match=f"{option}.*{message}") as caught:
+        getattr(soil(), method)(**{option: value})
+    assert caught.value.option == option
+    assert pyplot.get_fignums() == []
 
 
 # Chinese
@@ -263,7 +391,7 @@ def test_chinese_without_a_font(monkeypatch):
 def test_public_trees(name, estimator, max_depth):
     model = fit_quietly(estimator(), *public_table(name))
     assert_nothing_overlaps(plot_quietly(model, max_depth=max_depth).axes[0])
-    assert f"{model.tree_.weight[0]:.0f} rows" in dot_texts(model, max_depth=max_depth)
+    assert f"{model.tree_.weight[0]:,.0f} rows (100%)" in dot_texts(model, max_depth=max_depth)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -336,7 +464,7 @@ def test_a_huge_tree_is_trimmed(fit):
 def test_a_root_with_too_many_branches_keeps_the_heaviest():
     values = [*range(300), 299, 299]
     texts = notebook_texts(model_of(map(str, values), values))
-    assert {"3 rows", "+ 280 branches", "280 other classes"} <= set(texts)
+    assert {"3 rows (0.99%)", "+ 280 branches", "280 other classes"} <= set(texts)
 
 
 def test_max_depth_draws_more_than_the_default():
@@ -496,9 +624,19 @@ def test_awkward_groups_stay_text(seed):
         assert sum(" row" in text for text in texts) == model.tree_.n_nodes
 
 
-def test_nothing_overlaps_in_a_compact_tree_of_adult():
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"node_numbers": True, "color_by": ">50K", "class_names": {"<=50K": "low income"}}],
+)
+def test_sixteen_leaves_of_adult_are_legible_on_a4(options):
     model = CompactTreeClassifier(max_leaves=16).fit(*public_table("adult"))
-    assert_nothing_overlaps(model.plot().axes[0])
+    figure = model.plot(**options)
+    assert sum(" row" in text for text in plot_texts(figure)) == 31
+    assert (np.sort(figure.get_size_inches()) * 25.4 <= [210, 297]).all()
+    for dpi in (100, 300):
+        figure.set_dpi(dpi)
+        assert_nothing_overlaps(figure.axes[0])
+        assert min(text.get_fontsize() for text in figure.axes[0].texts) >= 7
 
 
 def test_the_path_shows_both_losses_and_the_chosen_size():

@@ -1,14 +1,15 @@
 """`to_text` shows real names and values, with each leaf's rows and errors."""
 
 import datetime as dt
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 from awkward import awkward_compact, awkward_table
-from helpers import EXAMPLES, fit_quietly, garden_tree
+from helpers import EXAMPLES, fit_quietly, garden_tree, random_table
 
-from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier
+from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier, InputError
 from id3fast._base.words import percent_text
 
 
@@ -153,3 +154,86 @@ def test_the_classic_form_refuses_groups():
     with pytest.raises(ValueError, match=r"groups of values.*'soil'.*rules\(\)"):
         garden_tree().to_dict()
     assert garden_tree().with_leaves(1).to_dict() == "p"
+
+
+def test_class_weights_and_costs_change_the_class_but_no_count():
+    X, y = {"x": list("aaaaabbbbb")}, list("ppppqppppp")
+    for options in {"class_weight": {"p": 1, "q": 7}}, {"costs": {("q", "p"): 7}}:
+        assert ID3Classifier(**options).fit(X, y).to_text() == "x = a: q (5/4)\nx = b: p (5)"
+
+
+def test_numbers_and_display_names(weather):
+    assert weather.to_text(node_numbers=True, class_names={"yes": "play\n"}).split("\n")[:4] == [
+        "#0 (root)",
+        '#1 outlook = overcast: "play\\n" (4)',
+        "#2 outlook = rainy",
+        '|   #4 windy = False: "play\\n" (3)',
+    ]
+    assert weather.to_text(node_numbers=True, max_depth=0) == "#0 yes (14/5) ..."
+    assert weather.to_text(max_depth=0, class_names={"yes": "no", "no": "yes"}) == "no (14/5) ..."
+
+
+def test_times_as_classes_take_display_names():
+    model = ID3Classifier().fit({"x": ["a"]}, np.array(["2024-03-01"], "M8[ns]"))
+    for key in model.classes_[0], np.datetime64("2024-03-01"), pd.Timestamp("2024-03-01"):
+        assert model.to_text(class_names={key: "spring"}) == "spring (1)"
+
+
+@pytest.mark.parametrize(
+    ("cells", "classes", "expected"),
+    [
+        (list("aaabc"), "ppqqp", ["#1,#3 x in {a, c}: p (4/1)", "#2 x = b: q (1)"]),
+        (["a", "b", None], "pqp", ["#1,#3 x = a or missing: p (2)", "#2 x = b: q (1)"]),
+        ([1.0, 2.0, None], "pqq", ["#1 x <= 1.5: p (1)", "#2,#3 x > 1.5 or missing: q (2)"]),
+        (
+            [1.0, 2.0, 2.0, 2.0, None],
+            "pppqq",
+            ["#1,#2 x is not missing: p (4/1)", "#3 x is missing: q (1)"],
+        ),
+    ],
+)
+def test_merged_leaves_join_their_conditions(cells, classes, expected):
+    model = ID3Classifier().fit({"x": cells}, list(classes))
+    assert model.to_text(merge_leaves=True, node_numbers=True).split("\n")[1:] == expected
+
+
+def test_a_test_whose_leaves_all_agree_shows_as_a_leaf():
+    X, y, weights = {"x": list("aabb")}, list("pqpq"), [99, 1, 60, 40]
+    for model in ID3Classifier(), CompactTreeClassifier(max_leaves=2, objective="log_loss"):
+        assert model.fit(X, y, weights).get_n_leaves() == 2
+        assert model.to_text(merge_leaves=True) == "p (200/41)"
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_merged_leaves_count_the_rows_that_predict_sends_there(seed):
+    X, y = random_table(seed, missing=seed % 3 != 1)
+    compact = CompactTreeClassifier(max_leaves=12, objective="log_loss")
+    model = fit_quietly([ID3Classifier(max_depth=3), C45Classifier(), compact][seed % 3], X, y)
+    paths = [
+        {step.node for step in model.explain(row).steps} for row in zip(*X.values(), strict=True)
+    ]
+    predicted, seen = model.predict(X), np.zeros(len(y), int)
+    text = model.to_text(merge_leaves=True, node_numbers=True)
+    for numbers, label, rows, errors in re.findall(r"(#\S+) (?:.*: )?(\S+) \((\d+)/?(\d*)\)", text):
+        nodes = set(map(int, re.findall(r"\d+", numbers)))
+        here = np.array([bool(nodes & path) for path in paths])
+        assert set(map(str, predicted[here])) == {label}
+        assert (here.sum(), (predicted != y)[here].sum()) == (int(rows), int(errors or 0))
+        seen += here
+    assert (seen == 1).all()
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "message"),
+    [
+        ("node_numbers", "no", "True or False"),
+        ("merge_leaves", None, "True or False"),
+        ("class_names", ["a", "b"], "a dict by class"),
+        ("class_names", {"maybe": "a"}, "'maybe', which is not a class"),
+        ("class_names", {"yes": 1}, "must give text"),
+        ("class_names", {"yes": "no"}, "two classes as 'no'"),
+    ],
+)
+def test_bad_options_are_named(weather, option, value, message):
+    with pytest.raises(InputError, match=f"{option}.*{message}"):
+        weather.to_text(**{option: value})

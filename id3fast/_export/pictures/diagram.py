@@ -7,44 +7,58 @@ from typing import Any, NamedTuple, TypeAlias
 
 from ..._base.words import counted
 from ..._model.wording import check_max_depth
-from .colours import LINE, OTHER_CLASSES, PAPER, class_colours, tint
-from .labels import wrap, wrap_apart
-from .readers import Node, Reader
+from .colours import LINE, OTHER_CLASSES, PAPER, class_colours, shade, tint
+from .labels import wrap_apart
+from .rates import rate_text
+from .readers import Key, Node, Reader
 
 _MOST_KEPT_BRANCHES = 20  # of a root that has too many to show
+_MOST_RATES = 4  # lines in a box, the last of which may be for all other classes
+_SHADES = 5  # in the legend
 _Labels: TypeAlias = dict[str, tuple[str, ...]]
 
 
 class Box(NamedTuple):
     parent: int  # a position among the boxes, or -1
     depth: int
-    branch: tuple[str, ...]  # these three are lines of text
+    branch: tuple[str, ...]  # these four are lines of text
     title: tuple[str, ...]
     details: tuple[str, ...]
+    rates: tuple[str, ...] = ()
     fill: str = PAPER
     border: str = LINE
     bar: tuple[tuple[str, float], ...] = ()  # the class mix: colours and their shares
     hides_branches: bool = False
     is_group: bool = False  # whether the branch lists several values
+    is_leaf: bool = False
+    number: str = ""
+
+
+class Entry(NamedTuple):
+    """Of the legend."""
+
+    colours: tuple[str, ...]  # one for a class, several for a scale, and none for a note
+    lines: tuple[str, ...]
 
 
 class Diagram(NamedTuple):
     boxes: list[Box]  # breadth first
-    legend: list[tuple[str, tuple[str, ...]]]  # colours and their lines of text
+    legend: list[Entry]
     caption: str  # how the tree was trimmed; empty if it is whole
     overflowed: bool  # it shows less than max_depth asked for
 
     @property
     def text(self) -> str:
-        lines = [line for box in self.boxes for line in (*box.branch, *box.title, *box.details)]
-        return "".join([*lines, *(line for _, name in self.legend for line in name), self.caption])
+        parts = [
+            (*box.branch, *box.title, *box.details, *box.rates, box.number) for box in self.boxes
+        ]
+        return "".join(map("".join, [*parts, *(entry.lines for entry in self.legend)]))
 
 
 def make_diagram(reader: Reader, max_depth: int | None, most_boxes: float = math.inf) -> Diagram:
     """As many whole levels as both limits allow."""
     check_max_depth(max_depth)
-    colours = class_colours(reader.classes)
-    shown: list[tuple[Node, int, int, int]] = []  # with the parent, depth and hidden branches
+    shown: list[tuple[Any, int, int, int]] = []  # with the parent, depth and hidden branches
     level: list[tuple[int, Any]] = [(-1, reader.root)]  # each node, after its parent's box
     depth = n_left_out = 0
     while True:
@@ -60,20 +74,19 @@ def make_diagram(reader: Reader, max_depth: int | None, most_boxes: float = math
         first = len(shown)
         for (parent, node), children in zip(level, families, strict=True):
             n_hidden = 0 if goes_on else len(children)
-            shown.append((reader.read(node), parent, depth, n_hidden))
+            shown.append((node, parent, depth, n_hidden))
         if not goes_on:
             break
         level = [(first + i, child) for i, children in enumerate(families) for child in children]
         depth += 1
-    labels = wrap_apart(
-        [*colours, *(text for one, *_ in shown for text in (one.branch, one.title))]
-    )
-    boxes = [_box(*one, colours, labels) for one in shown]
+    nodes = reader.read([node for node, *_ in shown])
+    painter = _Painter(reader.key, nodes)
+    boxes = [painter.box(node, *place) for node, (_, *place) in zip(nodes, shown, strict=True)]
     if n_left_out:
         boxes.append(Box(0, 1, (), (), (_more_branches(n_left_out),), hides_branches=True))
     caption = f"Trimmed to depth {depth}" if n_below or n_left_out else ""
-    legend = _legend(colours, len(reader.classes), labels)
-    return Diagram(boxes, legend, caption, wanted or n_left_out > 0)
+    notes = [Entry((), (note,)) for note in (reader.key.note, caption) if note]
+    return Diagram(boxes, painter.legend() + notes, caption, wanted or n_left_out > 0)
 
 
 def _heaviest(reader: Reader, children: Any, count: int) -> list[Any]:
@@ -81,15 +94,81 @@ def _heaviest(reader: Reader, children: Any, count: int) -> list[Any]:
     return [children[i] for i in sorted(kept)]
 
 
-def _box(
-    node: Node, parent: int, depth: int, n_hidden: int, colours: dict[str, str], labels: _Labels
-) -> Box:
-    details = (*wrap(node.rows), *([_more_branches(n_hidden)] if n_hidden else []))
-    border = colours.get(node.title, OTHER_CLASSES) if node.is_leaf else LINE
-    fill = tint(border) if node.is_leaf else PAPER
-    words = labels[node.branch], labels[node.title], details
-    bar = _bar(node.mix, colours)
-    return Box(parent, depth, *words, fill, border, bar, n_hidden > 0, node.is_group)
+class _Painter:
+    """Gives the nodes of one picture their lines of text and their colours."""
+
+    def __init__(self, key: Key, nodes: list[Node]) -> None:
+        self._key, focus = key, key.focus
+        weights = key.classes if focus is None else key.classes | {focus: math.inf}
+        self._colours = class_colours(weights, key.colours)
+        self._ranks = {name: rank for rank, name in enumerate(key.classes)}
+        rated = (name for node in nodes for name in self._rated(node))
+        texts = (text for node in nodes for text in (node.branch, node.title))
+        self._labels: _Labels = wrap_apart([*self._colours, *rated, *texts])
+        # The scale ends at the highest rate shown, or a rare class would leave every box white.
+        self._top_rate = max(map(self._focus_rate, nodes)) or 1.0
+
+    def box(self, node: Node, parent: int, depth: int, n_hidden: int) -> Box:
+        border = self._colours.get(node.title, OTHER_CLASSES) if node.is_leaf else LINE
+        if self._key.focus is None:
+            fill = tint(border) if node.is_leaf else PAPER
+        else:
+            fill = self._shade(self._focus_rate(node) / self._top_rate)
+        return Box(
+            parent,
+            depth,
+            self._labels[node.branch],
+            self._labels[node.title],
+            (*[node.size] * bool(node.size), *[_more_branches(n_hidden)] * bool(n_hidden)),
+            self._rates(node),
+            fill,
+            border,
+            _bar(node.mix, self._colours),
+            hides_branches=n_hidden > 0,
+            is_group=node.is_group,
+            is_leaf=node.is_leaf,
+            number=node.number,
+        )
+
+    def legend(self) -> list[Entry]:
+        legend = [Entry((colour,), self._labels[name]) for name, colour in self._colours.items()]
+        if n_others := len(self._key.classes) - len(self._colours):
+            others = counted(str(n_others), "other class", "other classes")
+            legend.append(Entry((OTHER_CLASSES,), (others,)))
+        if self._key.focus is not None:
+            shades = tuple(self._shade(step / (_SHADES - 1)) for step in range(_SHADES))
+            lines = self._named(self._key.focus, f"0% to {rate_text(self._top_rate)}")
+            legend.append(Entry(shades, lines))
+        return legend
+
+    def _focus_rate(self, node: Node) -> float:
+        focus = self._key.focus
+        return 0.0 if focus is None else node.mix.get(focus, 0.0) / sum(node.mix.values())
+
+    def _shade(self, level: float) -> str:
+        return shade(self._colours.get(self._key.focus or "", OTHER_CLASSES), level)
+
+    def _rated(self, node: Node) -> list[str]:
+        """The classes whose rates a box gives: the focus, a leaf's own, then the most frequent."""
+        if not node.mix:
+            return []
+        wanted = [self._key.focus, node.title if node.is_leaf else None]
+        frequent = heapq.nlargest(_MOST_RATES + 1, node.mix, key=node.mix.__getitem__)
+        names = [name for name in dict.fromkeys([*wanted, *frequent]) if name is not None]
+        return names if len(names) <= _MOST_RATES else names[: _MOST_RATES - 1]
+
+    def _rates(self, node: Node) -> tuple[str, ...]:
+        rated, total = set(self._rated(node)), sum(node.mix.values())
+        lines: list[str] = []
+        for name in sorted(rated, key=self._ranks.__getitem__):
+            lines += self._named(name, rate_text(node.mix.get(name, 0.0) / total))
+        if others := [count for name, count in node.mix.items() if name not in rated]:
+            lines.append(f"{counted(len(others), 'other')}: {rate_text(sum(others) / total)}")
+        return tuple(lines)
+
+    def _named(self, name: str, text: str) -> tuple[str, ...]:
+        *first, last = self._labels[name]
+        return (*first, f"{last}: {text}")
 
 
 def _bar(mix: dict[str, float], colours: dict[str, str]) -> tuple[tuple[str, float], ...]:
@@ -102,12 +181,3 @@ def _bar(mix: dict[str, float], colours: dict[str, str]) -> tuple[tuple[str, flo
 
 def _more_branches(count: int) -> str:
     return "+ " + counted(str(count), "branch", "branches")
-
-
-def _legend(
-    colours: dict[str, str], n_classes: int, labels: _Labels
-) -> list[tuple[str, tuple[str, ...]]]:
-    legend = [(colour, labels[name]) for name, colour in colours.items()]
-    if n_others := n_classes - len(colours):
-        legend.append((OTHER_CLASSES, (counted(str(n_others), "other class", "other classes"),)))
-    return legend

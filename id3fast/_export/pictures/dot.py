@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..._model.model import Model
+from ..view import PLAIN, Style
 from .colours import FAINT_INK, INK, LINE
-from .diagram import Box, Diagram, make_diagram
+from .diagram import Box, Diagram, Entry, make_diagram
 from .readers import ModelReader
 
 _WIDEST_UPRIGHT_LEVEL = 8  # A tree with more boxes side by side grows sideways.
@@ -15,8 +16,8 @@ _LEGEND_COLUMNS = 5
 _FONT = f'fontname="Helvetica", fontcolor="{INK}"'
 
 
-def to_dot(model: Model, max_depth: int | None = None) -> str:
-    diagram = make_diagram(ModelReader(model), max_depth)
+def to_dot(model: Model, max_depth: int | None = None, style: Style = PLAIN) -> str:
+    diagram = make_diagram(ModelReader(model, style), max_depth)
     widest = max(Counter(box.depth for box in diagram.boxes).values())
     direction, gap = ("LR", 0.7) if widest > _WIDEST_UPRIGHT_LEVEL else ("TB", 0.3)
     lines = [
@@ -27,8 +28,9 @@ def to_dot(model: Model, max_depth: int | None = None) -> str:
         f'  edge [arrowhead=none, color="{LINE}", {_FONT}, fontsize=10]',
     ]
     for number, box in enumerate(diagram.boxes):
-        style = "rounded,filled,dashed" if box.hides_branches else "rounded,filled"
-        look = f'style="{style}", color="{box.border}", fillcolor="{box.fill}"'
+        shape = "rounded," * box.is_leaf + "filled" + ",dashed" * box.hides_branches
+        look = f'style="{shape}", color="{box.border}", fillcolor="{box.fill}"'
+        look += ", penwidth=1.6" * box.is_leaf
         lines.append(f"  {number} [{look}, label=<{_content(box)}>]")
         if box.parent >= 0:
             label = _table([f"<td>{_text(box.branch)}</td>"], padding=2)
@@ -60,23 +62,30 @@ def _centred(cells: str, width: int, height: int) -> str:
     )
 
 
+def _small(lines: Sequence[str]) -> str:
+    return f'<font point-size="9">{_text(lines)}</font>'
+
+
 def _content(box: Box) -> str:
     parts = [(colour, width) for colour, share in box.bar if (width := round(share * _BAR_WIDTH))]
     bar = "".join(_patch(colour, width, 4) for colour, width in parts)
     rows = [
-        f"<td>{_text(box.title)}</td>",
-        f'<td><font point-size="9" color="{FAINT_INK}">{_text(box.details)}</font></td>',
+        f"<td>{_small([box.number + ' ']) if box.number else ''}{_text(box.title)}</td>",
+        f"<td>{_small([*box.details, *box.rates])}</td>",
         _centred(bar, sum(width for _, width in parts), 4),
     ]
     return _table(rows, padding=1)
 
 
+def _entry(entry: Entry) -> str:
+    if not entry.colours:
+        return f'<td colspan="2"><font color="{FAINT_INK}">{_text(entry.lines)}  </font></td>'
+    patches = "".join(_patch(colour, 9, 9) for colour in entry.colours)
+    swatch = _centred(patches, 9 * len(entry.colours), 9)
+    return f'{swatch}<td align="left">{_text(entry.lines)}  </td>'
+
+
 def _legend(diagram: Diagram) -> str:
-    entries = [
-        f'{_centred(_patch(colour, 9, 9), 9, 9)}<td align="left">{_text(name)}  </td>'
-        for colour, name in diagram.legend
-    ]
-    if diagram.caption:
-        entries.append(f'<td colspan="2"><font color="{FAINT_INK}">{diagram.caption}</font></td>')
+    entries = [_entry(entry) for entry in diagram.legend]
     starts = range(0, len(entries), _LEGEND_COLUMNS)
     return _table(["".join(entries[i : i + _LEGEND_COLUMNS]) for i in starts], padding=2)

@@ -18,14 +18,15 @@ from matplotlib.transforms import Bbox
 from ..._base.errors import warn
 from ..._base.phrases import Phrase
 from .colours import LINE, PAPER
-from .diagram import make_diagram
+from .diagram import Diagram, make_diagram
 from .fonts import Typeface
 from .readers import Reader
-from .scene import LINE_WIDTH, Label, Point, Rectangle, Scene, make_scene
+from .scene import LINE_WIDTH, Label, Measure, Point, Rectangle, Scene, make_scene, page_scene
 
 _MAX_DEPTH = Phrase("max_depth", "--show-depth")
 _INCH = 72.0
-_PAGE = (10 * _INCH, 10 * _INCH)  # A new figure turns sideways to come closer to this.
+# A4 less a printer's margins, upright and on its side. A new figure tries to fit one.
+_PAGES = [(7.87 * _INCH, 11.29 * _INCH), (11.29 * _INCH, 7.87 * _INCH)]
 # The most boxes, and the most square points of a new figure: unasked, and with a max_depth
 _LIMITS, _ASKED_LIMITS = (120, 6e6), (1000, 25e6)
 _LONGEST_SIDE = 200 * _INCH  # the most that a PDF page may have
@@ -74,15 +75,16 @@ def _shown_by_notebook(figure: Figure, **_: Any) -> None:
 def _draw_new(reader: Reader, max_depth: int | None, new_figure: Callable[..., Figure]) -> Figure:
     most_boxes, most_area = _LIMITS if max_depth is None else _ASKED_LIMITS
 
-    def fits(scene: Scene) -> bool:
+    def place(diagram: Diagram, measure: Measure) -> tuple[Scene, float, bool]:
+        scene, scale = page_scene(diagram, measure, _PAGES)
         longest = max(scene.width, scene.height)
-        return longest <= _LONGEST_SIDE and scene.width * scene.height <= most_area
+        return scene, scale, longest <= _LONGEST_SIDE and scene.width * scene.height <= most_area
 
     advice = _MAX_DEPTH + f" chooses the depth, up to about {_ASKED_LIMITS[0]} boxes"
-    scene, typeface = _fitted_scene(reader, max_depth, most_boxes, _PAGE, fits, advice)
-    size = scene.width / _INCH, scene.height / _INCH
-    figure = new_figure(figsize=size, facecolor=PAPER, layout="none")
-    _paint(scene, typeface, figure.add_axes((0, 0, 1, 1)), (scene.width, scene.height), 1.0)
+    scene, scale, typeface = _fitted_scene(reader, max_depth, most_boxes, place, advice)
+    room = scene.width * scale, scene.height * scale
+    figure = new_figure(figsize=(room[0] / _INCH, room[1] / _INCH), facecolor=PAPER, layout="none")
+    _paint(scene, typeface, figure.add_axes((0, 0, 1, 1)), room, scale)
     return figure
 
 
@@ -91,12 +93,13 @@ def _draw_on(reader: Reader, max_depth: int | None, ax: Axes) -> Figure:
     pixels = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
     room = pixels.width * _INCH / figure.dpi, pixels.height * _INCH / figure.dpi
 
-    def fits(scene: Scene) -> bool:
-        return scene.scale_in(room) >= _LEAST_SCALE
+    def place(diagram: Diagram, measure: Measure) -> tuple[Scene, float, bool]:
+        scene = make_scene(diagram, measure, [room])
+        return scene, min(scene.scale_in(room), _MOST_SCALE), scene.scale_in(room) >= _LEAST_SCALE
 
     advice = "lower " + _MAX_DEPTH + ", or enlarge ax or leave it out"
-    scene, typeface = _fitted_scene(reader, max_depth, _ASKED_LIMITS[0], room, fits, advice)
-    _paint(scene, typeface, ax, room, min(scene.scale_in(room), _MOST_SCALE))
+    scene, scale, typeface = _fitted_scene(reader, max_depth, _ASKED_LIMITS[0], place, advice)
+    _paint(scene, typeface, ax, room, scale)
     return figure
 
 
@@ -104,14 +107,16 @@ def _fitted_scene(
     reader: Reader,
     max_depth: int | None,
     most_boxes: int,
-    room: Point,
-    fits: Callable[[Scene], bool],
+    place: Callable[[Diagram, Measure], tuple[Scene, float, bool]],
     advice: Phrase,
-) -> tuple[Scene, Typeface]:
+) -> tuple[Scene, float, Typeface]:
+    """`place` gives a diagram's scene, its scale, and whether it fits."""
     diagram = make_diagram(reader, max_depth, most_boxes)
     typeface = Typeface(diagram.text)
-    while not fits(scene := make_scene(diagram, typeface.measure, room)) and diagram.boxes[1:]:
+    scene, scale, fits = place(diagram, typeface.measure)
+    while not fits and diagram.boxes[1:]:
         diagram = make_diagram(reader, max_depth, int(len(diagram.boxes) * 0.95))
+        scene, scale, fits = place(diagram, typeface.measure)
     if diagram.overflowed:
         warn(
             f"the tree is too large to draw readably, so it is {diagram.caption.lower()}; "
@@ -123,7 +128,7 @@ def _fitted_scene(
             f"no installed font has {''.join(lacking[:8])!r}, so the plot shows escapes instead; "
             "install one that does (for Chinese: Noto Sans CJK or WenQuanYi Micro Hei)"
         )
-    return scene, typeface
+    return scene, scale, typeface
 
 
 def _paint(scene: Scene, typeface: Typeface, ax: Axes, room: Point, scale: float) -> None:
@@ -135,7 +140,7 @@ def _paint(scene: Scene, typeface: Typeface, ax: Axes, room: Point, scale: float
     ax.set_ylim(scene.height + spare_y, -spare_y)
     line_width = LINE_WIDTH * scale
     sheet = Rectangle(0, 0, scene.width, scene.height, PAPER)  # for dark styles
-    patches = [_patch(rectangle, line_width) for rectangle in (sheet, *scene.rectangles)]
+    patches = [_patch(rectangle, scale) for rectangle in (sheet, *scene.rectangles)]
     ax.add_collection(PatchCollection(patches, match_original=True), autolim=False)
     lines = LineCollection(scene.lines, colors=LINE, linewidths=line_width, linestyles="solid")
     ax.add_collection(lines, autolim=False)
@@ -143,7 +148,7 @@ def _paint(scene: Scene, typeface: Typeface, ax: Axes, room: Point, scale: float
         ax.add_artist(_ScaledText(label, typeface))
 
 
-def _patch(rectangle: Rectangle, line_width: float) -> FancyBboxPatch:
+def _patch(rectangle: Rectangle, scale: float) -> FancyBboxPatch:
     return FancyBboxPatch(
         (rectangle.x, rectangle.y),
         rectangle.width,
@@ -151,7 +156,7 @@ def _patch(rectangle: Rectangle, line_width: float) -> FancyBboxPatch:
         boxstyle=BoxStyle.Round(pad=0, rounding_size=rectangle.radius),
         facecolor=rectangle.fill,
         edgecolor=rectangle.border,
-        linewidth=line_width,
+        linewidth=rectangle.line_width * scale,
         linestyle="dashed" if rectangle.dashed else "solid",
     )
 

@@ -1,12 +1,11 @@
-"""Shortens the long groups of values of a compact tree, and keeps different ones apart."""
+"""Shortens the long groups of values on branches, and keeps different ones apart."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import TypeAlias
 
-import numpy as np
-
+from ..._model.node_tests import Branch
 from ..._model.wording import Wording
 from .labels import guess_width
 
@@ -16,14 +15,14 @@ _MOST_EMS = 19.0  # of the values shown, so that a label takes about three lines
 _MOST_WHOLE_EMS = 25.0  # A count would take as much room as the rest of such a group.
 
 
-def short_groups(wording: Wording) -> dict[tuple[int, _Group], list[str]]:
+def short_groups(
+    wording: Wording, branches: Iterable[tuple[int, Branch]]
+) -> dict[tuple[int, _Group], list[str]]:
     """By column and codes: what to list in place of each group that is too long."""
-    if wording.tree.sides is None:
-        return {}
     groups: defaultdict[int, set[_Group]] = defaultdict(set)
-    for node in np.flatnonzero(wording.tree.feature >= 0).tolist():
-        test = wording.tests.at(node)
-        groups[test.column].add(test.branches[0].codes)
+    for column, branch in branches:
+        if len(branch.codes) > 1:
+            groups[column].add(branch.codes)
     return {
         (column, group): texts
         for column, own in groups.items()

@@ -28,11 +28,18 @@ def guess_width(text: str, size: float) -> float:
 
 def wrap(text: str) -> tuple[str, ...]:
     """Text too long for a few lines loses its middle, since values often differ at the end."""
+    lines = _wrapped(text, ", ")  # A list reads best with each value on one line.
+    return lines if len(lines) < _MOST_LINES else _wrapped(text, None)
+
+
+def _wrapped(text: str, best_break: str | None) -> tuple[str, ...]:
     lines: list[str] = []
     while text and len(lines) < _MOST_LINES - 1:
         end = _fitting(text)
         if end < len(text):
             last_break = max(text.rfind(char, end // 3, end) for char in _BREAK_AFTER)
+            if best_break and (found := text.rfind(best_break, end // 3, end)) >= 0:
+                last_break = found + len(best_break) - 1
             end = last_break + 1 or end
         lines.append(text[:end].rstrip(" "))
         text = text[end:]

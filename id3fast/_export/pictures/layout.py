@@ -8,13 +8,72 @@ from typing import TypeAlias
 Outline: TypeAlias = list[tuple[float, float]]
 
 
-def spread(parents: Sequence[int], breadths: Sequence[float]) -> list[float]:
+def spread(parents: Sequence[int], breadths: Sequence[float], room: float) -> list[float]:
     """The centre of each node, given breadth first. No two of a level overlap, and the first
-    edge of all is at 0. A parent is midway between its first and last child.
+    edge of all is at 0. A parent is midway between its first and last child, or as near to that
+    as lets the tree fit the room.
     """
     children: list[list[int]] = [[] for _ in parents]
     for node in range(1, len(parents)):
         children[parents[node]].append(node)
+    tidy = _tidy(parents, children, breadths)
+    widest = extent(tidy, breadths)
+    if widest <= room or any(len(own) == 1 for own in children):
+        return tidy
+    order = _in_order(children)
+    forward = _pressed(order, parents, children, breadths)
+    backward = _pressed(order[::-1], parents, children, breadths)
+    least = extent(forward, breadths)
+    if least > room:
+        return tidy
+    # Any mean of sound layouts is sound.
+    part = (widest - room) / (widest - least)
+    centres = [
+        (1 - part) * own + part * (left + least - right) / 2
+        for own, left, right in zip(tidy, forward, backward, strict=True)
+    ]
+    edge = min(centre - own / 2 for centre, own in zip(centres, breadths, strict=True))
+    return [centre - edge for centre in centres]
+
+
+def extent(centres: Sequence[float], breadths: Sequence[float]) -> float:
+    return max(centre + own / 2 for centre, own in zip(centres, breadths, strict=True))
+
+
+def _in_order(children: list[list[int]]) -> list[tuple[int, int]]:
+    """Each node with its depth, after all that is under its first child and before the rest."""
+    order, pending = [], [(0, 0, False)]
+    while pending:
+        node, depth, is_due = pending.pop()
+        if is_due or not children[node]:
+            order.append((node, depth))
+        else:
+            first, *rest = ((child, depth + 1, False) for child in children[node])
+            pending += [*reversed(rest), (node, depth, True), first]
+    return order
+
+
+def _pressed(
+    order: list[tuple[int, int]],
+    parents: Sequence[int],
+    children: list[list[int]],
+    breadths: Sequence[float],
+) -> list[float]:
+    """Centres as near to one side as they can be, with each parent over its children's span."""
+    centres, ends = [0.0] * len(parents), [0.0] * len(parents)
+    for node, depth in order:
+        centre = ends[depth] + breadths[node] / 2
+        for relative in children[node][:1] + children[node][-1:]:
+            centre = max(centre, centres[relative])  # One that is yet to be placed is at 0.
+        if node and node in (children[parents[node]][0], children[parents[node]][-1]):
+            centre = max(centre, centres[parents[node]])
+        centres[node], ends[depth] = centre, centre + breadths[node] / 2
+    return centres
+
+
+def _tidy(
+    parents: Sequence[int], children: list[list[int]], breadths: Sequence[float]
+) -> list[float]:
     centres = [0.0] * len(parents)  # from the parent's centre, until the last loop
     outlines: dict[int, Outline] = {}
     for node in reversed(range(len(parents))):

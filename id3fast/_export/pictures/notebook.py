@@ -17,7 +17,10 @@ def mime_bundle(repr_text: str, model: Model | None) -> dict[str, str]:
     if model is None:
         return {"text/plain": repr_text}
     diagram = make_diagram(ModelReader(model), None, _MOST_BOXES)
-    return {"text/plain": repr_text, "image/svg+xml": _svg(make_scene(diagram, guess_width, _CELL))}
+    return {
+        "text/plain": repr_text,
+        "image/svg+xml": _svg(make_scene(diagram, guess_width, [_CELL])),
+    }
 
 
 def _svg(scene: Scene) -> str:
@@ -42,7 +45,7 @@ def _rectangle(shape: Rectangle) -> str:
     return (
         f'<rect x="{shape.x:.1f}" y="{shape.y:.1f}" width="{shape.width:.1f}" '
         f'height="{shape.height:.1f}" rx="{shape.radius:g}" fill="{shape.fill}" '
-        f'stroke="{shape.border}"{dashes}/>'
+        f'stroke="{shape.border}" stroke-width="{shape.line_width:g}"{dashes}/>'
     )
 
 

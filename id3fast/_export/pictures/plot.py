@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..._base.errors import require
 from ..._model.model import Model
+from ..view import PLAIN, Style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -37,15 +38,19 @@ def plot_tree(tree: Any, *, max_depth: int | None = None, ax: Axes | None = None
     return draw(DictReader(tree), max_depth, ax)
 
 
-def plot_model(model: Model, max_depth: int | None = None, ax: Axes | None = None) -> Figure:
+def plot_model(
+    model: Model, max_depth: int | None = None, ax: Axes | None = None, style: Style = PLAIN
+) -> Figure:
     check_can_draw()
     from .figure import draw
     from .readers import ModelReader
 
-    return draw(ModelReader(model), max_depth, ax)
+    return draw(ModelReader(model, style), max_depth, ax)
 
 
-def picture_bytes(model: Model, format: str, max_depth: int | None = None) -> bytes:
+def picture_bytes(
+    model: Model, format: str, max_depth: int | None = None, style: Style = PLAIN
+) -> bytes:
     """The plot as the content of a file, made without pyplot or a screen."""
     if format not in ("png", "svg", "pdf"):
         raise ValueError(f"format must be 'png', 'svg' or 'pdf', not {format!r}")
@@ -53,7 +58,7 @@ def picture_bytes(model: Model, format: str, max_depth: int | None = None) -> by
     from .figure import render
     from .readers import ModelReader
 
-    return render(ModelReader(model), max_depth, format)
+    return render(ModelReader(model, style), max_depth, format)
 
 
 def check_can_draw() -> None:

@@ -4,13 +4,18 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from ..._base.words import counted, weight_text
+import numpy as np
+
 from ..._model.model import Model
-from ..._model.wording import Wording, value_text
+from ..._model.wording import value_text
 from ...tree import Tree
 from ..nested import split_node
+from ..view import PLAIN, Item, Style, View, numbers_text
+from .colours import checked_colour
 from .groups import short_groups
+from .rates import size_text
 
+_MOST_NUMBERS = 3  # of merged leaves
 _MISSING = "is missing"
 _SIGNS = {"<=": "≤", "!=": "≠"}
 
@@ -19,61 +24,89 @@ class Node(NamedTuple):
     branch: str  # what leads here; empty for the root
     title: str  # the column tested, or a leaf's class
     is_leaf: bool
-    rows: str  # these two are empty for a nested dict, which holds no counts
+    size: str  # these two are empty for a nested dict, which holds no counts
     mix: dict[str, float]
     is_group: bool = False  # whether the branch lists several values
+    number: str = ""
+
+
+class Key(NamedTuple):
+    """What the legend is made from."""
+
+    classes: dict[str, float]  # in order, each with its weight in the whole tree
+    colours: dict[str, str]  # those that the user chose
+    focus: str | None = None  # the class whose rate colours the tree
+    note: str = ""
 
 
 class Reader(Protocol):
     root: Any
-    classes: dict[str, float]  # in order, each with its weight in the whole tree
+    key: Key
 
     def children(self, node: Any) -> Sequence[Any]: ...
 
     def weight(self, node: Any) -> float: ...
 
-    def read(self, node: Any) -> Node: ...
+    def read(self, nodes: Sequence[Any]) -> list[Node]:
+        """All that a picture shows, with the root first."""
 
 
 class ModelReader:
-    """A node is its number in the tree."""
+    """A node is an item of the model's view."""
 
-    def __init__(self, model: Model) -> None:
-        self._tree, self._wording = model.tree, Wording(model)
-        self._short_groups = short_groups(self._wording)
-        self.root = 0
-        self.classes = self._mix(0)
+    def __init__(self, model: Model, style: Style = PLAIN) -> None:
+        self._model, self._numbered = model, style.node_numbers
+        self._view = view = View(model, style)
+        self.root, names = view.root, view.wording.classes
+        colours = view.by_class("class_colors", style.class_colors)
+        focus = [] if style.color_by is None else view.positions("color_by", [style.color_by])
+        # A class may have no weight, and still be named by an option or be the cheapest answer.
+        used = {*colours, *focus, *np.flatnonzero(np.bincount(model.tree.label)).tolist()}
+        counts = dict.fromkeys(used, 0.0) | view.mix(view.root)
+        self.key = Key(
+            {names[label]: counts[label] for label in sorted(counts)},
+            {names[label]: checked_colour(colour) for label, colour in colours.items()},
+            names[focus[0]] if focus else None,
+            _note(model.tree),
+        )
 
-    def children(self, node: int) -> Sequence[int]:
-        return self._wording.children(node)
+    def children(self, node: Item) -> Sequence[Item]:
+        return self._view.children(node)
 
-    def weight(self, node: int) -> float:
-        return float(self._tree.weight[node])
+    def weight(self, node: Item) -> float:
+        return float(sum(map(self._model.counts.weight.item, node.nodes)))
 
-    def read(self, node: int) -> Node:
-        tree, wording = self._tree, self._wording
-        branch, is_group = self._branch(node) if node else ("", False)
-        rows = counted(weight_text(self.weight(node)), "row", "rows")
-        if tree.feature[node] >= 0:
-            name = value_text(wording.column(tree.feature[node]))  # quoted if it has outer spaces
-            return Node(branch, name, False, rows, self._mix(node), is_group)
-        if tree.errors[node]:
-            rows += f", {weight_text(float(tree.errors[node]))} wrong"
-        name = wording.classes[tree.label[node]]
-        return Node(branch, name, True, rows, self._mix(node), is_group)
+    def read(self, nodes: Sequence[Item]) -> list[Node]:
+        wording = self._view.wording
+        branches = [self._view.leading_to(item) for item in nodes[1:]]
+        groups = short_groups(wording, branches)
+        result = [self._node(nodes[0], "", False)]
+        for item, (column, branch) in zip(nodes[1:], branches, strict=True):
+            text = wording.branch(column, branch, groups.get((column, branch.codes)))
+            sign, _, rest = text.partition(" ")
+            text = _category(rest) if sign == "=" else f"{_SIGNS.get(sign, sign)} {rest}"
+            result.append(self._node(item, text, len(branch.codes) > 1))
+        return result
 
-    def _branch(self, node: int) -> tuple[str, bool]:
-        column, branch = self._wording.tests.leading_to(node)
-        text = self._wording.branch(column, branch, self._short_groups.get((column, branch.codes)))
-        sign, _, rest = text.partition(" ")
-        text = _category(rest) if sign == "=" else f"{_SIGNS.get(sign, sign)} {rest}"
-        return text, len(branch.codes) > 1
+    def _node(self, item: Item, branch: str, is_group: bool) -> Node:
+        model, wording = self._model, self._view.wording
+        if item.is_leaf:
+            title = wording.classes[item.label]
+        else:  # quoted if it has outer spaces
+            title = value_text(wording.column(model.tree.feature[item.nodes[0]]))
+        size = size_text(self.weight(item), self.weight(self.root), model.has_row_weights)
+        mix = {wording.classes[label]: count for label, count in self._view.mix(item).items()}
+        number = numbers_text(item.nodes[:_MOST_NUMBERS]) + ",…" * (len(item.nodes) > _MOST_NUMBERS)
+        return Node(
+            branch, title, item.is_leaf, size, mix, is_group, number if self._numbered else ""
+        )
 
-    def _mix(self, node: int) -> dict[str, float]:
-        tree = self._tree
-        own = slice(tree.class_start[node], tree.class_start[node + 1])
-        names = map(self._wording.classes.__getitem__, tree.class_index[own].tolist())
-        return dict(zip(names, tree.class_weight[own].tolist(), strict=True))
+
+def _note(tree: Tree) -> str:
+    """Why a leaf's class may not be the one with the highest rate."""
+    if tree._decision.costs is not None:
+        return "Each leaf takes the class of least expected cost"
+    return "" if tree._decision.class_scales is None else "Class weights choose each leaf's class"
 
 
 class DictReader:
@@ -84,7 +117,7 @@ class DictReader:
         leaves = _count_leaves(tree)
         ordered = sorted(leaves, key=lambda one: (0, one) if _is_number(one) else (1, str(one)))
         self._names = dict(zip(ordered, _texts(ordered), strict=True))
-        self.classes = {self._names[one]: float(leaves[one]) for one in ordered}
+        self.key = Key({self._names[one]: float(leaves[one]) for one in ordered}, {})
 
     def children(self, node: tuple[str, Any]) -> list[tuple[str, Any]]:
         if not isinstance(node[1], dict):
@@ -98,8 +131,10 @@ class DictReader:
     def weight(self, node: tuple[str, Any]) -> float:
         return 1.0
 
-    def read(self, node: tuple[str, Any]) -> Node:
-        branch, subtree = node
+    def read(self, nodes: Sequence[tuple[str, Any]]) -> list[Node]:
+        return [self._node(*node) for node in nodes]
+
+    def _node(self, branch: str, subtree: Any) -> Node:
         if isinstance(subtree, dict):
             return Node(branch, value_text(split_node(subtree)[0]), False, "", {})
         return Node(branch, self._names[subtree], True, "", {})

@@ -1,23 +1,28 @@
 """A diagram as shapes in place. Lengths are in points, from the top left corner."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import NamedTuple, TypeAlias
 
-from .colours import FAINT_INK, INK
+from .colours import FAINT_INK, INK, PAPER, SOFT_INK
 from .diagram import Box, Diagram
-from .layout import spread
+from .layout import extent, spread
 
 Point: TypeAlias = tuple[float, float]
 Measure: TypeAlias = Callable[[str, float], float]  # the width of a text at a font size
 
-TITLE_SIZE, BRANCH_SIZE, DETAIL_SIZE = 10.5, 9.5, 8.0
-LINE_WIDTH = 0.9
+TITLE_SIZE, BRANCH_SIZE, DETAIL_SIZE = 10.5, 9.0, 8.5
+# Of a picture on a page: what keeps its smallest text at 7.5 points, and at 7
+_EASY_SCALE, _LEAST_SCALE = 7.5 / DETAIL_SIZE, 7.0 / DETAIL_SIZE
+_MOST_PAGE_BOXES = 200  # More could never fit.
+LINE_WIDTH, _LEAF_LINE_WIDTH = 0.9, 1.8
 _LEADING = 1.3  # a line's height, in font sizes
-_PADDING, _BAR, _LEAST_WIDTH = 6.0, 4.0, 44.0  # of a box
-_GAP = 8.0  # between neighbours in a level
-_GROUP_GAP = 14.0  # more beside a list of values, or two of them read as one
-_STEM, _STUB = 10.0, 8.0  # of an edge: from the parent to the fork; on either side of its label
+_PADDING, _BAR, _LEAST_WIDTH = 5.0, 4.0, 44.0  # of a box
+_GAP = 7.0  # between neighbours in a level
+_GROUP_GAP = 10.0  # more beside a list of values, or two of them read as one
+_STEM, _STUB = 6.0, 5.5  # of an edge: from the parent to the fork; on either side of its label
 _MARGIN, _SWATCH, _LEAST_LEGEND_WIDTH = 10.0, 9.0, 320.0
 
 
@@ -30,6 +35,7 @@ class Rectangle(NamedTuple):
     border: str = "none"
     radius: float = 0.0
     dashed: bool = False
+    line_width: float = LINE_WIDTH
 
 
 class Label(NamedTuple):
@@ -51,19 +57,35 @@ class Scene:
     def scale_in(self, room: Point) -> float:
         return min(room[0] / self.width, room[1] / self.height)
 
+    def best_scale(self, rooms: Sequence[Point]) -> float:
+        return max(map(self.scale_in, rooms))
+
     def write(self, lines: Sequence[str], x: float, top: float, size: float, colour: str) -> None:
         for i, line in enumerate(lines):
             self.labels.append(Label(x, top + (i * _LEADING + 1) * size, line, size, colour))
 
 
-def make_scene(diagram: Diagram, measure: Measure, room: Point) -> Scene:
-    """The tree grows downwards, unless it would fit the room much better sideways."""
+def make_scene(diagram: Diagram, measure: Measure, rooms: Sequence[Point]) -> Scene:
+    """The tree grows downwards, unless it would fit one of the rooms much better sideways."""
     downwards, sideways = (_scene(diagram, measure, turned) for turned in (False, True))
-    is_better = min(sideways.scale_in(room), 1.0) > 1.15 * downwards.scale_in(room)
+    is_better = min(sideways.best_scale(rooms), 1.0) > 1.15 * downwards.best_scale(rooms)
     return sideways if is_better else downwards
 
 
-def _scene(diagram: Diagram, measure: Measure, sideways: bool) -> Scene:
+def page_scene(diagram: Diagram, measure: Measure, pages: Sequence[Point]) -> tuple[Scene, float]:
+    """With the scale that puts it on one of the pages, or 1 if it can't be read on any."""
+    # Tidy if that fits; or else squeezed, by as little as will do
+    scales = (0.0, _EASY_SCALE, _LEAST_SCALE + 0.001)
+    tries = product((False, True), scales, pages) if len(diagram.boxes) <= _MOST_PAGE_BOXES else ()
+    for turned, scale, page in tries:
+        room = page[turned] / scale - 2 * _MARGIN if scale else math.inf
+        scene = _scene(diagram, measure, turned, room)
+        if scene.scale_in(page) >= _LEAST_SCALE:
+            return scene, min(scene.best_scale(pages), 1.0)
+    return make_scene(diagram, measure, pages), 1.0
+
+
+def _scene(diagram: Diagram, measure: Measure, sideways: bool, room: float = math.inf) -> Scene:
     def turn(first: float, second: float) -> Point:
         """From (x, y) to (across a level, along the edges), and back."""
         return (second, first) if sideways else (first, second)
@@ -75,10 +97,9 @@ def _scene(diagram: Diagram, measure: Measure, sideways: bool) -> Scene:
         max(own[0], label[0] + _GROUP_GAP * box.is_group) + _GAP
         for box, own, label in zip(boxes, sizes, label_sizes, strict=True)
     ]
-    centres = spread([box.parent for box in boxes], breadths)
+    centres = spread([box.parent for box in boxes], breadths, room)
     forks, starts, length = _levels(boxes, sizes, label_sizes)
-    breadth = max(centre + own / 2 for centre, own in zip(centres, breadths, strict=True))
-    width, height = turn(breadth, length)
+    width, height = turn(extent(centres, breadths), length)
 
     scene = Scene()
     legend_width, legend_height = _add_legend(scene, diagram, measure, width)
@@ -91,7 +112,7 @@ def _scene(diagram: Diagram, measure: Measure, sideways: bool) -> Scene:
 
     for box, centre, size, label_size in zip(boxes, centres, sizes, label_sizes, strict=True):
         fork, start = forks[box.depth], starts[box.depth]
-        _add_box(scene, box, *at(centre - size[0] / 2, start), *turn(*size))
+        _add_box(scene, box, measure, *at(centre - size[0] / 2, start), *turn(*size))
         if box.parent < 0:
             continue
         # The edge is broken for its label; widely beside it, or "> 3" would look like an arrow.
@@ -131,22 +152,39 @@ def _text_size(lines: Sequence[str], size: float, measure: Measure) -> Point:
     return max((measure(line, size) for line in lines), default=0.0), _text_height(lines, size)
 
 
+def _number_width(box: Box, measure: Measure) -> float:
+    """With the space after it."""
+    return measure(box.number, DETAIL_SIZE) + 4 if box.number else 0.0
+
+
 def _box_size(box: Box, measure: Measure) -> Point:
     title = _text_size(box.title, TITLE_SIZE, measure)
-    details = _text_size(box.details, DETAIL_SIZE, measure)
-    width = max(title[0] + 2 * _PADDING, details[0] + 2 * _PADDING, _LEAST_WIDTH)
-    return width, title[1] + details[1] + _PADDING + (_BAR + 3 if box.bar else 0.0)
+    details = _text_size((*box.details, *box.rates), DETAIL_SIZE, measure)
+    width = max(title[0] + _number_width(box, measure), details[0]) + 2 * _PADDING
+    return max(width, _LEAST_WIDTH), title[1] + details[1] + _PADDING + (_BAR + 3) * bool(box.bar)
 
 
-def _add_box(scene: Scene, box: Box, x: float, y: float, width: float, height: float) -> None:
+def _add_box(
+    scene: Scene, box: Box, measure: Measure, x: float, y: float, width: float, height: float
+) -> None:
+    radius, line_width = (7.0, _LEAF_LINE_WIDTH) if box.is_leaf else (1.0, LINE_WIDTH)
     scene.rectangles.append(
-        Rectangle(x, y, width, height, box.fill, box.border, 4.0, box.hides_branches)
+        Rectangle(x, y, width, height, box.fill, box.border, radius, box.hides_branches, line_width)
     )
-    top = y + _PADDING / 2
-    scene.write(box.title, x + width / 2, top, TITLE_SIZE, INK)
+    left, middle, top = x + _PADDING, x + width / 2, y + _PADDING / 2
+    taken = _number_width(box, measure)
+    if box.number:
+        centre = left + measure(box.number, DETAIL_SIZE) / 2
+        scene.write([box.number], centre, top + TITLE_SIZE - DETAIL_SIZE, DETAIL_SIZE, SOFT_INK)
+    clear = left + taken + _text_size(box.title, TITLE_SIZE, measure)[0] / 2
+    scene.write(box.title, max(middle, clear), top, TITLE_SIZE, INK)
     top += _text_height(box.title, TITLE_SIZE)
-    scene.write(box.details, x + width / 2, top, DETAIL_SIZE, FAINT_INK)
-    left, top = x + _PADDING, top + _text_height(box.details, DETAIL_SIZE) + 1.5
+    details = (*box.details, *box.rates)
+    scene.write(details, middle, top, DETAIL_SIZE, SOFT_INK)
+    top += _text_height(details, DETAIL_SIZE) + 2
+    if box.bar:  # A white rim keeps the bar apart from a fill of its own colour.
+        rim = Rectangle(left - 1, top - 1, width - 2 * _PADDING + 2, _BAR + 2, PAPER, radius=1.0)
+        scene.rectangles.append(rim)
     for colour, share in box.bar:
         part = share * (width - 2 * _PADDING)
         scene.rectangles.append(Rectangle(left, top, part, _BAR, colour))
@@ -154,21 +192,19 @@ def _add_box(scene: Scene, box: Box, x: float, y: float, width: float, height: f
 
 
 def _add_legend(scene: Scene, diagram: Diagram, measure: Measure, tree_width: float) -> Point:
-    """Fills rows at the top with the classes and the caption, and returns their size."""
-    entries: list[tuple[str | None, tuple[str, ...]]] = [*diagram.legend]
-    if diagram.caption:
-        entries.append((None, (diagram.caption,)))
+    """Fills rows at the top with the legend, and returns their size."""
     x = y = width = height = 0.0
-    for colour, lines in entries:
+    for colours, lines in diagram.legend:
         text_width, text_height = _text_size(lines, BRANCH_SIZE, measure)
-        entry_width = text_width + (_SWATCH + 4 if colour else 0.0)
+        entry_width = text_width + (_SWATCH * len(colours) + 4 if colours else 0.0)
         if x and x + entry_width > max(tree_width, _LEAST_LEGEND_WIDTH):
             x, y = 0.0, height + 3
-        if colour:
-            swatch = Rectangle(_MARGIN + x, _MARGIN + y + 2, _SWATCH, _SWATCH, colour, radius=2.0)
-            scene.rectangles.append(swatch)
+        for i, colour in enumerate(colours):
+            corner = _MARGIN + x + i * _SWATCH, _MARGIN + y + 2
+            radius = 2.0 if len(colours) == 1 else 0.0
+            scene.rectangles.append(Rectangle(*corner, _SWATCH, _SWATCH, colour, radius=radius))
         middle = _MARGIN + x + entry_width - text_width / 2
-        scene.write(lines, middle, _MARGIN + y, BRANCH_SIZE, INK if colour else FAINT_INK)
+        scene.write(lines, middle, _MARGIN + y, BRANCH_SIZE, INK if colours else FAINT_INK)
         width, height = max(width, x + entry_width), max(height, y + text_height)
         x += entry_width + 12
     return width, height

@@ -1,0 +1,162 @@
+"""A tree as its text and its pictures show it: with display names, and perhaps merged leaves."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._base.errors import UsageError, bad_option
+from .._base.phrases import named
+from .._base.types import Array
+from .._base.words import quoted
+from .._model.model import Model
+from .._model.node_tests import Branch, Interval
+from .._model.wording import Wording, value_text
+
+_MOST_LISTED_CLASSES = 10
+
+
+class Style(NamedTuple):
+    """The options of `to_text`, `to_dot` and `plot`, as the user gave them."""
+
+    node_numbers: bool = False
+    class_names: Mapping[Any, str] | None = None
+    merge_leaves: bool = False
+    class_colors: Mapping[Any, str] | None = None
+    color_by: Any = None
+
+
+PLAIN = Style()
+
+
+class Item(NamedTuple):
+    """One line of text, or one box."""
+
+    nodes: tuple[int, ...]  # several where sibling leaves are merged
+    label: int
+    is_leaf: bool
+
+
+class View:
+    def __init__(self, model: Model, style: Style) -> None:
+        for option in ("node_numbers", "merge_leaves"):
+            if not isinstance(value := getattr(style, option), bool | np.bool_):
+                raise bad_option(option, "True or False", value)
+        self.model, self.wording = model, Wording(model)
+        self._rename(self.by_class("class_names", style.class_names))
+        self._merges = style.merge_leaves
+        tree = model.tree
+        self._leaf_label = (
+            _agreed_labels(model) if self._merges else np.where(tree.feature < 0, tree.label, -1)
+        )
+        self.root = self._item(0)
+
+    def children(self, item: Item) -> list[Item]:
+        if item.is_leaf:
+            return []
+        children = [self._item(child) for child in self.wording.children(item.nodes[0])]
+        if not self._merges:
+            return children
+        families: dict[int, list[Item]] = {}  # A test's key is its own, and no label.
+        for child in children:
+            families.setdefault(child.label if child.is_leaf else ~child.nodes[0], []).append(child)
+        return [
+            family[0]._replace(nodes=tuple([one.nodes[0] for one in family]))
+            for family in families.values()
+        ]
+
+    def leading_to(self, item: Item) -> tuple[int, Branch]:
+        """The column tested above an item, and the cells that reach any of its nodes."""
+        column, first = self.model.tests.leading_to(item.nodes[0])
+        if len(item.nodes) == 1:
+            return column, first
+        return column, _either([self.model.tests.leading_to(node)[1] for node in item.nodes])
+
+    def mix(self, item: Item) -> dict[int, float]:
+        """The counts of the classes that have any, in order."""
+        tree, counts = self.model.tree, self.model.counts.class_weight
+        mix: dict[int, float] = {}
+        for node in item.nodes:
+            own = slice(tree.class_start[node], tree.class_start[node + 1])
+            for label, count in zip(
+                tree.class_index[own].tolist(), counts[own].tolist(), strict=True
+            ):
+                mix[label] = mix.get(label, 0.0) + count
+        return dict(sorted(mix.items()))
+
+    def outcome(self, item: Item) -> str:
+        node = item.nodes[0]
+        if len(item.nodes) == 1 and item.label == self.model.tree.label[node]:
+            return self.wording.outcome(node)
+        mix = self.mix(item)
+        errors = sum(count for label, count in mix.items() if label != item.label)
+        return self.wording.counted_class(item.label, sum(mix.values()), errors)
+
+    def by_class(self, option: str, given: object) -> dict[int, str]:
+        """An option's texts, by position among the classes."""
+        if given is None:
+            return {}
+        if not isinstance(given, Mapping):
+            raise bad_option(option, "a dict by class", given, or_none=True)
+        for key, text in given.items():
+            if not isinstance(text, str):
+                complaint = f" must give text for the class {quoted(key)}, not {quoted(text)}"
+                raise UsageError(named(option) + complaint, option=option)
+        return dict(zip(self.positions(option, list(given)), given.values(), strict=True))
+
+    def positions(self, option: str, wanted: Sequence[Any]) -> list[int]:
+        """Where some classes that an option names are among the model's."""
+        classes = self.model.class_values
+        known = {value: position for position, value in enumerate(classes)}
+        found = []
+        for value in wanted:
+            try:
+                found.append(known[value] if value in known else classes.index(value))
+            except (TypeError, ValueError):  # Equal times may differ in hash, hence `index`.
+                listed = ", ".join(map(quoted, classes[:_MOST_LISTED_CLASSES]))
+                more = ", ..." * (len(classes) > _MOST_LISTED_CLASSES)
+                complaint = f" names {quoted(value)}, which is not a class; the classes are "
+                raise UsageError(named(option) + complaint + listed + more, option=option) from None
+        return found
+
+    def _rename(self, names: dict[int, str]) -> None:
+        classes = self.wording.classes
+        for position, name in names.items():
+            classes[position] = value_text(name)
+        for position in names:
+            if classes.count(classes[position]) > 1:
+                complaint = f" would show two classes as {quoted(names[position])}"
+                raise UsageError(named("class_names") + complaint, option="class_names")
+
+    def _item(self, node: int) -> Item:
+        label = self._leaf_label.item(node)
+        return Item((node,), label if label >= 0 else self.model.tree.label.item(node), label >= 0)
+
+
+def numbers_text(nodes: Sequence[int]) -> str:
+    return ",".join(f"#{node}" for node in nodes)
+
+
+def _agreed_labels(model: Model) -> Array:
+    """By node: the class of every row that reaches it, or -1 if they can differ."""
+    tree = model.tree
+    # A row can stop at a test that has no branch for it, but a compact tree has none such.
+    answers = (tree.feature < 0) | (tree.sides is None)
+    low, high = np.where(answers, tree.label, tree.n_classes), np.where(answers, tree.label, -1)
+    levels = list(pairwise(np.cumsum(np.bincount(tree.depth)).tolist()))
+    for start, stop in reversed(levels):
+        np.minimum.at(low, tree.parent[start:stop], low[start:stop].copy())
+        np.maximum.at(high, tree.parent[start:stop], high[start:stop].copy())
+    return np.where(low == high, low, -1)
+
+
+def _either(branches: list[Branch]) -> Branch:
+    """Siblings as one branch. They aren't a compact tree's, whose two sides become their parent."""
+    intervals = [one.interval for one in branches if one.interval is not None]
+    return Branch(
+        branches[0].child,
+        tuple(sorted(code for one in branches for code in one.codes)),
+        Interval() if len(intervals) > 1 else next(iter(intervals), None),
+        any(one.takes_missing for one in branches),
+    )
