@@ -11,7 +11,7 @@ from ._base.words import percent_text, weight_text
 from ._model import decision
 from ._model.arrays import ARRAY_TYPES, frozen, ranges
 
-__all__ = ["Condition", "Explanation", "PathPoint", "Rule", "Sides", "Step", "Tree"]
+__all__ = ["Candidate", "Condition", "Explanation", "PathPoint", "Rule", "Sides", "Step", "Tree"]
 
 
 class Sides(NamedTuple):
@@ -27,8 +27,8 @@ class Sides(NamedTuple):
     members : ndarray of int32, shape (n_members,)
         Positions in the tested column's `categories_`, ascending within a group.
     rest : ndarray of int8, shape (n_nodes,)
-        The side for every value that is not in the group, unseen ones too. It is the heavier
-        side, and the group takes the other.
+        The side for every value that is not in the group, unseen ones too. In a learned test it
+        is the heavier side. The group takes the other.
     missing : ndarray of int8, shape (n_nodes,)
         The side for a missing cell.
     saw_missing : ndarray of int8, shape (n_nodes,)
@@ -336,3 +336,32 @@ class PathPoint(NamedTuple):
     n_leaves: int
     train_loss: float
     cv_loss: float
+
+
+class Candidate(NamedTuple):
+    """One column's best test at a node: an item of `candidates()`.
+
+    Attributes
+    ----------
+    column : str
+    test : str
+        Such as "warmth <= 20" or "soil = clay | sand"; empty if the column has none there.
+    gain : float
+        In bits a row, before any charge for the column's values.
+    split_info : float
+        The entropy of the branches' sizes, in bits.
+    gain_ratio : float
+        `gain` over `split_info`.
+    chosen : bool
+        Whether the node tests this column. If so, the test and the scores are the tree's own.
+    reason : str
+        Why it won or lost, in words for people.
+    """
+
+    column: str
+    test: str
+    gain: float
+    split_info: float
+    gain_ratio: float
+    chosen: bool
+    reason: str

@@ -1,7 +1,173 @@
 """The methods that question a fitted tree, or change it."""
 
+from collections.abc import Collection
+from typing import Any, Self
+
+from .._base.errors import InputError
+from .._encoding.suspects import warn_of_other_order
+from .._learn.editing.arguments import read_column, read_excluded, read_node
+from .._learn.editing.candidates import list_candidates
+from .._learn.editing.edits import collapse_node, regrow_node, split_node
+from .._learn.editing.learners import Job
+from .._learn.editing.rows import training_like
+from .._model.model import Model
+from .._predict.predictor import Predictor
+from ..tree import Candidate
 from .fitted import Fitted
 
 
 class Editing(Fitted):
-    pass
+    def candidates(
+        self, X: Any, y: Any, node: int = 0, *, sample_weight: Any = None
+    ) -> list[Candidate]:
+        """Why a node has its test: each column's best one there, and what became of it.
+
+        Parameters
+        ----------
+        X, y : table and array-like
+            The training rows, in any order. Rows that don't give the tree's counts are refused.
+        node : int, default 0
+            A node of `tree_`. It may be a leaf.
+        sample_weight : array-like of shape (n_rows,), optional
+            As given to `fit`.
+
+        Returns
+        -------
+        list of id3fast.tree.Candidate
+            One for each column: the learner's choice, and then the others by score. The list
+            makes a data frame.
+
+        Examples
+        --------
+        >>> from id3fast import ID3Classifier
+        >>> X = {"soil": ["clay", "clay", "sand", "sand"], "warmth": [12, 25, 14, 23]}
+        >>> y = ["kale", "kale", "thyme", "thyme"]
+        >>> for one in ID3Classifier().fit(X, y).candidates(X, y):
+        ...     print(f"{one.test}: {one.gain:.3f}, {one.reason}")
+        soil = clay | sand: 1.000, highest gain
+        warmth <= 13: 0.311, lower gain
+        """
+        node = read_node(node, self.tree_)
+        return list_candidates(self._job(X, y, sample_weight), node)
+
+    def collapse(self, node: int) -> Self:
+        """A new estimator in which a node is a leaf. This one stays as it is.
+
+        Parameters
+        ----------
+        node : int
+            A node of `tree_`.
+
+        Returns
+        -------
+        estimator
+            Fitted, with its nodes numbered afresh.
+        """
+        node = read_node(node, self.tree_)
+        return self._with_model(collapse_node(self._model, node, self.backend_))
+
+    def split(
+        self,
+        node: int,
+        column: str | int,
+        X: Any,
+        y: Any,
+        *,
+        threshold: Any = None,
+        groups: Collection[Any] | None = None,
+        sample_weight: Any = None,
+    ) -> Self:
+        """A new estimator in which a node tests a column, with leaves below it.
+
+        The test needn't gain anything or have `min_cases`, but the tree must keep within
+        `max_depth` and `max_leaves`. This estimator stays as it is.
+
+        Parameters
+        ----------
+        node : int
+            A node of `tree_`. Whatever is below it goes.
+        column : str or int
+            A name or a position.
+        X, y : table and array-like
+            The training rows, in any order. Rows that don't give the tree's counts are refused.
+        threshold : number, date, time or duration, optional
+            Where to cut a numeric column. By default, at its best cut.
+        groups : list of values, or two such lists, optional
+            For a compact tree: the categories that go one way against all others, or those of
+            each side. None stands for missing. By default, the best group.
+        sample_weight : array-like of shape (n_rows,), optional
+            As given to `fit`.
+
+        Returns
+        -------
+        estimator
+            Fitted, with its nodes numbered afresh.
+
+        Examples
+        --------
+        >>> from id3fast import ID3Classifier
+        >>> X = {"soil": ["clay", "clay", "sand", "sand"], "warmth": [12, 25, 14, 23]}
+        >>> y = ["kale", "kale", "thyme", "thyme"]
+        >>> print(ID3Classifier().fit(X, y).split(0, "warmth", X, y, threshold=24).to_text())
+        warmth <= 24: thyme (3/1)
+        warmth > 24: kale (1)
+        """
+        node = read_node(node, self.tree_)
+        position = read_column(column, self._model.schema, "column")
+        job = self._job(X, y, sample_weight)
+        return self._with_model(split_node(job, node, position, threshold=threshold, groups=groups))
+
+    def regrow(
+        self,
+        node: int,
+        X: Any,
+        y: Any,
+        *,
+        exclude: Collection[str | int] = (),
+        sample_weight: Any = None,
+    ) -> Self:
+        """A new estimator in which every leaf under a node has grown on. This one stays as it is.
+
+        The new growth follows the estimator's parameters, and is pruned as in `fit`. The tests
+        that the tree has all stay; to grow a node afresh, `collapse` it first.
+
+        Parameters
+        ----------
+        node : int
+            A node of `tree_`. It may itself be a leaf.
+        X, y : table and array-like
+            The training rows, in any order. Rows that don't give the tree's counts are refused.
+        exclude : list of str or int, default ()
+            The columns that no new test may use, by name or position.
+        sample_weight : array-like of shape (n_rows,), optional
+            As given to `fit`.
+
+        Returns
+        -------
+        estimator
+            Fitted, with its nodes numbered afresh.
+        """
+        node = read_node(node, self.tree_)
+        excluded = read_excluded(exclude, self._model.schema)
+        return self._with_model(regrow_node(self._job(X, y, sample_weight), node, excluded))
+
+    def _job(self, X: Any, y: Any, sample_weight: Any) -> Job:
+        if any(hasattr(type(one), "__dask_graph__") for one in (X, y, sample_weight)):
+            raise InputError(
+                "candidates, split and regrow need the training rows in memory, not in Dask; "
+                "call compute() on them first"
+            )
+        source, model, decision = self._align(X), self._model, self.tree_._decision
+        # The tree's counts and classes rest on these, whatever has been set since the fit.
+        policy = self._policy().with_options(
+            smoothing=decision.smoothing, class_scales=decision.class_scales, costs=decision.costs
+        )
+        n_threads = self._count_threads(source)
+        training = training_like(model, source, y, sample_weight, n_threads=n_threads)
+        warn_of_other_order(X, y=y, sample_weight=sample_weight)
+        return Job(model, training, policy, self.backend_, n_threads)
+
+    def _with_model(self, model: Model) -> Self:
+        twin = self._snapshot()
+        twin._predictor = Predictor(model, self.backend_)
+        return twin

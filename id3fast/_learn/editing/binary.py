@@ -1,0 +1,110 @@
+"""The compact tree's learner at any node of a tree, with the kernels."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..._base.backend import native
+from ..._base.types import CLASS_TIE, Array
+from ..._encoding.targets import Training
+from ..._model.policy import Policy
+from ..._model.splits import Reach, Scores, Split, split_at
+from ...tree import Tree
+from ..batches import batch_of_codes
+from ..compact.bins import bin_table
+from ..compact.folds import chosen_price, held_out_losses, price_grid
+from ..compact.growth import Grower, Sketch, Wanted
+from ..compact.local import LocalRows, table_extremes
+from ..compact.lookahead import plan_ahead
+from ..compact.path import Path, row_losses
+from ..compact.tests import binned_cuts, decoded, narrow_gaps, with_short_thresholds
+
+
+class BinaryKernels:
+    """A `Binary`."""
+
+    def __init__(self, training: Training, policy: Policy, n_threads: int) -> None:
+        self._whole, self._policy, self._n_threads = training, policy, n_threads
+        self._bins, self._codes = bin_table(training.table, policy.max_bins)
+        self._n_classes = len(training.classes)
+
+    def score(self, reach: Reach, policy: Policy) -> Scores:
+        root, grower = self._start(reach, policy.with_options(max_depth=reach.depth + 1))
+        found: list[tuple[Split, float] | None] = []
+        for column in range(len(self._bins.columns)):
+            wanted = Wanted(column, 0)
+            _, [score] = grower.splitter.split(
+                root, last_level=True, wanted=np.array([wanted], np.int32)
+            )
+            if score == -np.inf:
+                found.append(None)
+                continue
+            sketch = grower.grow(root, self._n_classes, most_leaves=2, plan={1: wanted})
+            split = split_at(self._with_tests(sketch, reach), 0)
+            found.append((split, float(score) / root.root_weight))
+        winner = grower.grow(root, self._n_classes, most_leaves=2).tree.feature.item(0)
+        return Scores(found, winner if winner >= 0 else None)
+
+    def grow(self, reach: Reach, most_leaves: int, allowance: int) -> Tree:
+        (root, grower), plan = self._start(reach, self._policy), None
+        if allowance > 1:
+            plan = plan_ahead(
+                grower,
+                root,
+                n_columns=len(self._bins.columns),
+                n_classes=self._n_classes,
+                n_leaves=allowance,
+            )
+        sketch = grower.grow(root, self._n_classes, most_leaves=most_leaves, plan=plan)
+        return self._with_tests(sketch, reach)
+
+    def price(self) -> float:
+        objective = self._policy.objective
+        rows = LocalRows(self._whole, self._policy, n_threads=self._n_threads, progress=None)
+        path = Path(rows.grow().tree, objective)
+        prices, total = price_grid(path.losses.item(0)), path.tree.weight.item(0)
+        sums = np.zeros((2, len(prices)))
+        for tree, at_leaves in rows.grow_folds():
+            sums += held_out_losses(
+                tree, at_leaves, objective=objective, prices=prices, total_weight=total
+            )
+        return prices.item(chosen_price(sums, total, path.tolerance))
+
+    def _start(self, reach: Reach, policy: Policy) -> tuple[native.Batch, Grower]:
+        """The grower counts depth from the node."""
+        root = batch_of_codes(
+            self._codes.T.take(reach.rows, axis=1).T,
+            self._bins.n_values,
+            labels=self._whole.labels[reach.rows],
+            n_classes=self._n_classes,
+            weights=None if self._whole.weights is None else reach.weights,
+            n_threads=1,
+        )
+        if policy.max_depth is not None:
+            policy = policy.with_options(max_depth=policy.max_depth - reach.depth)
+        return root, Grower(root.layout, self._bins, policy, native.StopCheck())
+
+    def _with_tests(self, sketch: Sketch, reach: Reach) -> Tree:
+        tree, gaps = decoded(sketch, self._bins)
+        if columns := binned_cuts(tree, self._bins, gaps):
+            table = self._whole.table.take(reach.rows)
+            found = table_extremes(tree, table, columns, self._whole.classes)
+            for column, at_leaves in zip(columns, found, strict=True):
+                narrow_gaps(gaps, tree, column, at_leaves)
+        return with_short_thresholds(tree, self._bins, gaps)
+
+
+def best_leaves(
+    tree: Tree, objective: str, kept: Array, most_leaves: int, price: float
+) -> tuple[list[int], float, float]:
+    """As `learners.cut_back`."""
+    starts, tolerance = tree.class_start[:-1], CLASS_TIE * tree.weight.item(0)
+    losses = (tree.class_weights(np.arange(tree.n_nodes)) * row_losses(tree, objective)).sum(axis=1)
+    brier = tree.weight - np.add.reduceat(tree.class_weight**2, starts) / tree.weight
+    # No subtree that has those tests loses as much as this, so the path cuts none of them.
+    losses[kept] = losses.sum() + tree.weight[0]
+    path = native.Path(tree.child_start, losses=losses, tie_breaks=brier, tolerance=tolerance)
+    sizes = np.arange(len(kept) + 1, min(most_leaves, tree.n_leaves) + 1)
+    costs = path.losses()[sizes - 1] + price * sizes
+    best = int(np.argmax(costs <= costs.min() + tolerance))
+    return path.leaves(sizes.item(best)).tolist(), costs.item(best), tolerance
