@@ -24,14 +24,17 @@ def version(learner: str) -> str | None:
 
 
 def cross_validate(learner: str, data: Workload) -> tuple[float, float]:
-    """As `trees.R` describes. Categories go as codes, since C5.0 refuses some characters."""
-    columns, kinds = {}, ""
-    for j, cells in enumerate([*(cells for _, cells in data.X.items()), pd.Series(data.y)]):
+    """As `trees.R` describes.
+
+    C5.0 refuses some characters, and columns with nothing to test. So categories go as codes.
+    """
+    columns, kinds, X = {}, "", data.X.loc[:, data.X.nunique() > 1]
+    for j, cells in enumerate([*(cells for _, cells in X.items()), pd.Series(data.y)]):
         nominal = cells.dtype == "category"
         columns[f"c{j}"] = (
             cells.cat.codes.astype("Int32").where(cells.notna()) if nominal else cells
         )
-        kinds += "c" if nominal or j == data.X.shape[1] else "n"
+        kinds += "c" if nominal or j == X.shape[1] else "n"
     with tempfile.TemporaryDirectory() as folder:
         pd.DataFrame(columns).to_csv(table := Path(folder, "table.csv"), index=False)
         command = [RSCRIPT, Path(__file__).with_name("trees.R"), learner, table, kinds]
