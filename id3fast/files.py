@@ -17,9 +17,6 @@ from ._encoding.columns import Column, Indexed, Plain, object_array
 from ._encoding.reading import Reading
 from ._encoding.sources import Source, n_rows_of
 from ._encoding.targets import array_of_classes
-from ._read.alike import read_alike
-from ._read.dataset import read_dataset
-from ._read.options import checked_options
 
 if TYPE_CHECKING:
     from ._estimator.classifier import TreeClassifier
@@ -108,6 +105,11 @@ def read(
     >>> id3fast.ID3Classifier().fit(X, y).predict({"amount": [1500]}).tolist()
     ['high']
     """
+    # Imported on use, to keep `import id3fast` quick.
+    from ._read.alike import read_alike
+    from ._read.dataset import read_dataset
+    from ._read.options import checked_options
+
     options = checked_options(
         target=target, drop=drop, categorical=categorical, numeric=numeric, encoding=encoding,
         delimiter=delimiter, skip_rows=skip_rows, header=header, missing=missing,

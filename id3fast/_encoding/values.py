@@ -84,6 +84,8 @@ def _rank(value: Any) -> tuple[int, str]:
 def sorted_values(values: Sequence[Any]) -> list[Any]:
     """The distinct values that aren't missing: numbers, then text, then other types by name."""
     types = set(map(type, values))
+    if types == {str, type(None)}:
+        return _sorted_distinct([value for value in values if value is not None])
     if types <= {str} or types <= {int, bool}:
         return _sorted_distinct(values)
     groups: dict[tuple[int, str], list[Any]] = {}

@@ -13,9 +13,6 @@ from .._model.model import Model
 from .._model.policy import ID3, Policy
 from .._predict.predictor import Predictor
 from .batches import root_batch, split_policy
-from .compact.learner import learn_compact
-from .compact.local import LocalRows
-from .compact.path import Path
 from .grow import grow
 from .prune import prune, reduce_errors
 
@@ -31,11 +28,7 @@ def learn(
     """The training rows must already have any class scales of the policy."""
     has_row_weights = training.row_weights is not None
     if policy.binary_tests:
-        if backend == "python":
-            model = _reference.learn_compact(training, policy)
-        else:
-            rows = LocalRows(training, policy, n_threads=n_threads, progress=progress)
-            model = learn_compact(rows, policy)
+        model = _learn_compact(training, policy, backend, n_threads, progress)
         return replace(model, has_row_weights=has_row_weights)
     if backend == "native":
         grown = grow(training, policy, n_threads=n_threads, progress=progress)
@@ -51,11 +44,31 @@ def learn(
     )
 
 
+def _learn_compact(
+    training: Training, policy: Policy, backend: Backend, n_threads: int, progress: Progress | None
+) -> Model:
+    # Imported on use, to keep `import id3fast` quick.
+    if backend == "python":
+        from .._reference import compact
+
+        return compact.learn_compact(training, policy)
+    from .compact.learner import learn_compact
+    from .compact.local import LocalRows
+
+    return learn_compact(
+        LocalRows(training, policy, n_threads=n_threads, progress=progress), policy
+    )
+
+
 def resized(model: Model, n_leaves: int, *, backend: Backend) -> Model:
     """A compact tree at another size on its path."""
     assert model.grown is not None
     if backend == "python":
-        return replace(model, tree=_reference.resized(model, n_leaves))
+        from .._reference import compact
+
+        return replace(model, tree=compact.resized(model, n_leaves))
+    from .compact.path import Path
+
     return replace(model, tree=Path(model.grown.tree, model.grown.objective).subtree(n_leaves))
 
 

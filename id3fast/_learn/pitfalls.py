@@ -200,7 +200,14 @@ def _asks_for_a_leaf(policy: Policy) -> bool:
 
 def _warn_of_one_class(model: Model, n_rows: float) -> None:
     """Where one class is nearly all, the fewest errors often come from always guessing it."""
-    tree, counts = model.tree, model.counts
+    tree = model.tree
+    most = tree.class_weight[: tree.class_start[1]].max()
+    if (
+        tree._decision.class_scales is None
+        and most < (_LOPSIDED_SHARE - CLASS_TIE) * tree.weight[0]
+    ):
+        return  # without working out every node's class
+    counts = model.counts
     if max(n_rows, counts.weight[0]) < _FEWEST_LOPSIDED_ROWS:
         return
     share = 1 - counts.errors[0] / counts.weight[0]

@@ -13,13 +13,12 @@ from .._model.policy import Policy
 from ..tree import Tree
 from .c45 import C45
 from .classify import Classifier
-from .compact import learn_compact, resized
 from .costs import costs_of
 from .id3 import ID3
 from .nodes import examples_of, flatten, grow
 from .prune import Pruner, collapse, drop_weightless
 
-__all__ = ["Classifier", "count_cells", "learn", "learn_compact", "resized", "score_columns"]
+__all__ = ["Classifier", "count_cells", "learn", "score_columns"]
 
 
 def learn(training: Training, policy: Policy) -> Tree:
