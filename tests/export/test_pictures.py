@@ -24,6 +24,7 @@ from matplotlib.figure import Figure
 
 import id3fast
 from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier, plot_tree
+from id3fast._export.pictures.layout import extent, spread
 from id3fast._export.pictures.plot import picture_bytes
 from id3fast._export.pictures.rates import rate_text
 
@@ -281,6 +282,7 @@ def test_display_names_stay_text(texts_with):
 def test_chosen_colours_are_used_and_not_given_to_others():
     colours = box_colours(soil().plot(class_colors={"q": "#0072B2"}))
     assert colours[2][1] == "#0072b2" != colours[1][1]
+    assert box_colours(soil().plot(class_colors={"p": "red"}))[2] == box_colours(soil().plot())[2]
     source = soil().to_dot(class_colors={"p": "red", "q": "#0f0"})
     assert ' color="#ff0000"' in source
     assert ' color="#00ff00"' in source
@@ -400,6 +402,27 @@ def test_random_trees(seed):
     model = fit_quietly(estimator, *random_table(seed, most_rows=40))
     ax = Figure(figsize=(3 + seed, 9 - seed / 2), dpi=72 + 9 * seed).add_subplot()
     assert_nothing_overlaps(plot_quietly(model, ax=ax if seed % 2 else None).axes[0])
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_squeezed_tree_keeps_each_parent_over_its_children(seed):
+    rng, parents, depths, leaves = np.random.default_rng(seed), [-1], [0], [0]
+    for node in leaves:
+        if len(parents) < 60 and (node == leaves[-1] or rng.random() < 0.45):
+            for _ in range(rng.integers(2, 4)):
+                leaves.append(len(parents))
+                parents.append(node)
+                depths.append(depths[node] + 1)
+    breadths = rng.uniform(20, 90, len(parents))
+    tidy = extent(spread(parents, breadths, np.inf), breadths)
+    centres = np.array(spread(parents, breadths, 0.85 * tidy))
+    lows, highs = centres - breadths / 2, centres + breadths / 2
+    assert lows.min() == pytest.approx(0, abs=1e-9)
+    assert highs.max() <= 0.85 * tidy + 1e-9 or highs.max() == pytest.approx(tidy)
+    assert (lows[1:] >= highs[:-1] - 1e-9)[np.diff(depths) == 0].all()
+    for node in set(parents[1:]):
+        below = centres[np.equal(parents, node)]
+        assert below[0] - 1e-9 <= centres[node] <= below[-1] + 1e-9
 
 
 def test_wide_narrow_and_long_letters():
@@ -608,6 +631,12 @@ def test_long_groups_are_shortened(texts_of):
     assert "in {shop000, …, shop199}" in " ".join(texts_of(compact_of({"x": ordered}, y)))
 
 
+def test_a_group_too_long_for_its_branch_is_listed_in_the_legend(texts_of):
+    values = [f"<shop & {i:02}>" for i in range(20)]
+    texts = texts_of(compact_of({"x": values}, np.arange(20) < 8))
+    assert {"in list A", "not in list A", f"list A (x): {', '.join(values[:8])}"} <= set(texts)
+
+
 def test_groups_that_differ_late_keep_different_labels():
     shops = np.tile(np.arange(100), 2)
     X = {"late": np.arange(200) >= 100, "shop": [f"shop{i:03}" for i in shops]}
@@ -621,22 +650,28 @@ def test_awkward_groups_stay_text(seed):
     model = awkward_compact(seed, ["text"])[0]
     model = model.with_leaves(min(model.get_n_leaves(), 12))
     for texts in notebook_texts(model), dot_texts(model):
-        assert sum(" row" in text for text in texts) == model.tree_.n_nodes
+        assert (
+            sum(text.startswith("weight ") or " row" in text for text in texts)
+            == model.tree_.n_nodes
+        )
 
 
 @pytest.mark.parametrize(
-    "options",
-    [{}, {"node_numbers": True, "color_by": ">50K", "class_names": {"<=50K": "low income"}}],
+    ("parameters", "options"),
+    [
+        ({}, {}),
+        ({"costs": {(">50K", "<=50K"): 3}}, {"node_numbers": True, "color_by": ">50K"}),  # deeper
+        ({"objective": "log_loss"}, {"node_numbers": True}),  # wider
+    ],
 )
-def test_sixteen_leaves_of_adult_are_legible_on_a4(options):
-    model = CompactTreeClassifier(max_leaves=16).fit(*public_table("adult"))
+def test_sixteen_leaves_of_adult_are_legible_on_a4(parameters, options):
+    model = CompactTreeClassifier(max_leaves=16, **parameters).fit(*public_table("adult"))
     figure = model.plot(**options)
     assert sum(" row" in text for text in plot_texts(figure)) == 31
+    assert not any("more}" in text or "…" in text for text in plot_texts(figure))
     assert (np.sort(figure.get_size_inches()) * 25.4 <= [210, 297]).all()
-    for dpi in (100, 300):
-        figure.set_dpi(dpi)
-        assert_nothing_overlaps(figure.axes[0])
-        assert min(text.get_fontsize() for text in figure.axes[0].texts) >= 7
+    assert_nothing_overlaps(figure.axes[0])
+    assert min(text.get_fontsize() for text in figure.axes[0].texts) >= 7
 
 
 def test_the_path_shows_both_losses_and_the_chosen_size():

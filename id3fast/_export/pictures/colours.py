@@ -25,10 +25,12 @@ def class_colours(
 ) -> dict[str, str]:
     """A colour for each class, in order; with too many classes, for the chosen and the heaviest."""
     chosen = chosen or {}
-    spare = [colour for colour in _PALETTE if colour not in chosen.values()]
-    others = [name for name in weights if name not in chosen]
-    heaviest = set(heapq.nlargest(len(spare), others, key=weights.__getitem__))
-    colours = chosen | dict(zip((name for name in others if name in heaviest), spare, strict=False))
+    heaviest = set(heapq.nlargest(len(_PALETTE), weights, key=weights.__getitem__))
+    usual = dict(zip((name for name in weights if name in heaviest), _PALETTE, strict=False))
+    # The others keep their usual colours, unless one is taken.
+    colours = {name: one for name, one in usual.items() if one not in chosen.values()} | chosen
+    spare = [colour for colour in _PALETTE if colour not in colours.values()]
+    colours |= dict(zip([name for name in usual if name not in colours], spare, strict=False))
     return {name: colours[name] for name in weights if name in colours}
 
 

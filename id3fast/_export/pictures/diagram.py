@@ -39,6 +39,7 @@ class Entry(NamedTuple):
 
     colours: tuple[str, ...]  # one for a class, several for a scale, and none for a note
     lines: tuple[str, ...]
+    is_list: bool = False  # of a group's values; it has a row to itself
 
 
 class Diagram(NamedTuple):
@@ -49,10 +50,11 @@ class Diagram(NamedTuple):
 
     @property
     def text(self) -> str:
+        """Every character that a picture of it may need."""
         parts = [
             (*box.branch, *box.title, *box.details, *box.rates, box.number) for box in self.boxes
         ]
-        return "".join(map("".join, [*parts, *(entry.lines for entry in self.legend)]))
+        return "".join(map("".join, [*parts, *(entry.lines for entry in self.legend), " ·"]))
 
 
 def make_diagram(reader: Reader, max_depth: int | None, most_boxes: float = math.inf) -> Diagram:
@@ -86,6 +88,9 @@ def make_diagram(reader: Reader, max_depth: int | None, most_boxes: float = math
         boxes.append(Box(0, 1, (), (), (_more_branches(n_left_out),), hides_branches=True))
     caption = f"Trimmed to depth {depth}" if n_below or n_left_out else ""
     notes = [Entry((), (note,)) for note in (reader.key.note, caption) if note]
+    notes += [
+        Entry((), lines, True) for lines in dict.fromkeys(node.listed for node in nodes) if lines
+    ]
     return Diagram(boxes, painter.legend() + notes, caption, wanted or n_left_out > 0)
 
 

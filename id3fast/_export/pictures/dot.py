@@ -13,6 +13,7 @@ from .readers import ModelReader
 _WIDEST_UPRIGHT_LEVEL = 8  # A tree with more boxes side by side grows sideways.
 _BAR_WIDTH = 56
 _LEGEND_COLUMNS = 5
+_LEFT = 'align="left" balign="left"'
 _FONT = f'fontname="Helvetica", fontcolor="{INK}"'
 
 
@@ -86,6 +87,10 @@ def _entry(entry: Entry) -> str:
 
 
 def _legend(diagram: Diagram) -> str:
-    entries = [_entry(entry) for entry in diagram.legend]
+    entries = [_entry(entry) for entry in diagram.legend if not entry.is_list]
     starts = range(0, len(entries), _LEGEND_COLUMNS)
-    return _table(["".join(entries[i : i + _LEGEND_COLUMNS]) for i in starts], padding=2)
+    rows = ["".join(entries[i : i + _LEGEND_COLUMNS]) for i in starts]
+    # A table of their own keeps long lists from stretching the legend's columns.
+    lists = [f"<td {_LEFT}>{_text(entry.lines)}</td>" for entry in diagram.legend if entry.is_list]
+    legend = _table(rows, padding=2)
+    return _table([f"<td>{legend}</td>", *lists], padding=2) if lists else legend

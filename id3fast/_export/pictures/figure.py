@@ -171,7 +171,7 @@ class _ScaledText(Text):
             typeface.spell(label.text),
             color=label.colour,
             fontproperties=typeface.font(label.size),
-            horizontalalignment="center",
+            horizontalalignment="center" if label.is_centred else "left",
             verticalalignment="baseline",
             usetex=False,
             parse_math=False,

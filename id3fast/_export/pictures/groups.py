@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from ..._model.node_tests import Branch
 from ..._model.wording import Wording
@@ -13,21 +13,56 @@ _Group: TypeAlias = tuple[int, ...]  # codes
 
 _MOST_EMS = 19.0  # of the values shown, so that a label takes about three lines
 _MOST_WHOLE_EMS = 25.0  # A count would take as much room as the rest of such a group.
+_LIST_NAMES = "ABCDEF"
+_LIST_EMS, _MOST_LIST_LINES = 62.0, 2  # of a group that the legend lists
 
 
-def short_groups(
-    wording: Wording, branches: Iterable[tuple[int, Branch]]
-) -> dict[tuple[int, _Group], list[str]]:
-    """By column and codes: what to list in place of each group that is too long."""
+class ShortGroups(NamedTuple):
+    """By column and codes, what stands for each group that is too long for its branch."""
+
+    members: dict[tuple[int, _Group], list[str]]  # a few values to list in place of its own
+    named: dict[
+        tuple[int, _Group], tuple[str, tuple[str, ...]]
+    ]  # or a name, and the legend's lines
+
+
+def short_groups(wording: Wording, branches: Iterable[tuple[int, Branch]]) -> ShortGroups:
+    keys = dict.fromkeys((column, one.codes) for column, one in branches if len(one.codes) > 1)
     groups: defaultdict[int, set[_Group]] = defaultdict(set)
-    for column, branch in branches:
-        if len(branch.codes) > 1:
-            groups[column].add(branch.codes)
-    return {
+    for column, codes in keys:
+        groups[column].add(codes)
+    members = {
         (column, group): texts
         for column, own in groups.items()
         for group, texts in _shortened(wording, column, own).items()
     }
+    result = ShortGroups(members, {})
+    for column, codes in keys:
+        if len(result.named) == len(_LIST_NAMES):
+            break
+        shown = members.get((column, codes))
+        if shown and shown[-1].endswith(" more"):  # A run's ends already say it all.
+            name = f"list {_LIST_NAMES[len(result.named)]}"
+            lines = _listed(f"{name} ({wording.column(column)}):", wording.members(column, codes))
+            if lines:
+                result.named[column, codes] = name, lines
+    return result
+
+
+def _listed(heading: str, texts: list[str]) -> tuple[str, ...]:
+    """Nothing if it would take too much room."""
+    lines = [heading]
+    for text in [*(f"{text}," for text in texts[:-1]), texts[-1]]:
+        if guess_width(f"{lines[-1]} {text}", 1) <= _LIST_EMS:
+            lines[-1] += f" {text}"
+        elif (
+            len(lines) == _MOST_LIST_LINES
+            or max(guess_width(text, 1), guess_width(heading, 1)) > _LIST_EMS
+        ):
+            return ()
+        else:
+            lines.append(text)
+    return tuple(lines)
 
 
 def _shortened(wording: Wording, column: int, groups: set[_Group]) -> dict[_Group, list[str]]:

@@ -50,7 +50,8 @@ def _rectangle(shape: Rectangle) -> str:
 
 
 def _label(label: Label) -> str:
+    anchor = "" if label.is_centred else ' text-anchor="start"'
     return (
         f'<text x="{label.x:.1f}" y="{label.y:.1f}" font-size="{label.size:g}" '
-        f'fill="{label.colour}">{html.escape(label.text)}</text>'
+        f'fill="{label.colour}"{anchor}>{html.escape(label.text)}</text>'
     )

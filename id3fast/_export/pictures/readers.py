@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from ..._model.model import Model
-from ..._model.wording import value_text
+from ..._model.wording import or_missing, value_text
 from ...tree import Tree
 from ..nested import split_node
 from ..view import PLAIN, Item, Style, View, numbers_text
@@ -28,6 +28,7 @@ class Node(NamedTuple):
     mix: dict[str, float]
     is_group: bool = False  # whether the branch lists several values
     number: str = ""
+    listed: tuple[str, ...] = ()  # for the legend: the values of a group that the branch only names
 
 
 class Key(NamedTuple):
@@ -82,10 +83,17 @@ class ModelReader:
         groups = short_groups(wording, branches)
         result = [self._node(nodes[0], "", False)]
         for item, (column, branch) in zip(nodes[1:], branches, strict=True):
-            text = wording.branch(column, branch, groups.get((column, branch.codes)))
+            key = column, branch.codes
+            name, listed = groups.named.get(key, ("", ()))
+            if name:
+                text = f"{'not in' if branch.is_complement else 'in'} {name}"
+                if missing := or_missing(branch):  # The comma keeps "not" from covering it.
+                    text += f",{missing}"
+            else:
+                text = wording.branch(column, branch, groups.members.get(key))
             sign, _, rest = text.partition(" ")
             text = _category(rest) if sign == "=" else f"{_SIGNS.get(sign, sign)} {rest}"
-            result.append(self._node(item, text, len(branch.codes) > 1))
+            result.append(self._node(item, text, len(branch.codes) > 1)._replace(listed=listed))
         return result
 
     def _node(self, item: Item, branch: str, is_group: bool) -> Node:

@@ -1,6 +1,7 @@
 """A diagram as shapes in place. Lengths are in points, from the top left corner."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import product
@@ -39,11 +40,12 @@ class Rectangle(NamedTuple):
 
 
 class Label(NamedTuple):
-    x: float  # of its middle
+    x: float  # of its middle if it is centred, or else of its start
     y: float  # of its baseline
     text: str
     size: float
     colour: str
+    is_centred: bool = True
 
 
 @dataclass
@@ -74,15 +76,30 @@ def make_scene(diagram: Diagram, measure: Measure, rooms: Sequence[Point]) -> Sc
 
 def page_scene(diagram: Diagram, measure: Measure, pages: Sequence[Point]) -> tuple[Scene, float]:
     """With the scale that puts it on one of the pages, or 1 if it can't be read on any."""
+    if len(diagram.boxes) > _MOST_PAGE_BOXES:
+        return make_scene(diagram, measure, pages), 1.0
+    forms = [diagram._replace(boxes=[*map(one, diagram.boxes)]) for one in (_narrowed, _flattened)]
     # Tidy if that fits; or else squeezed, by as little as will do
     scales = (0.0, _EASY_SCALE, _LEAST_SCALE + 0.001)
-    tries = product((False, True), scales, pages) if len(diagram.boxes) <= _MOST_PAGE_BOXES else ()
-    for turned, scale, page in tries:
+    for form, turned, scale, page in product((diagram, *forms), (False, True), scales, pages):
         room = page[turned] / scale - 2 * _MARGIN if scale else math.inf
-        scene = _scene(diagram, measure, turned, room)
+        scene = _scene(form, measure, turned, room)
         if scene.scale_in(page) >= _LEAST_SCALE:
             return scene, min(scene.best_scale(pages), 1.0)
     return make_scene(diagram, measure, pages), 1.0
+
+
+def _narrowed(box: Box) -> Box:
+    """With its share on a line below its count."""
+    return box._replace(
+        details=tuple(part for line in box.details for part in re.split(r" (?=\()", line))
+    )
+
+
+def _flattened(box: Box) -> Box:
+    """With two rates on one line. Any other two lines are one long name's."""
+    is_pair = len(box.rates) == 2 and re.search(r": \S+%$", box.rates[0])
+    return box._replace(rates=(" · ".join(box.rates),)) if is_pair else box
 
 
 def _scene(diagram: Diagram, measure: Measure, sideways: bool, room: float = math.inf) -> Scene:
@@ -194,17 +211,22 @@ def _add_box(
 def _add_legend(scene: Scene, diagram: Diagram, measure: Measure, tree_width: float) -> Point:
     """Fills rows at the top with the legend, and returns their size."""
     x = y = width = height = 0.0
-    for colours, lines in diagram.legend:
+    for colours, lines, is_list in diagram.legend:
         text_width, text_height = _text_size(lines, BRANCH_SIZE, measure)
         entry_width = text_width + (_SWATCH * len(colours) + 4 if colours else 0.0)
-        if x and x + entry_width > max(tree_width, _LEAST_LEGEND_WIDTH):
+        if x and (is_list or x + entry_width > max(tree_width, _LEAST_LEGEND_WIDTH)):
             x, y = 0.0, height + 3
         for i, colour in enumerate(colours):
             corner = _MARGIN + x + i * _SWATCH, _MARGIN + y + 2
             radius = 2.0 if len(colours) == 1 else 0.0
             scene.rectangles.append(Rectangle(*corner, _SWATCH, _SWATCH, colour, radius=radius))
-        middle = _MARGIN + x + entry_width - text_width / 2
-        scene.write(lines, middle, _MARGIN + y, BRANCH_SIZE, INK if colours else FAINT_INK)
+        left = _MARGIN + x + entry_width - text_width
+        for i, line in enumerate(lines):
+            top, ink = (
+                _MARGIN + y + i * BRANCH_SIZE * _LEADING,
+                INK if colours or is_list else FAINT_INK,
+            )
+            scene.labels.append(Label(left, top + BRANCH_SIZE, line, BRANCH_SIZE, ink, False))
         width, height = max(width, x + entry_width), max(height, y + text_height)
         x += entry_width + 12
     return width, height
