@@ -2,11 +2,13 @@
 
 import sys
 from argparse import Namespace
+from typing import Any
 
 from .._base.errors import UsageError, refuse_options
 from .._base.words import printable
 from .._estimator.classifier import TreeClassifier
 from .._export.pictures.plot import check_can_draw, picture_bytes
+from .._export.view import Style
 from .._read.formats import suffix_of
 from ..estimators import load
 from .console import Console
@@ -15,18 +17,18 @@ from .outputs import check_output, text_output, write_bytes
 
 
 def run(options: Namespace, console: Console) -> None:
-    path, depth = options.output, options.show_depth
+    path = options.output
     form = options.format or _format_of(path)
     check_output(path, options.model)
     if form in ("rules", "sql"):
-        refuse_options(options, ["show_depth"], f"--format {form}")
+        refuse_options(options, ["show_depth", "node_numbers", "merge_leaves"], f"--format {form}")
     if form in PICTURE_FORMATS:
         if form != "svg" and path == "-" and sys.stdout.isatty():
             raise UsageError(f"a {form} picture needs a file: use -o tree.{form}")
         check_can_draw()
-        write_picture(load(options.model), path, form, depth)
+        write_picture(load(options.model), path, form, options)
         return
-    text = _as_text(load(options.model), form, depth)
+    text = as_text(load(options.model), form, options)
     # SQL must keep its text as it is, even what would steer a terminal.
     if (
         path == "-"
@@ -38,8 +40,14 @@ def run(options: Namespace, console: Console) -> None:
         write(text.removesuffix("\n") + "\n")
 
 
-def write_picture(model: TreeClassifier, path: str, form: str, depth: int | None) -> None:
-    write_bytes(path, picture_bytes(model._model, form, depth))
+def write_picture(model: TreeClassifier, path: str, form: str, options: Namespace) -> None:
+    write_bytes(
+        path, picture_bytes(model._model, form, options.show_depth, Style(**_looks(options)))
+    )
+
+
+def _looks(options: Namespace) -> dict[str, Any]:
+    return {"node_numbers": bool(options.node_numbers), "merge_leaves": bool(options.merge_leaves)}
 
 
 def _format_of(path: str) -> str:
@@ -47,9 +55,10 @@ def _format_of(path: str) -> str:
     return suffix if suffix in ("rules", "dot", "sql", *PICTURE_FORMATS) else "text"
 
 
-def _as_text(model: TreeClassifier, form: str, depth: int | None) -> str:
+def as_text(model: TreeClassifier, form: str, options: Namespace) -> str:
     if form == "rules":
         return "\n".join(map(str, model.rules()))
     if form == "sql":
         return model.to_sql()
-    return model.to_dot(max_depth=depth) if form == "dot" else model.to_text(max_depth=depth)
+    show = model.to_dot if form == "dot" else model.to_text
+    return show(max_depth=options.show_depth, **_looks(options))

@@ -3,6 +3,8 @@
 import os
 from argparse import Namespace
 
+import numpy as np
+
 from .._base.backend import choose_backend
 from .._base.errors import UsageError, refuse_options
 from .._base.threads import count_threads
@@ -13,48 +15,57 @@ from .._read.dataset import read_dataset
 from .._read.formats import suffix_of
 from ..estimators import _ESTIMATORS
 from .console import Console
-from .export import write_picture
+from .export import as_text, write_picture
 from .folder import fit_folder
 from .options import PICTURE_FORMATS, TREE_OPTIONS, read_options
 from .outputs import check_output
-from .reports import describe_fit, describe_validation
+from .reports import describe_candidates, describe_fit
+from .scorecard import describe_validation
+from .stakes import Stakes
 from .validation import predict_held_out
 
 
 def run(options: Namespace, console: Console) -> None:
-    model = _estimator(options)
+    model, stakes = _estimator(options), Stakes(options)
     _check_outputs(options)
     if options.cv is None:
         refuse_options(options, ["seed"], "a fit without --cv")
     if options.file != "-" and os.path.isdir(options.file):
-        fit_folder(model, options, console)
+        fit_folder(model, stakes, options, console)
         _deliver(model, options)
     else:
         refuse_options(options, ["scheduler"], "one file, only to a folder of Parquet files")
-        _fit_file(model, options, console)
+        _fit_file(model, stakes, options, console)
 
 
-def _fit_file(model: TreeClassifier, options: Namespace, console: Console) -> None:
+def _fit_file(model: TreeClassifier, stakes: Stakes, options: Namespace, console: Console) -> None:
     with console.counting_rows("read") as rows_read:
         dataset = read_dataset(options.file, read_options(options), rows_read)
-    source, roles = dataset.source, dataset.roles
-    if options.cv is not None and options.cv > source.n_rows:
-        raise ValueError(f"--cv {options.cv} is more than the {counted(source.n_rows, 'row')}")
+    source, roles, weights = dataset.source, dataset.roles, dataset.weights
+    n_usable = source.n_rows if weights is None else int(np.count_nonzero(weights))
+    if options.cv is not None and options.cv > n_usable:
+        which = "" if n_usable == source.n_rows else " of positive weight"
+        raise ValueError(f"--cv {options.cv} is more than the {counted(n_usable, 'row')}{which}")
     model.set_params(categorical=roles.categorical_names or "auto")
+    model.set_params(**stakes.parameters(dataset.classes.values))
     with console.working("growing the tree") as progress:
-        model._fit(source, dataset.classes, progress=progress)
+        model._fit(source, dataset.classes, weights, progress=progress)
     for line in dataset.notes:
         console.note(f"{dataset.label}: {line}")
     for line in describe_fit(
-        model, dataset.label, roles.target_name, dataset.n_without_class, dataset.remarks
+        model, dataset.label, roles, source.n_rows, dataset.n_without_class, dataset.remarks
     ):
         console.note(line)
     _deliver(model, options)
+    if options.why is not None:
+        if options.why > (last := model.tree_.n_nodes - 1):
+            raise UsageError(f"--why {options.why}: the last node is {last}; see --node-numbers")
+        found = model.candidates(source, dataset.classes, options.why, sample_weight=weights)
+        print("", *describe_candidates(model._model, options.why, found), sep="\n", flush=True)
     if options.cv is not None:
         with console.working("cross-validating") as progress:
-            predicted = predict_held_out(model, dataset, options.cv, options.seed or 0, progress)
-        lines = describe_validation(model, dataset.classes.index, predicted, options.cv)
-        print("", *lines, sep="\n")
+            held_out = predict_held_out(model, dataset, options.cv, options.seed or 0, progress)
+        print("", *describe_validation(model._model, held_out, options.cv), sep="\n")
 
 
 def _estimator(options: Namespace) -> TreeClassifier:
@@ -91,5 +102,5 @@ def _deliver(model: TreeClassifier, options: Namespace) -> None:
     if options.output is not None:
         model.save(options.output)
     if options.plot is not None:
-        write_picture(model, options.plot, suffix_of(options.plot), options.show_depth)
-    print(model.to_text(max_depth=options.show_depth), flush=True)
+        write_picture(model, options.plot, suffix_of(options.plot), options)
+    print(as_text(model, "text", options), flush=True)

@@ -2,20 +2,26 @@
 
 import contextlib
 from argparse import Namespace
+from collections.abc import Sequence
 from typing import Any
 
 from .._base.errors import UsageError, refuse_options, require
+from .._encoding.targets import encode_labels
+from .._encoding.values import python_values
 from .._estimator.classifier import TreeClassifier
+from .._read.chunks import Place
 from .._read.roles import assign_roles
+from .._read.weights import check_total
 from .console import Console
 from .options import read_options
 from .reports import describe_fit
+from .stakes import Stakes
 
 
-def fit_folder(model: TreeClassifier, options: Namespace, console: Console) -> None:
+def fit_folder(model: TreeClassifier, stakes: Stakes, options: Namespace, console: Console) -> None:
     reading, subject = read_options(options), "a folder of Parquet files"
     reading.refuse_text_options(subject)
-    refuse_options(options, ["cv"], subject)
+    refuse_options(options, ["cv", "why"], subject)
     if model._policy().needs_all_rows:
         raise UsageError(
             f"--algorithm {options.algorithm} needs the table in one file. For a folder, the "
@@ -23,22 +29,36 @@ def fit_folder(model: TreeClassifier, options: Namespace, console: Console) -> N
         )
     for package in ("dask", "pandas", "pyarrow"):
         require(package, "dask", "training on a folder")
-    from .._read.parquet_folder import read_folder
+    from .._read.parquet_folder import Weighing, read_folder
 
     with _cluster(options.scheduler), console.working("growing the tree") as progress:
         table = read_folder(options.file)
         roles = assign_roles(list(table.columns), reading, options.file)
-        target = roles.target_name
+        target, weight = roles.target_name, None
+        if roles.weight is not None:
+            weight = roles.names[roles.weight]
+            table = read_folder(options.file, Weighing(weight, target))
         counts = table[target].isna().value_counts().compute()
-        n_without_class = int(counts.get(True, 0))
-        if not counts.get(False, 0):
+        n_rows, n_without_class = int(counts.get(False, 0)), int(counts.get(True, 0))
+        if not n_rows:
             raise roles.no_class(options.file)
         if n_without_class:
             table = table.dropna(subset=[target])
         model.set_params(categorical=roles.categorical_names or "auto")
-        model._fit(table[roles.feature_names], table[target], progress=progress)
-    for line in describe_fit(model, options.file, target, n_without_class):
+        model.set_params(
+            **stakes.parameters(_classes(table[target]) if stakes.names_classes else ())
+        )
+        weights = None if weight is None else table[weight]
+        if weight is not None:
+            check_total(table[weight].sum().compute(), Place(options.file, weight))
+        model._fit(table[roles.feature_names], table[target], weights, progress=progress)
+    for line in describe_fit(model, options.file, roles, n_rows, n_without_class):
         console.note(line)
+
+
+def _classes(target: Any) -> Sequence[Any]:
+    distinct = target.drop_duplicates(split_out=1).compute()
+    return python_values(encode_labels(distinct, len(distinct))[0])
 
 
 def _cluster(address: str | None) -> contextlib.AbstractContextManager[Any]:

@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import sys
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
@@ -16,6 +17,9 @@ TREE_OPTIONS = (
     "subtree_raising", "max_leaves", "objective", "lookahead", "min_leaf", "smoothing", "max_bins",
     "n_jobs", "backend",
 )  # fmt: skip
+
+_N_VALUES = {"--class-weight": 1, "--cost": 3}  # of the flags that name classes
+_SHIELD = "\0"  # which no argument can hold
 
 
 class _Parser(argparse.ArgumentParser):
@@ -38,7 +42,25 @@ def parse_options(argv: Sequence[str] | None) -> argparse.Namespace:
         add_options(
             commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         )
-    return parser.parse_args(argv)
+    return parser.parse_args(_unambiguous(sys.argv[1:] if argv is None else argv))
+
+
+def _unambiguous(argv: Sequence[str]) -> list[str]:
+    """Keeps argparse from taking the class -1 for a flag, or the file for the node of --why."""
+    words = list(argv)
+    for at, word in enumerate(argv):
+        if word == "--":
+            break
+        if word == "--why" and not "".join(argv[at + 1 : at + 2]).lstrip("-").isdecimal():
+            words[at] = "--why=0"
+        for place in range(at + 1, min(at + 1 + _N_VALUES.get(word, 0), len(words))):
+            if not words[place].startswith("--"):
+                words[place] = _SHIELD + words[place]
+    return words
+
+
+def _unshielded(word: str) -> str:
+    return word.removeprefix(_SHIELD)
 
 
 def read_options(options: argparse.Namespace) -> ReadOptions:
@@ -51,18 +73,44 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
     _add_file(parser, "a CSV, TSV or Parquet file, or a folder of Parquet files")
     add("-o", "--output", metavar="MODEL", help="save the model to this file")
     add("--plot", metavar="FILE", help="draw the tree to a .png, .svg or .pdf file")
-    _add_show_depth(parser)
+    _add_looks(parser)
     add("--cv", type=_whole_number(2), metavar="K", help="cross-validate in K stratified folds")
     add("--seed", type=_whole_number(0), metavar="N", help="picks the folds (default: 0)")
+    add(
+        "--why",
+        nargs="?",
+        const=0,
+        type=_whole_number(0),
+        metavar="NODE",
+        help="score each column's best test at this node (default: the root)",
+    )
     add("--scheduler", metavar="ADDRESS", help="for a folder: train on this Dask cluster")
     add("-q", "--quiet", action="store_true", help="no report of the columns, and no progress")
 
     group = parser.add_argument_group("columns", "COLUMNS is a name, or names and commas.")
     add = group.add_argument
     add("--target", metavar="NAME", help="the class column (default: the last)")
+    add("--weight", metavar="NAME", help="a column of weights: a row of weight 3 acts as 3 rows")
     add("--drop", action="append", metavar="COLUMNS", help="leave these out")
     add("--categorical", action="append", metavar="COLUMNS", help="read as categories; or: all")
     add("--numeric", action="append", metavar="COLUMNS", help="read as numbers, even 007")
+
+    add = parser.add_argument_group("rare classes and costly errors").add_argument
+    add(
+        "--class-weight",
+        action="append",
+        type=_unshielded,
+        metavar="CLASS=WEIGHT",
+        help="repeatable, and other classes weigh 1; or: balanced",
+    )
+    add(
+        "--cost",
+        action="append",
+        nargs=3,
+        type=_unshielded,
+        metavar=("ACTUAL", "PREDICTED", "COST"),
+        help="the cost of one kind of error; repeatable, and other errors cost 1",
+    )
 
     add = parser.add_argument_group("the tree").add_argument
     add(
@@ -110,7 +158,7 @@ def _add_export(parser: argparse.ArgumentParser) -> None:
         choices=("text", "rules", "dot", "sql", *PICTURE_FORMATS),
         help="default: what the output's name ends in, or else text",
     )
-    _add_show_depth(parser)
+    _add_looks(parser)
 
 
 def _add_file(parser: argparse.ArgumentParser, kinds: str) -> None:
@@ -123,9 +171,15 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", default="-", metavar="FILE", help="default: standard output")
 
 
-def _add_show_depth(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--show-depth", type=_whole_number(0), metavar="N", help="show only the top N levels"
+def _add_looks(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--show-depth", type=_whole_number(0), metavar="N", help="show only the top N levels")
+    add("--node-numbers", action="store_true", default=None, help="show each node's number")
+    add(
+        "--merge-leaves",
+        action="store_true",
+        default=None,
+        help="show sibling leaves that agree as one",
     )
 
 

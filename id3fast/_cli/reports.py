@@ -1,15 +1,16 @@
-"""What `fit` says of the table, the tree and the cross-validation."""
+"""What `fit` says of the table, the tree and the tests that it could have chosen."""
 
-import unicodedata
+import math
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from .._base.phrases import Phrase, as_phrase
-from .._base.types import Array
-from .._base.words import counted
+from .._base.words import counted, printable, weight_text
 from .._estimator.classifier import TreeClassifier
+from .._model.model import Model
 from .._model.wording import Wording
+from .._read.roles import Roles
+from ..tree import Candidate
+from .aligned import aligned, padding, width_of
 
 _KIND_NAMES = {
     "number": "numbers",
@@ -18,19 +19,17 @@ _KIND_NAMES = {
     "utc_datetime": "dates and times, in UTC",
     "duration": "durations",
 }
-_LINE_WIDTH = 100
-_MOST_CLASSES_IN_A_MATRIX = 40
 
 
 def describe_fit(
     model: TreeClassifier,
     label: str,
-    target: str,
+    roles: Roles,
+    n_rows: int,
     n_without_class: int,
     remarks: Sequence[Sequence[str | Phrase]] | None = None,
 ) -> Iterator[str]:
     schema, wording = model._model.schema, Wording(model._model)
-    n_rows = round(float(model.tree_.weight[0]))
     yield f"{label}: {counted(n_rows, 'row')}" + (
         f", and {n_without_class:,} left out for having no class" if n_without_class else ""
     )
@@ -42,58 +41,36 @@ def describe_fit(
         said = filter(None, remarks[j] if remarks else ())
         details = "; ".join(as_phrase(remark).command_line for remark in said)
         rows.append((wording.column(j), f"{reading} ({details})" if details else reading))
-    rows.append((target, f"the target: {counted(len(model.classes_), 'class', 'classes')}"))
-    width = min(max(_width(name) for name, _ in rows), 40)
+    if roles.weight is not None:
+        total = weight_text(model._model.counts.weight[0])
+        rows.append((printable(roles.names[roles.weight]), f"the weights: {total} in all"))
+    rows.append(
+        (roles.target_name, f"the target: {counted(len(model.classes_), 'class', 'classes')}")
+    )
+    width = min(max(width_of(name) for name, _ in rows), 40)
     for name, reading in rows:
-        yield f"  {name}{_padding(name, width)}  {reading}"
+        yield f"  {name}{padding(name, width)}  {reading}"
     yield (
         f"{model._preset.algorithm}, {model.backend_} backend: "
         f"{counted(model.get_n_leaves(), 'leaf', 'leaves')}, depth {model.get_depth()}"
     )
 
 
-def describe_validation(
-    model: TreeClassifier, actual: Array, predicted: Array, n_folds: int
-) -> Iterator[str]:
-    """`actual` and `predicted` are positions among the model's classes."""
-    classes = Wording(model._model).classes
-    n_right = np.count_nonzero(actual == predicted)
-    yield (
-        f"Accuracy in {n_folds}-fold cross-validation: {n_right / len(actual):.2%} "
-        f"({n_right:,} of {len(actual):,})"
-    )
-    pairs = actual.astype(np.int64) * len(classes) + predicted
-    if len(classes) <= _MOST_CLASSES_IN_A_MATRIX:
-        counts = np.bincount(pairs, minlength=len(classes) ** 2)
-        yield from _matrix(classes, counts.reshape(len(classes), -1))
-        return
-    pairs, counts = np.unique(pairs, return_counts=True)
-    cells = zip(*np.divmod(pairs, len(classes)), counts, strict=True)
-    rows = [[classes[one], classes[other], str(count)] for one, other, count in cells]
-    yield from _aligned([["actual", "predicted", "rows"], *rows])
+def describe_candidates(model: Model, node: int, candidates: Sequence[Candidate]) -> Iterator[str]:
+    wording, path, at = Wording(model), [], node
+    while at:
+        path.append(wording.condition(at))
+        at = int(model.tree.parent[at])
+    where = f"node {node}, where {' and '.join(reversed(path))}" if node else "the root"
+    yield f"Tests at {where}:"
+    rows = [["column", "gain", "split info", "gain ratio", "reason", "test"]]  # the widest last
+    for one in candidates:
+        scores = map(_score_text, (one.gain, one.split_info, one.gain_ratio))
+        rows.append(list(map(printable, [one.column, *scores, one.reason, one.test or "-"])))
+    yield from aligned(rows, left=(0, 4, 5))
 
 
-def _matrix(classes: list[str], counts: Array) -> Iterator[str]:
-    heads = classes
-    if sum(_width(name) + 2 for name in classes) + max(map(_width, classes)) > _LINE_WIDTH:
-        heads = [f"#{number}" for number in range(1, len(classes) + 1)]
-        classes = [f"{head} {name}" for head, name in zip(heads, classes, strict=True)]
-    rows = [[name, *map(str, row)] for name, row in zip(classes, counts.tolist(), strict=True)]
-    return _aligned([["actual \\ predicted", *heads], *rows])
-
-
-def _aligned(rows: list[list[str]]) -> Iterator[str]:
-    """The first column to the left, and the others to the right."""
-    first, *widths = (max(map(_width, cells)) for cells in zip(*rows, strict=True))
-    for head, *cells in rows:
-        padded = (_padding(cell, width) + cell for cell, width in zip(cells, widths, strict=True))
-        yield "  ".join([head + _padding(head, first), *padded])
-
-
-def _padding(text: str, width: int) -> str:
-    return " " * (width - _width(text))
-
-
-def _width(text: str) -> int:
-    """In a terminal, where a Chinese character takes two places."""
-    return len(text) + sum(unicodedata.east_asian_width(char) in "WF" for char in text)
+def _score_text(score: float) -> str:
+    if math.isnan(score):
+        return "-"
+    return f"{score:.4f}" if abs(score) >= 0.001 or not score else f"{score:.2g}"

@@ -2,10 +2,11 @@
 
 import warnings
 from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.types import Array, code_dtype
+from .._base.types import Array, Floats, code_dtype
 from .._encoding.targets import labels_like
 from .._estimator.classifier import TreeClassifier
 from .._read.dataset import Dataset
@@ -21,27 +22,43 @@ def assign_folds(labels: Array, n_folds: int, seed: int) -> Array:
     return folds
 
 
+class HeldOut(NamedTuple):
+    """Each row's answer by a tree that didn't see it. Classes are positions among the model's."""
+
+    actual: Array
+    predicted: Array
+    probabilities: Floats | None  # [row, class], if there are two classes
+    weights: Floats | None  # all positive
+    costs: dict[tuple[int, int], float]  # those that were given
+
+
 def predict_held_out(
     model: TreeClassifier,
     dataset: Dataset,
     n_folds: int,
     seed: int,
     progress: Callable[[float], None],
-) -> Array:
-    """Each row's class by a tree that didn't see it, as a position among `model`'s classes."""
-    source, classes = dataset.source, dataset.classes
+) -> HeldOut:
+    source, classes, weights = dataset.source, dataset.classes, dataset.weights
+    if weights is not None and not (kept := weights > 0).all():
+        source, classes, weights = source.take(kept), classes.take(kept), weights[kept]
     folds = assign_folds(classes.index, n_folds, seed)
     predicted = np.empty_like(classes.index)
+    probabilities = np.zeros((len(folds), 2)) if len(model.classes_) == 2 else None
 
     def run_fold(fold: int) -> None:
         held_out = folds == fold
-        trained = type(model)(**model.get_params())._fit(
+        known = np.flatnonzero(np.bincount(classes.index[~held_out]))
+        trained = _untrained(model, {classes.values[k] for k in known.tolist()})._fit(
             source.take(~held_out),
             classes.take(~held_out),
+            None if weights is None else weights[~held_out],
             progress=lambda share: progress((fold + share) / n_folds),
         )
-        answers = trained.predict(source.take(held_out))
-        predicted[held_out] = labels_like(answers, len(answers), model.classes_)
+        rows = source.take(held_out)
+        predicted[held_out] = labels_like(trained.predict(rows), rows.n_rows, model.classes_)
+        if probabilities is not None:
+            probabilities[np.ix_(held_out, known)] = trained.predict_proba(rows)
 
     with warnings.catch_warnings():
         # The fit on all rows has already said whatever is true of the table.
@@ -49,4 +66,16 @@ def predict_held_out(
         for fold in range(n_folds):
             progress(fold / n_folds)
             run_fold(fold)
-    return predicted
+    places, given = {value: k for k, value in enumerate(classes.values)}, model.costs or {}
+    costs = {(places[one], places[other]): cost for (one, other), cost in given.items()}
+    return HeldOut(classes.index, predicted, probabilities, weights, costs)
+
+
+def _untrained(model: TreeClassifier, classes: set[Any]) -> TreeClassifier:
+    """With the same parameters, less what they say of a class that a fold's rows lack."""
+    params = model.get_params()
+    if isinstance(weights := params["class_weight"], dict):
+        params["class_weight"] = {one: weights[one] for one in weights if one in classes} or None
+    if costs := params["costs"]:
+        params["costs"] = {pair: costs[pair] for pair in costs if classes.issuperset(pair)} or None
+    return type(model)(**params)

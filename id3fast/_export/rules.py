@@ -24,8 +24,8 @@ _Path: TypeAlias = dict[int, _Clause]  # by column, in the order of their first 
 
 def rules(model: Model) -> list[Rule]:
     tree, wording, classes = model.tree, Wording(model), model.class_values
-    features, labels, weights = tree.feature.tolist(), tree.label.tolist(), tree.weight.tolist()
-    precisions = (1 - tree.errors / tree.weight).tolist()
+    features, labels, counts = tree.feature.tolist(), tree.label.tolist(), model.counts
+    weights, precisions = counts.weight.tolist(), (1 - counts.errors / counts.weight).tolist()
 
     def rule(node: int, path: _Path) -> Rule:
         clauses, otherwise = path.values(), features[node] >= 0

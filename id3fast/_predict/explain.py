@@ -3,14 +3,14 @@
 import math
 from typing import Any, Literal, TypeAlias
 
-from .._base.types import Floats
-from .._base.words import percent_text
+from .._base.types import CLASS_TIE, Floats
+from .._base.words import number_text, percent_text
 from .._encoding.columns import Plain
 from .._encoding.decimals import with_decimals
 from .._encoding.sources import Source
 from .._encoding.tables import Table
 from .._encoding.values import is_missing, plain
-from .._model.decision import choose_labels
+from .._model.decision import Decision, choose_labels
 from .._model.model import Model
 from .._model.wording import Wording, indent, or_missing, value_text
 from ..tree import Explanation, Step
@@ -37,12 +37,32 @@ def explain(model: Model, source: Source, table: Table, probabilities: Floats) -
         shared, weights = action == "shared", tree.weight[onward]
         parts = zip(onward, (weights / weights.sum()).tolist(), strict=True)
         pending += reversed([(to, share * part, level + shared, shared) for to, part in parts])
-    classes, best = model.class_values, int(choose_labels(probabilities[None])[0])
-    # Or it would seem at odds with the leaf's counts.
-    kind = "smoothed probability" if tree._decision.smoothing and len(steps) > 1 else "probability"
-    lines.append(f"class {row.wording.classes[best]}, {kind} {percent_text(probabilities[best])}")
+    classes, best = model.class_values, int(choose_labels(probabilities[None], tree._decision)[0])
+    names, kind = row.wording.classes, _kind_of_probability(tree._decision, len(steps))
+    lines.append(f"class {names[best]}, {kind} {percent_text(probabilities[best])}")
+    if best != probabilities.argmax():
+        lines.append(_why_cheaper(best, probabilities, tree._decision, names))
     by_class = dict(zip(classes, probabilities.tolist(), strict=True))
     return Explanation(classes[best], by_class, tuple(steps), "\n".join(lines))
+
+
+def _kind_of_probability(decision: Decision, n_steps: int) -> str:
+    """Says what was done to it, or it would seem at odds with the leaf's counts."""
+    smoothed = "smoothed " if decision.smoothing and n_steps > 1 else ""
+    return smoothed + ("class-weighted probability" if decision.class_scales else "probability")
+
+
+def _why_cheaper(chosen: int, probabilities: Floats, decision: Decision, names: list[str]) -> str:
+    """Why costs made the likeliest class lose."""
+    rival, matrix = int(probabilities.argmax()), decision.cost_matrix(len(names))
+    ours, theirs = (probabilities @ matrix[:, [chosen, rival]]).tolist()
+    how = "as likely" if probabilities[rival] == probabilities[chosen] else "likelier"
+    start = f"{names[rival]} is {how} ({percent_text(probabilities[rival])}), but"
+    if chosen < rival and theirs - ours <= CLASS_TIE * matrix.max():
+        return f"{start} both have an expected cost of {ours:.6g}, and {names[chosen]} sorts first"
+    digits = next((n for n in range(3, 17) if f"{ours:.{n}g}" != f"{theirs:.{n}g}"), 17)
+    more, less = (number_text(float(f"{cost:.{digits}g}")) for cost in (theirs, ours))
+    return f"{start} its expected cost is {more}, against {less} for {names[chosen]}"
 
 
 class _Row:

@@ -73,7 +73,8 @@ class AttributeReader(TextReader):
         allowed = {}
         for j in columns:
             name, attribute = self.names[j], self._attributes[j]
-            if attribute.fault:
+            is_weight = attribute.kind == "numeric" and j == self.weight_column
+            if attribute.fault and not is_weight:
                 raise InputError(
                     f"{self.label}, column {quoted(name)}: " + attribute.fault
                     + "; or list the column in " + keyword("drop"),

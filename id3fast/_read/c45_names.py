@@ -8,6 +8,7 @@ from itertools import islice
 from typing import NamedTuple, TextIO
 
 from .._base.errors import InputError, warn
+from .._base.phrases import Phrase
 from .._base.words import quoted
 from .attributes import Attribute, AttributeReader
 from .chunks import tidy
@@ -48,7 +49,12 @@ def declarations_for(
         return None
     names = [one.name for one in found.attributes]
     listed = [*(options.drop or ()), *(options.categorical or ()), *(options.numeric or ())]
-    asked = {*wanted, options.target or "", *",".join(listed).split(",")}.difference(names)
+    asked = {
+        *wanted,
+        options.target or "",
+        options.weight or "",
+        *",".join(listed).split(","),
+    }.difference(names)
     if options.header is False and any(re.fullmatch(r"x\d+", name) for name in asked):
         return None  # The caller knows the columns by their numbers.
     lines = map(str.strip, head.splitlines()[options.skip_rows : -1])  # The last may be cut short.
@@ -139,7 +145,8 @@ def _attribute(name: str, kind: str) -> Attribute | None:
     if kind.startswith("="):  # C5.0's formulas
         return None
     if name == "case weight":
-        return Attribute(name, "numeric", fault="weights aren't read. Rename it to test it")
+        fault = Phrase("weights aren't read. Rename it", "name it in --weight, or rename it")
+        return Attribute(name, "numeric", fault=fault + " to test it")
     if kind in _KINDS:
         return replace(_KINDS[kind], name=name)
     if re.fullmatch(r"discrete\s+\d+", kind):

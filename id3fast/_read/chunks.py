@@ -103,6 +103,7 @@ class TextReader(ABC):
     declared = Declared()
     has_row_labels = False  # whether a first column with no name is left out
     keeps_spaces = False  # set before `chunks`, to have even the spaces that start a cell
+    weight_column: int | None = None  # set before `chunks`, if one is read as weights
     n_empty_rows = 0  # that were skipped, and could have been rows of missing values
 
     @abstractmethod

@@ -10,6 +10,7 @@ import numpy as np
 
 from .._base.errors import InputError, Subject, warn
 from .._base.phrases import Phrase, keyword
+from .._base.types import Floats
 from .._encoding.columns import Column, Indexed, Plain
 from .._encoding.factorize import encode_nominal
 from .._encoding.reading import Reading
@@ -23,6 +24,7 @@ from .notations import USUAL_FIRST_YEAR, Spelling, is_clock, quantity_kind
 from .options import ReadOptions
 from .roles import Roles, assign_roles
 from .text_column import ColumnPlan, TextColumn
+from .weights import TextWeights, check_total, typed_weights
 
 if TYPE_CHECKING:
     from .parquet import ParquetReader
@@ -37,6 +39,7 @@ class Dataset:
     n_without_class: int
     remarks: list[list[str | Phrase]]  # for each column of `source`
     notes: Sequence[str] = ()  # on the file as a whole
+    weights: Floats | None = None
 
 
 def read_dataset(path: str, options: ReadOptions, progress: RowProgress) -> Dataset:
@@ -48,6 +51,8 @@ def read_dataset(path: str, options: ReadOptions, progress: RowProgress) -> Data
             roles = assign_roles(reader.names, options, reader.label)
             dataset = _read_parquet(reader, roles, progress)
     check_classes(dataset.classes, roles.target_name)
+    if dataset.weights is not None and roles.weight is not None:
+        check_total(dataset.weights.sum(), Place(dataset.label, roles.names[roles.weight]))
     for j, remarks in enumerate(dataset.remarks):
         if n_missing := _count_missing(dataset.source.column(j)):
             remarks.insert(0, f"{n_missing:,} missing")
@@ -67,6 +72,10 @@ def _read_text(
         j: TextColumn(Place(reader.label, reader.names[j]), spelling, plan)
         for j, plan in plans.items()
     }
+    weighing, reader.weight_column = None, roles.weight
+    if roles.weight is not None:
+        place = Place(reader.label, reader.names[roles.weight])
+        gatherers[roles.weight] = weighing = TextWeights(place, spelling)
     n_rows = n_gathered = 0
     for chunk in reader.chunks(list(gatherers)):
         n_rows += chunk.source.n_rows
@@ -90,14 +99,16 @@ def _read_text(
     commas = any(gatherer.has_decimal_commas() for gatherer in gatherers.values())
     found = [gatherers.pop(j).finish(points_may_group=commas) for j in roles.features]
     columns = [one.column for one in found]
-    if None in target.values:  # Only the whole column could show that NA is no class.
-        kept = np.array([value is not None for value in target.values])[target.index]
+    # Only the whole column could show that NA is no class.
+    kept = np.array([value is not None for value in target.values])[target.index]
+    weights = None if weighing is None else weighing.weights(kept, points_may_group=commas)
+    if None in target.values:
         target, columns = target.take(kept), [column.take(kept) for column in columns]
     source = from_columns(roles.feature_names, columns)
     source.reading = _reading([one.notation for one in found], spelling)
     classes, remarks = _coded(target, roles.target_name), [one.remarks for one in found]
     n_left_out = n_rows - source.n_rows
-    return Dataset(reader.label, roles, source, classes, n_left_out, remarks, reader.notes)
+    return Dataset(reader.label, roles, source, classes, n_left_out, remarks, reader.notes, weights)
 
 
 def _plan(j: int, reader: TextReader, roles: Roles, spelling: Spelling) -> ColumnPlan:
@@ -145,6 +156,10 @@ def _read_parquet(reader: ParquetReader, roles: Roles, progress: RowProgress) ->
     _check_rows(reader.label, roles, n_rows, n_kept)
     if roles.target in roles.categorical and any(isinstance(one, float) for one in known):
         known = list(map(repr, known))
+    weights = None
+    if roles.weight is not None:
+        place = Place(reader.label, reader.names[roles.weight])
+        weights = typed_weights(reader.column(roles.weight), kept, place)[kept]
     columns = []
     for j in roles.features:
         column = reader.column(j) if n_kept == n_rows else reader.column(j).take(kept)
@@ -152,7 +167,8 @@ def _read_parquet(reader: ParquetReader, roles: Roles, progress: RowProgress) ->
         progress(n_rows, len(columns) / len(roles.features))
     source = from_columns(roles.feature_names, columns)
     classes = _coded(Indexed(known, classes.index[kept]), roles.target_name)
-    return Dataset(reader.label, roles, source, classes, n_rows - n_kept, [[] for _ in columns])
+    remarks: list[list[str | Phrase]] = [[] for _ in columns]
+    return Dataset(reader.label, roles, source, classes, n_rows - n_kept, remarks, weights=weights)
 
 
 def _check_rows(label: str, roles: Roles, n_rows: int, n_with_class: int) -> None:

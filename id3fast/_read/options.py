@@ -21,6 +21,7 @@ TEXT_OPTIONS = (
 class ReadOptions:
     # The roles of columns. An item of a list is a name, names with commas, or "all".
     target: str | None = None
+    weight: str | None = None
     drop: Sequence[str] | None = None
     categorical: Sequence[str] | None = None
     numeric: Sequence[str] | None = None
@@ -93,13 +94,12 @@ def _date_formats(value: Any) -> list[str] | None:
     return formats if all("%" in one for one in formats or ()) else None
 
 
+_COLUMN = ("needs a column's name, not {}", lambda value: value if isinstance(value, str) else None)
 _COLUMNS = ("needs a column's name or a list of names, not {}", _texts)
 # For each option, the complaint of a wrong value, and a function that gives its value, or else None
 _CHECKS: dict[str, tuple[str, Callable[[Any], Any]]] = {
-    "target": (
-        "needs a column's name, not {}",
-        lambda value: value if isinstance(value, str) else None,
-    ),
+    "target": _COLUMN,
+    "weight": _COLUMN,
     "drop": _COLUMNS,
     "categorical": _COLUMNS,
     "numeric": _COLUMNS,

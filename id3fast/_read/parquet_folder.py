@@ -16,10 +16,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from .._base.errors import InputError
-from .._encoding.sources import check_names
+from .._base.errors import InputError, Subject
+from .._encoding.sources import check_names, read_column
+from .chunks import Place
 from .formats import PARQUET_START, PARQUET_SUFFIXES, suffix_of
 from .parquet import table_columns
+from .weights import typed_weights
 
 _BLOCK = 16 << 20  # bytes of a file for each partition; codes are some times larger in memory
 _KEY = re.compile(r"([^/=]+)=([^/]*)")
@@ -37,7 +39,15 @@ class _Piece(NamedTuple):
     keys: dict[str, Any]  # the columns that folders named KEY=VALUE give, as arrays of one cell
 
 
-def read_folder(path: str | os.PathLike[str]) -> Any:
+class Weighing(NamedTuple):
+    """The column of weights, and that of the classes: a row with no class needs no weight."""
+
+    weight: str
+    target: str
+
+
+def read_folder(path: str | os.PathLike[str], weighing: Weighing | None = None) -> Any:
+    """Any weights come as floats, and are checked as they are read, while their file is known."""
     root = Path(os.path.abspath(path))
     files = list(_files(root))
     if not files:
@@ -54,7 +64,11 @@ def read_folder(path: str | os.PathLike[str]) -> Any:
         for row_groups in blocks[at]
     ]
     meta = _frame(schema.empty_table())
-    return dd.from_map(_read_piece, pieces, schema=schema, meta=meta, enforce_metadata=False)
+    if weighing is not None:
+        meta[weighing.weight] = pd.Series(dtype=float)
+    return dd.from_map(
+        _read_piece, pieces, schema=schema, weighing=weighing, meta=meta, enforce_metadata=False
+    )
 
 
 def _files(folder: Path) -> Iterator[Path]:
@@ -159,20 +173,36 @@ def _typed(texts: list[str | None], noted: dict[str, Any]) -> Any:
     return cells
 
 
-def _read_piece(piece: _Piece, schema: Any, columns: list[str] | None = None) -> Any:
+def _read_piece(
+    piece: _Piece, schema: Any, weighing: Weighing | None, columns: list[str] | None = None
+) -> Any:
     """Dask passes the `columns` that it needs."""
     names = schema.names if columns is None else columns
+    if weighing is None or weighing.weight not in names:
+        return _read_columns(piece, schema, names)[0]
+    frame, n_above = _read_columns(piece, schema, list(dict.fromkeys([*names, weighing.target])))
+    cells = read_column(frame[weighing.weight], Subject(weighing.weight))
+    has_class, place = frame[weighing.target].notna().to_numpy(), Place(piece.file, weighing.weight)
+    frame[weighing.weight] = typed_weights(cells, has_class, place, n_above + 1)
+    return frame[names]
+
+
+def _read_columns(piece: _Piece, schema: Any, names: list[str]) -> tuple[Any, int]:
+    """The piece's rows, and the number of rows above them in its file."""
     with _opened(piece.file) as parquet:
         stored = [name for name in names if name not in piece.keys]
         table = parquet.read_row_groups(piece.row_groups, stored)
-        n_rows = sum(parquet.metadata.row_group(group).num_rows for group in piece.row_groups)
+        n_rows, n_above = (
+            sum(parquet.metadata.row_group(group).num_rows for group in groups)
+            for groups in (piece.row_groups, range(min(piece.row_groups, default=0)))
+        )
         cells = {
             name: piece.keys[name].take(pa.repeat(0, n_rows))
             if name in piece.keys
             else table[name].cast(schema.field(name).type)
             for name in names
         }
-    return _frame(pa.table(cells))
+    return _frame(pa.table(cells)), n_above
 
 
 def _frame(table: Any) -> Any:

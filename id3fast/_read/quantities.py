@@ -31,11 +31,17 @@ Readings = dict[Notation, Plain]  # Notations that agree share one column.
 
 class Quantities:
     def __init__(
-        self, quantity: QuantityKind, spelling: Spelling, place: Place, other_way: str | Phrase = ""
+        self,
+        quantity: QuantityKind,
+        spelling: Spelling,
+        place: Place,
+        other_way: str | Phrase = "",
+        *,
+        may_be_missing: bool = True,
     ) -> None:
         """`other_way` ends the advice about a cell that can't be read."""
         self.quantity, self._spelling = quantity, spelling
-        self._place, self._other_way = place, other_way
+        self._place, self._other_way, self._may_be_missing = place, other_way, may_be_missing
         self.notations = list(quantity.notations)  # those that fit all cells so far
         self.missing_words: set[str] = set()
         self.code: tuple[str, int] | None = None  # the first cell like 007, and its line
@@ -177,6 +183,8 @@ class Quantities:
         else:  # The culprit is where the notation that gets furthest stops.
             text = texts[max(len(list(takewhile(one.reads, texts))) for one in self.notations)]
             fault = f"can't be read as {quantity.noun} in the way of the other cells"
+        if not self._may_be_missing:
+            return text, as_phrase(f"{fault}. Correct it"), None
         advice, option = ", or list it in " + keyword("missing"), "missing"
         if quantity.option == "date_format" and not any(
             one.reads(self._first_text or text) for one in quantity.notations

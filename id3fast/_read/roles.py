@@ -1,4 +1,4 @@
-"""Which column is the class, and which the tree may test."""
+"""Which column is the class, which holds any weights, and which the tree may test."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,6 +21,7 @@ class Roles:
     categorical: set[int]
     numeric: set[int]
     as_typed: set[int]  # the categorical ones that were listed by name, and not by "all"
+    weight: int | None = None
 
     @property
     def target_name(self) -> str:
@@ -57,13 +58,22 @@ def assign_roles(
     numeric = set(finder.places(options.numeric, "numeric"))
     categorical = set(finder.places(options.categorical, "categorical"))
     target = None if options.target is None else finder.place(options.target, "target")
+    by_name = [item for item in options.categorical or () if item != "all"]
+    as_typed = set(finder.places(by_name, "categorical"))
+    weight = None if options.weight is None else finder.place(options.weight, "weight")
+    if weight is not None:
+        for option, places in ("target", {target}), ("drop", dropped), ("categorical", as_typed):
+            if weight in places:
+                raise _named_twice("weight", option, names[weight])
+        dropped.add(weight)
     if declared is not None:
         dropped |= {j for j, name in enumerate(names) if name in declared.ignored} - {target}
         if target is None and declared.target and names.index(declared.target) not in dropped:
             target = names.index(declared.target)
     kept = [j for j in range(len(names)) if j not in dropped]
     if len(kept) < 2:
-        raise UsageError(named("drop") + " must leave a class column and another", option="drop")
+        option = "drop" if weight is None or options.drop else "weight"
+        raise UsageError(named(option) + " must leave a class column and another", option=option)
     target = kept[-1] if target is None else target
     if target in dropped:
         raise UsageError(
@@ -73,15 +83,10 @@ def assign_roles(
         )
     kept.remove(target)
     if (both := numeric & categorical) and options.categorical != ["all"]:
-        raise UsageError(
-            "both "
-            + named("numeric")
-            + " and "
-            + named("categorical")
-            + f" list {quoted(names[min(both)])}",
-            column=names[min(both)],
-            option="numeric",
-        )
-    by_name = [item for item in options.categorical or () if item != "all"]
-    as_typed = set(finder.places(by_name, "categorical"))
-    return Roles(names, target, kept, categorical - numeric, numeric, as_typed)
+        raise _named_twice("numeric", "categorical", names[min(both)])
+    return Roles(names, target, kept, categorical - numeric, numeric, as_typed, weight)
+
+
+def _named_twice(option: str, other: str, name: str) -> UsageError:
+    both = "both " + named(option) + " and " + named(other)
+    return UsageError(both + f" list {quoted(name)}", column=name, option=option)

@@ -27,6 +27,7 @@ class ColumnPlan(NamedTuple):
     as_typed: bool = False  # whether its categories are vouched for, and need no warnings
     other_way: str | Phrase = ""  # ends the advice about a cell that can't be read
     fewest_rows: int = 0  # that the kind is judged by
+    may_be_missing: bool = True  # whether to suggest calling a bad cell missing
 
 
 class Gathered(NamedTuple):
@@ -76,7 +77,7 @@ class TextColumn:
             judged = [texts[at] for at in used]
         self._settle(choose_kind(self._place.column, judged, cells, self._spelling))
         if self._quantities is not None:
-            lines = _joined_lines(self._lines)
+            lines = joined_lines(self._lines)
             self._parsed.append(self._quantities.read(Indexed(texts, index), lines))
             self._codes, self._coded = {}, []
         self._lines = []
@@ -118,7 +119,11 @@ class TextColumn:
         self._choice = choice
         if choice.quantity is not None:
             self._quantities = Quantities(
-                choice.quantity, self._spelling, self._place, as_phrase(self._plan.other_way)
+                choice.quantity,
+                self._spelling,
+                self._place,
+                as_phrase(self._plan.other_way),
+                may_be_missing=self._plan.may_be_missing,
             )
 
     def _warn_of_late_code(self, text: str, line: int) -> None:
@@ -130,7 +135,7 @@ class TextColumn:
         )  # fmt: skip
 
 
-def _joined_lines(parts: list[range | Array]) -> range | Array:
+def joined_lines(parts: list[range | Array]) -> range | Array:
     first, last = int(parts[0][0]), int(parts[-1][-1])
     if last - first + 1 == sum(map(len, parts)):
         return range(first, last + 1)

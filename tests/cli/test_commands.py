@@ -111,6 +111,12 @@ def test_cross_validation_on_a_file_sorted_by_class():
         "p                   9  0     0\n"
         "q                   0  6     0\n"
         "rare                0  1     0\n"
+        "\n"
+        "Always guessing p: 56.25% (9 of 16)\n"
+        "class   recall  precision\n"
+        "p      100.00%    100.00%\n"
+        "q      100.00%     85.71%\n"
+        "rare     0.00%          -\n"
     )
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..._base.types import CLASS_TIE
+from ..._model.decision import Decision
 from ..._model.model import Model
 from .columns import SqlColumn
 from .literals import near_double
@@ -38,6 +39,8 @@ _QUERY = """\
     FROM {_}walk LEFT JOIN {_}branches
       ON {_}parent = {_}node AND COALESCE({_}bin, {_}low) BETWEEN {_}low AND {_}high
     WHERE {_}node > 0)
+{choice}"""
+_LIKELIEST = """\
   SELECT CASE MIN({_}class)
     {labels}
   END
@@ -47,6 +50,22 @@ _QUERY = """\
     FROM {_}walk JOIN {_}mixes ON {_}end = {_}node
     GROUP BY {_}class) AS {_}sums
   WHERE {_}sum >= {_}best - {tie}"""
+# Every class is a guess, since the cheapest may be one that none of the row's leaves has seen.
+_CHEAPEST = """\
+  , {_}guesses ({_}guess) AS (VALUES {guesses}),
+  {_}risks AS (
+    SELECT {_}guess, SUM({_}part * {_}fraction * CASE
+      {costs}
+      WHEN {_}class = {_}guess THEN 0e0
+      ELSE 1e0
+    END) AS {_}risk
+    FROM {_}walk JOIN {_}mixes ON {_}end = {_}node CROSS JOIN {_}guesses
+    GROUP BY {_}guess)
+  SELECT CASE MIN({_}guess)
+    {labels}
+  END
+  FROM (SELECT {_}guess, {_}risk, MIN({_}risk) OVER () AS {_}least FROM {_}risks) AS {_}sums
+  WHERE {_}risk <= {_}least + {tie}"""
 _ROOT = 2
 
 
@@ -54,14 +73,32 @@ def blend(model: Model, columns: dict[int, SqlColumn], labels: list[str]) -> str
     """A query for the class of a row that misses some tested value; NULL for any other row."""
     cuts = _cuts(model, columns)
     bins = (f"WHEN {j} THEN {_bin(column, cuts[j])}" for j, column in columns.items())
+    prefix = _prefix(columns.values())
     return _QUERY.format(
-        _=_prefix(columns.values()),
+        _=prefix,
         branches=",\n    ".join(_branches(model, cuts)),
         mixes=",\n    ".join(_mixes(model)),
         any_missing="\n      ".join(f"WHEN {c.missing} THEN 1" for c in columns.values()),
         bins="\n        ".join(bins),
-        labels="\n    ".join(f"WHEN {k} THEN {label}" for k, label in enumerate(labels)),
-        tie=near_double(CLASS_TIE),
+        choice=_choice(model.tree._decision, labels, prefix),
+    )
+
+
+def _choice(decision: Decision, labels: list[str], prefix: str) -> str:
+    """The end of the query, which repeats `choose_labels` and its rule for ties."""
+    named = "\n    ".join(f"WHEN {k} THEN {label}" for k, label in enumerate(labels))
+    if decision.costs is None:
+        return _LIKELIEST.format(_=prefix, labels=named, tie=near_double(CLASS_TIE))
+    costs = (
+        f"WHEN {prefix}class = {actual} AND {prefix}guess = {guess} THEN {near_double(float(cost))}"
+        for actual, guess, cost in decision.costs
+    )
+    return _CHEAPEST.format(
+        _=prefix,
+        guesses=", ".join(f"({k})" for k in range(len(labels))),
+        costs="\n      ".join(costs),
+        labels=named,
+        tie=near_double(CLASS_TIE * float(decision.cost_matrix(len(labels)).max())),
     )
 
 
