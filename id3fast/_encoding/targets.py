@@ -16,32 +16,39 @@ from .sources import Source, n_rows_of, read_column, read_table
 from .tables import Table, check_not_empty, encode_table
 
 _Y = Subject(argument="y")
+_FEW_CLASSES = 16  # A pass for each is then quicker than one `bincount`.
 
 
 @dataclass(frozen=True)
 class Training:
-    """Rows of weight 0 are gone. `weights` is None where they would all be 1."""
+    """Rows of weight 0 are gone. Weights are None where they would all be 1."""
 
     table: Table
     labels: Array  # unsigned positions in `classes`
     classes: Array
-    weights: Floats | None  # with any class scales in them
+    row_weights: Floats | None  # from `sample_weight` alone
     class_scales: Sequence[float] | None = None
-    _unscaled: Floats | None = None
-
-    @property
-    def row_weights(self) -> Floats | None:
-        """`weights` from `sample_weight` alone."""
-        return self.weights if self.class_scales is None else self._unscaled
 
     def with_class_scales(self, scales: Sequence[float] | None) -> "Training":
-        own = self.row_weights
-        weights = scaled_weights(own, self.labels, scales)
-        return replace(self, weights=weights, class_scales=scales, _unscaled=own)
+        return replace(self, class_scales=scales)
+
+    @cached_property
+    def weights(self) -> Floats | None:
+        """With the class scales in them."""
+        return scaled_weights(self.row_weights, self.labels, self.class_scales)
 
     @cached_property
     def total_weight(self) -> float:
-        return len(self.table) if self.weights is None else float(self.weights.sum())
+        if self.class_scales is not None:
+            return float((self.class_totals() * self.class_scales).sum())
+        return len(self.table) if self.row_weights is None else float(self.row_weights.sum())
+
+    def class_totals(self) -> Floats:
+        """Each class's sum of `row_weights`."""
+        labels, n_classes = self.labels, len(self.classes)
+        if self.row_weights is None and n_classes <= _FEW_CLASSES:
+            return np.array([np.count_nonzero(labels == k) for k in range(n_classes)], np.float64)
+        return np.bincount(labels.astype(np.intp), self.row_weights, n_classes).astype(np.float64)
 
 
 @overload

@@ -42,7 +42,7 @@ def root_batch(
     training: Training, *, shares_missing: bool, n_threads: int = 1, plain_weights: bool = False
 ) -> native.Batch:
     """With `plain_weights` each row is one entry, which holds any weight itself."""
-    table, weights, n_classes = training.table, training.weights, len(training.classes)
+    table, weights, n_classes = training.table, training.row_weights, len(training.classes)
     shared = table.has_missing() if shares_missing else [False] * len(table.schema)
     rows = _Rows(
         n_values=table.n_values,
@@ -55,10 +55,11 @@ def root_batch(
     )
     ranks = _rank_columns(table.numbers, n_classes, n_threads)
     if any(shared) or plain_weights:
-        weighted = weights is not None or any(shared)
+        rows = rows._replace(weights=training.weights)
+        weighted = rows.weights is not None or any(shared)
         layout = native.Layout(rows.n_values, shared=shared, ranks=ranks, weighted=weighted)
         return _pack(layout, rows, ranks, n_threads)
-    return _pack_lightly(rows, ranks, n_threads)
+    return _pack_lightly(rows, training.class_scales, ranks, n_threads)
 
 
 def batch_of_codes(
@@ -69,6 +70,7 @@ def batch_of_codes(
     n_classes: int,
     weights: Floats | None,
     n_threads: int,
+    class_scales: Sequence[float] | None = None,
 ) -> native.Batch:
     """The root's batch where every column is codes. Rows of weight 0 are left out."""
     if weights is not None and weights.min() == 0:
@@ -84,18 +86,25 @@ def batch_of_codes(
         run_labels=np.arange(n_classes, dtype=np.int32),
         node_start=(0, n_classes),
     )
-    return _pack_lightly(rows, [], n_threads)
+    return _pack_lightly(rows, class_scales, [], n_threads)
 
 
-def _pack_lightly(rows: _Rows, ranks: list[native.Ranks | None], n_threads: int) -> native.Batch:
+def _pack_lightly(
+    rows: _Rows,
+    class_scales: Sequence[float] | None,
+    ranks: list[native.Ranks | None],
+    n_threads: int,
+) -> native.Batch:
     """For one node. Counting is quickest where entries have no weights of their own."""
-    weighted, scales = rows.weights is not None, None
+    weighted, scales = False, None if class_scales is None else np.array(class_scales)
     if (weights := rows.weights) is not None:
-        scales = native.scales_of_classes(rows.run_of_row, weights, len(rows.run_labels))
-        if scales is not None:
-            weighted, rows = False, rows._replace(weights=None)
-        elif None not in ranks and _are_worth_repeating(weights, rows.n_values):
-            weighted = False
+        by_class = native.scales_of_classes(rows.run_of_row, weights, len(rows.run_labels))
+        if by_class is not None:
+            scales = scaled_weights(by_class, rows.run_labels, class_scales)
+            rows = rows._replace(weights=None)
+        elif None in ranks or not _are_worth_repeating(weights, rows.n_values):
+            weighted, scales = True, None
+            rows = rows._replace(weights=scaled_weights(weights, rows.run_of_row, class_scales))
     shared = [False] * len(rows.n_values)
     layout = native.Layout(
         rows.n_values, shared=shared, ranks=ranks, weighted=weighted, class_scales=scales

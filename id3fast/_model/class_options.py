@@ -32,10 +32,7 @@ class ClassOptions:
         """The policy with these options in it, and the rows with their classes' weights."""
         if not (self._is_balanced or self._weights or self._costs):
             return policy, training
-        totals = np.bincount(
-            training.labels.astype(np.intp), training.weights, len(training.classes)
-        )
-        policy = self.policy_for(policy, training.classes, totals.astype(np.float64))
+        policy = self.policy_for(policy, training.classes, training.class_totals())
         return policy, training.with_class_scales(policy.class_scales)
 
     def policy_for(self, policy: Policy, classes: Array, totals: Floats) -> Policy:

@@ -37,10 +37,10 @@ class LocalRows:
         self.classes = training.classes
 
     def grow(self) -> Sketch:
-        return self._grow(self._root(self._training.weights, self._n_threads), None)
+        return self._grow(self._root(self._training.row_weights, self._n_threads), None)
 
     def grow_ahead(self, n_leaves: int) -> Sketch:
-        root, n_classes = self._root(self._training.weights, self._n_threads), len(self.classes)
+        root, n_classes = self._root(self._training.row_weights, self._n_threads), len(self.classes)
         grower = Grower(root.layout, self.bins, self._policy, native.StopCheck())
         plan = plan_ahead(
             grower,
@@ -62,7 +62,6 @@ class LocalRows:
             kept, held_out = dealt.kept(fold), dealt.held_out(fold)
             if not (kept.any() and len(rows := np.flatnonzero(held_out))):
                 return None
-            kept = scaled_weights(kept, labels, scales)
             tree, _ = decoded(self._grow(self._root(kept, 1), stop), self.bins)
             stops = leaves_of(tree, self._table.take(rows), self.classes)
             cells = stops * n_classes + labels[rows].astype(np.intp)
@@ -83,6 +82,7 @@ class LocalRows:
             n_classes=len(self.classes),
             weights=weights,
             n_threads=n_threads,
+            class_scales=self._training.class_scales,
         )
 
     def _grow(self, root: native.Batch, stop: threading.Event | None) -> Sketch:
