@@ -132,12 +132,12 @@ def log_losses(tree: Tree) -> Floats:
 
 def choose_labels(probabilities: Floats, decision: Decision = MAJORITY) -> Array:
     """The class of each row of levelled probabilities, as a position among the classes."""
-    labels: Array
     if (costs := _relative_costs(decision, probabilities.shape[1])) is None:
-        labels = probabilities.argmax(axis=1)
+        merits = probabilities
     else:
         expected = probabilities @ costs
-        labels = (expected <= expected.min(axis=1, keepdims=True) + CLASS_TIE).argmax(axis=1)
+        merits = expected <= expected.min(axis=1, keepdims=True) + CLASS_TIE
+    labels: Array = merits.argmax(axis=1)
     return labels
 
 

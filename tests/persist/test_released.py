@@ -104,3 +104,27 @@ def test_a_parameter_that_a_pickle_lacks_takes_its_default(algorithm):
     older.__setstate__(state)
     assert repr(older) == repr(clone(older)) == repr(model)
     assert older.fit([["a"], ["b"]] * 2, [0, 1] * 2).get_n_leaves() == 2
+
+
+@pytest.mark.parametrize("suffix", ["json", "pickle"])
+@pytest.mark.parametrize("name", ["id3", "c45", "compact", "compact-edited"])
+def test_format_2_still_opens(name, suffix, tmp_path):
+    """Each was fitted on a file, with sample weights, class weights and costs."""
+    path = STORED / f"format-2-{name}.{suffix}"
+    model = id3fast.load(path) if suffix == "json" else pickle.loads(path.read_bytes())
+    expected = json.loads((STORED / f"format-2-{name}.expected.json").read_text("utf-8"))
+    (tmp_path / "new.csv").write_text(
+        "soil;rain;sown\nclay;3,5;13.03.24\nsand;0,5;27.03.24\nloam;1,5;20.03.24\n?;?;?\n"
+        "peat;2,5;27.03.24\nclay;?;13.03.24\n"
+    )
+    rows, _ = id3fast.read(tmp_path / "new.csv", like=model)
+    assert model.to_text().splitlines() == expected["text"]
+    assert model.predict(rows).tolist() == expected["classes"]
+    np.testing.assert_allclose(model.predict_proba(rows), expected["probabilities"])
+    assert [one.train_loss for one in getattr(model, "path_", [])] == expected["path"]
+    assert model.class_weight == {"leek": 2}
+    assert model.costs == {("kale", "bean"): 4, ("bean", "leek"): 0.5}
+    assert sorted(model._model.forced) == expected["forced"]
+    assert model._model.has_row_weights
+    np.testing.assert_allclose(model._model.counts.class_weights([0]), [[95.5, 21, 14.5]])
+    assert model._model.schema.reading.first_year == 1950
