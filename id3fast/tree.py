@@ -346,6 +346,7 @@ class Candidate(NamedTuple):
     column : str
     test : str
         Such as "warmth <= 20" or "soil = clay | sand"; empty if the column has none there.
+        A long list of values is cut short.
     gain : float
         In bits a row, before any charge for the column's values.
     split_info : float

@@ -1,19 +1,22 @@
-"""The methods that question a fitted tree, or change it."""
+"""The methods that question a fitted tree, or change it.
+
+Each imports its part of the engine on use, which keeps `import id3fast` quick.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Collection
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from .._base.errors import InputError
 from .._encoding.suspects import warn_of_other_order
-from .._learn.editing.arguments import read_column, read_excluded, read_node
-from .._learn.editing.candidates import list_candidates
-from .._learn.editing.edits import collapse_node, regrow_node, split_node
-from .._learn.editing.learners import Job
-from .._learn.editing.rows import training_like
 from .._model.model import Model
 from .._predict.predictor import Predictor
 from ..tree import Candidate
 from .fitted import Fitted
+
+if TYPE_CHECKING:
+    from .._learn.editing.learners import Job
 
 
 class Editing(Fitted):
@@ -47,6 +50,9 @@ class Editing(Fitted):
         soil = clay | sand: 1.000, highest gain
         warmth <= 13: 0.311, lower gain
         """
+        from .._learn.editing.arguments import read_node
+        from .._learn.editing.candidates import list_candidates
+
         node = read_node(node, self.tree_)
         return list_candidates(self._job(X, y, sample_weight), node)
 
@@ -63,6 +69,9 @@ class Editing(Fitted):
         estimator
             Fitted, with its nodes numbered afresh.
         """
+        from .._learn.editing.arguments import read_node
+        from .._learn.editing.edits import collapse_node
+
         node = read_node(node, self.tree_)
         return self._with_model(collapse_node(self._model, node, self.backend_))
 
@@ -112,6 +121,9 @@ class Editing(Fitted):
         warmth <= 24: thyme (3/1)
         warmth > 24: kale (1)
         """
+        from .._learn.editing.arguments import read_column, read_node
+        from .._learn.editing.edits import split_node
+
         node = read_node(node, self.tree_)
         position = read_column(column, self._model.schema, "column")
         job = self._job(X, y, sample_weight)
@@ -147,11 +159,17 @@ class Editing(Fitted):
         estimator
             Fitted, with its nodes numbered afresh.
         """
+        from .._learn.editing.arguments import read_excluded, read_node
+        from .._learn.editing.edits import regrow_node
+
         node = read_node(node, self.tree_)
         excluded = read_excluded(exclude, self._model.schema)
         return self._with_model(regrow_node(self._job(X, y, sample_weight), node, excluded))
 
     def _job(self, X: Any, y: Any, sample_weight: Any) -> Job:
+        from .._learn.editing.learners import Job
+        from .._learn.editing.rows import training_like
+
         if any(hasattr(type(one), "__dask_graph__") for one in (X, y, sample_weight)):
             raise InputError(
                 "candidates, split and regrow need the training rows in memory, not in Dask; "

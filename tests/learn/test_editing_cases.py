@@ -334,3 +334,32 @@ def test_other_refusals():
         model.candidates(dd.from_pandas(pd.DataFrame(WEATHER), 2), PLAY)
     with pytest.raises(NotFittedError):
         ID3Classifier().collapse(0)
+
+
+def test_the_class_weights_and_costs_of_the_fit_apply(backend):
+    X, y = {"ward": list("a" * 10 + "b" * 30)}, ["ill"] * 4 + ["well"] * 36
+    plain = C45Classifier(backend=backend).fit(X, y)
+    assert plain.regrow(0, X, y).get_n_leaves() == 1
+    for options in {"class_weight": "balanced"}, {"costs": {("ill", "well"): 5}}:
+        model = C45Classifier(**options, backend=backend).fit(X, y).collapse(0)
+        model.set_params(class_weight=None, costs=None)
+        for edited in model.regrow(0, X, y), model.split(0, "ward", X, y):
+            assert lines(edited) == ["ward = a: ill (10/6)", "ward = b: well (30)"]
+    # Balanced, ward a has 20 ill to 10/3 well, and the root has 1 bit.
+    [ward] = C45Classifier(class_weight="balanced", backend=backend).fit(X, y).candidates(X, y)
+    assert ward.gain == pytest.approx(1 - 7 / 12 * (math.log2(7) - 6 / 7 * math.log2(6)))
+
+
+def test_smoothing_continues_from_the_ancestors(backend):
+    model = CompactTreeClassifier(max_leaves=4, objective="log_loss", backend=backend)
+    model = model.fit(WEATHER, PLAY).split(0, "outlook", WEATHER, PLAY, groups=["sunny"])
+    model = model.regrow(1, WEATHER, PLAY)
+    sunny = (3 + 10 * 5 / 14) / 15
+    no, _ = model.predict_proba_one(["sunny", "hot", "high", "TRUE"])
+    assert no == pytest.approx((3 + 10 * sunny) / 13)
+
+
+def test_a_test_of_many_values_is_cut_short():
+    X, y = {"code": [f"v{k:02}" for k in range(40)] * 9}, [k % 2 for k in range(40)] * 9
+    assert by_column(ID3Classifier(), X, y)["code"].test.endswith("v07 | 32 more")
+    assert by_column(CompactTreeClassifier(), X, y)["code"].test.endswith("v14, 12 more}")

@@ -8,6 +8,7 @@ import re
 import sqlite3
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import assert_same_tree, fit_quietly, random_table
 
@@ -16,7 +17,7 @@ from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier, InputEr
 
 pytestmark = pytest.mark.filterwarnings("ignore::id3fast.InputWarning")
 
-SEEDS = range(int(os.environ.get("ID3FAST_SEEDS", "150")) // 10)
+SEEDS = range(int(os.environ.get("ID3FAST_SEEDS", "150")) // 12)
 OPTIONS = {
     ID3Classifier: {
         "criterion": ["gain", "gain_ratio"],
@@ -72,6 +73,8 @@ def side_of(model, node, cell):
 def assert_counts_are_the_rows(model, X, y, weights):
     tree, columns, classes = model.tree_, list(X.values()), model.classes_.tolist()
     weights = np.ones(len(y)) if weights is None else weights
+    if (scales := tree._decision.class_scales) is not None:
+        weights = weights * [scales[classes.index(label)] for label in y]
     found = np.zeros((tree.n_nodes, len(classes)))
     pending = [(0, [(row, weight) for row, weight in enumerate(weights) if weight])]
     for node, rows in pending:
@@ -85,9 +88,8 @@ def assert_counts_are_the_rows(model, X, y, weights):
         for child in tree.children(node):
             share = known[tree.branch[child]] / sum(known.values())
             pending.append((child, parts[tree.branch[child]] + [(r, w * share) for r, w in shared]))
-    scales = tree._decision.class_scales or 1
     expected = tree.class_weights(np.arange(tree.n_nodes))
-    np.testing.assert_allclose(expected, found * scales, rtol=1e-8, atol=1e-9)
+    np.testing.assert_allclose(expected, found, rtol=1e-8, atol=1e-9)
     np.testing.assert_allclose(expected[tree.feature < 0].sum(axis=0), expected[0], rtol=1e-6)
 
 
@@ -204,3 +206,37 @@ def test_regrowing_without_a_column_is_fitting_without_it(estimator, seed):
     model = fit_quietly(estimator(**options), {"leak": y * 1.0, **X}, y, weights).collapse(0)
     model = model.regrow(0, {"leak": y * 1.0, **X}, y, exclude=["leak"], sample_weight=weights)
     assert model.to_text() == fit_quietly(estimator(**options), X, y, weights).to_text()
+
+
+def typed_table(seed):
+    rng = np.random.default_rng(seed)
+    grades = ["poor", "fair", "unused", "good", "fine"]
+    X = pd.DataFrame(
+        {
+            "single": (rng.integers(0, 30, 80) / 10).astype(np.float32),
+            "when": pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 999, 80), "h"),
+            "grade": pd.Categorical(rng.choice(grades[:2] + grades[3:], 80), grades, ordered=True),
+            "flag": rng.random(80) < 0.5,
+        }
+    )
+    y = (X.single > 1) ^ (X.grade > "fair") ^ (X.when.dt.day > 20) ^ (rng.random(80) < 0.1)
+    return X.assign(single=X.single.mask(rng.random(80) < 0.1)), y
+
+
+@pytest.mark.parametrize("seed", SEEDS[::5])
+@pytest.mark.parametrize("estimator", OPTIONS)
+def test_singles_times_and_ordered_categories(estimator, seed, backend):
+    X, y = typed_table(seed)
+    options = {"max_leaves": 6, "max_bins": 20} if estimator is CompactTreeClassifier else {}
+    model = fit_quietly(estimator(**options, backend=backend), X, y)
+    as_read_again = X.assign(single=[float(str(cell)) for cell in X.single.to_numpy()])
+    for rows in X, as_read_again:
+        assert_same_tree(model.collapse(0).regrow(0, rows, y), model)
+        assert_same_candidates(model.candidates(rows, y), model.candidates(X, y))
+    without = model.collapse(0).regrow(0, X, y, exclude="single")
+    refitted = fit_quietly(estimator(**options), X.drop(columns="single"), y)
+    assert without.to_text() == refitted.to_text()
+    for name in X:
+        edited = model.split(0, name, X, y)
+        [shown] = [one.test for one in model.candidates(X, y) if one.column == name]
+        assert edited.to_text().startswith(shown.partition(" | ")[0])

@@ -14,7 +14,7 @@ from .rows import class_weights, rows_at
 from .stumps import measure, stump
 from .tests import Best, best_tests
 
-_MOST_BRANCHES_SHOWN = 6
+_MOST_VALUES_SHOWN = 8
 
 
 def list_candidates(job: Job, node: int) -> list[Candidate]:
@@ -165,17 +165,23 @@ def _test_text(job: Job, reach: Reach, split: Split) -> str:
     if split.threshold is None and split.routes is None:
         return _values_text(job, reach, split)
     wording = Wording(replace(job.model, tree=stump(job.model, job.training, reach, split)))
-    return wording.condition(wording.children(0)[0])
+    column, branch = wording.tests.leading_to(wording.children(0)[0])
+    members = _shortened(wording.members(column, branch.codes))
+    return f"{wording.column(column)} {wording.branch(column, branch, members)}"
 
 
 def _values_text(job: Job, reach: Reach, split: Split) -> str:
     wording, column = Wording(job.model), split.column
     codes = np.unique(split.branches(job.training.table, reach.rows)).tolist()
     known = [code for code in codes if code != job.model.schema.missing_code(column)]
-    shown = wording.in_order(column, known)[:_MOST_BRANCHES_SHOWN]
-    values = [wording.category(column, code) for code in shown]
-    if len(known) > len(shown):
-        values.append(f"{len(known) - len(shown):,} more")
+    values = _shortened(
+        [wording.category(column, code) for code in wording.in_order(column, known)]
+    )
     if len(codes) > len(known) and not job.model.shares_missing:
-        values.append("missing")
+        values.append("(missing)")
     return f"{wording.column(column)} = {' | '.join(values)}"
+
+
+def _shortened(values: list[str]) -> list[str]:
+    n_more = len(values) - _MOST_VALUES_SHOWN
+    return values if n_more < 2 else [*values[:_MOST_VALUES_SHOWN], f"{n_more:,} more"]

@@ -46,22 +46,22 @@ def measure(
 ) -> tuple[float, float] | None:
     """The gain and split information in bits, with no charge; None if it divides no rows."""
     branches, labels = split.branches(training.table, reach.rows), training.labels[reach.rows]
-    shares = reach.weights / reach.weights.sum()
-    split_info = _entropy(branches, shares)
+    weights, total = reach.weights, float(reach.weights.sum())
+    split_info = _bits(branches, weights) / total
     if model.shares_missing:  # The gain is that of the rows that know the column, by their share.
         known = branches != missing_branch(model.schema, split.column)
-        branches, labels, shares = branches[known], labels[known], shares[known]
+        branches, labels, weights = branches[known], labels[known], weights[known]
     if len(branches) == 0 or branches.min() == branches.max():
         return None
     cells = branches.astype(np.int64) * len(training.classes) + labels
-    gain = _entropy(labels, shares) + _entropy(branches, shares) - _entropy(cells, shares)
+    gain = (_bits(labels, weights) + _bits(branches, weights) - _bits(cells, weights)) / total
     return gain if gain > TIE / 1000 else 0.0, split_info
 
 
-def _entropy(keys: Array, shares: Floats) -> float:
-    """Of the rows grouped by key, times their whole share."""
+def _bits(keys: Array, weights: Floats) -> float:
+    """The entropy of the rows' keys, times their weight."""
     if keys.max() > 4 * len(keys):
         keys = np.unique(keys, return_inverse=True)[1]
-    sums = np.bincount(keys, shares)
+    sums = np.bincount(keys, weights)
     sums = sums[sums > 0]
-    return float((sums * (np.log2(sums.sum()) - np.log2(sums))).sum()) if len(sums) else 0.0
+    return float((sums * (np.log2(sums.sum()) - np.log2(sums))).sum())
