@@ -77,5 +77,9 @@ def _untrained(model: TreeClassifier, classes: set[Any]) -> TreeClassifier:
     if isinstance(weights := params["class_weight"], dict):
         params["class_weight"] = {one: weights[one] for one in weights if one in classes} or None
     if costs := params["costs"]:
-        params["costs"] = {pair: costs[pair] for pair in costs if classes.issuperset(pair)} or None
+        costs = {pair: costs[pair] for pair in costs if classes.issuperset(pair)}
+        # Where every error that is left is free, there is nothing to choose by.
+        n_free = sum(one != other and not cost for (one, other), cost in costs.items())
+        all_free = n_free == len(classes) * (len(classes) - 1) and not any(costs.values())
+        params["costs"] = None if all_free else costs or None
     return type(model)(**params)

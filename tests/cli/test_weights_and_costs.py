@@ -265,7 +265,8 @@ def test_the_report_agrees_with_scikit_learn(algorithm, classes, weighted):
 
 def test_a_fold_may_lack_a_class_that_the_flags_name():
     table = write("x,y\n" + "u,q\n" * 5 + "v,p\n")
-    report = tree(table, "--cv", 2, "--cost", "p", "q", 9, "--class-weight", "p=2")
+    costs = ["--cost", "p", "q", 9, "--cost", "q", "q", 0]
+    report = tree(table, "--cv", 2, *costs, "--class-weight", "p=2")
     assert report.endswith(
         "AUC: 0.5000\n"
         "Log loss: 6.0073 (the actual class had probability 0 in 1 row)\n"
