@@ -130,7 +130,7 @@ def log_losses(tree: Tree) -> Floats:
     return -np.log(np.maximum(node_probabilities(tree, np.arange(tree.n_nodes)), 1e-15))
 
 
-def choose_labels(probabilities: Floats, decision: Decision = MAJORITY) -> Array:
+def choose_labels(probabilities: Floats, decision: Decision) -> Array:
     """The class of each row of levelled probabilities, as a position among the classes."""
     if (costs := _relative_costs(decision, probabilities.shape[1])) is None:
         merits = probabilities
