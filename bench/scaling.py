@@ -25,6 +25,11 @@ GROWTH = {
     "the same, 1,000 classes": "with_identifier(1000)",
 }
 HALF_MISSING = {f"{n:,} x 20": f"half_missing({n})" for n in (10_000, 30_000, 100_000)}
+COMPACT = {
+    title: call
+    for title, call in GROWTH.items()
+    if title.startswith(("base", "1,000,000 rows", "40 ", "400 ", "20 classes"))
+} | {"200 classes": "planted(100_000, [4] * 20, 200)"}
 
 
 def growth(calls: dict[str, str], estimator: str) -> None:
@@ -58,7 +63,8 @@ def forms() -> None:
 
 
 if __name__ == "__main__":
-    warnings.filterwarnings("ignore", ".*looks like an identifier")
+    warnings.filterwarnings("ignore", ".*(looks like an identifier|holds only integers)")
     growth(GROWTH, "ID3Classifier()")
     growth(HALF_MISSING, "C45Classifier(categorical=range(10))")
+    growth(COMPACT, "CompactTreeClassifier(max_leaves=16)")
     forms()
