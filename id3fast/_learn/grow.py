@@ -32,7 +32,7 @@ class _Children:
     stop: int
 
 
-class _LocalCounts:
+class LocalCounts:
     """A `CountSource` whose batches hold their rows."""
 
     def __init__(
@@ -103,7 +103,7 @@ def grow_forest(
         total_weight=total_weight,
         n_classes=first[0].n_root_classes,
     )
-    make_source = partial(_LocalCounts, layout, for_kernels, report)
+    make_source = partial(LocalCounts, layout, for_kernels, report)
     splits = recurse(first.pop(), make_source, max_depth=policy.max_depth, n_threads=n_threads)
     arrays, cuts = native.assemble([roots, *splits])
     forest = TreeArrays(*arrays)

@@ -21,6 +21,7 @@ _MOST_SHARED_COPIES = 30_000_000  # of rows at one test: some seconds of work
 _FEWEST_LOPSIDED_ROWS, _LOPSIDED_SHARE = 100, 0.85
 _LEAST_TELLING_WEIGHT = 50
 
+_WEIGHTS = Phrase("sample_weight", "--weight")
 _DROP = Phrase("Drop it from X", "Use --drop to leave it out")
 _WEIGHING = Phrase('class_weight="balanced" or costs=', "--class-weight balanced or --cost")
 _RANKING = Phrase(
@@ -175,8 +176,9 @@ def _warn_of_small_weights(
     if lowering_helps or is_too_light:
         warn(
             keyword(option, least)
-            + f" is a weight, and sample_weight adds up to only {total_weight:.3g}, so the tree is "
-            "one leaf. Scale the weights up"
+            + " is a weight, and "
+            + _WEIGHTS
+            + f" adds up to only {total_weight:.3g}, so the tree is one leaf. Scale the weights up"
             + (", or lower " + named(option) if lowering_helps else ""),
             option=option,
         )
@@ -187,9 +189,10 @@ def _warn_of_light_rows(total_weight: float, n_rows: int) -> None:
     """A binary test pays a charge in bits, which light rows can't gain."""
     if total_weight < min(n_rows / 10, _LEAST_TELLING_WEIGHT):
         warn(
-            "the compact tree counts a weight as so many rows, and sample_weight adds up to only "
-            f"{total_weight:.3g} in {n_rows:,} rows, which is too little to choose tests well. "
-            "Scale the weights up, to a mean of 1",
+            "the compact tree counts a weight as so many rows, and "
+            + _WEIGHTS
+            + f" adds up to only {total_weight:.3g} in {n_rows:,} rows, which is too little to "
+            "choose tests well. Scale the weights up, to a mean of 1",
             option="sample_weight",
         )
 

@@ -12,7 +12,7 @@ from .bins import Bins
 from .folds import chosen_price, held_out_losses, price_grid
 from .growth import Sketch
 from .path import Path
-from .tests import binned_cuts, decoded, narrow_gaps, with_short_thresholds
+from .tests import with_final_tests
 
 
 class BinnedRows(Protocol):
@@ -44,17 +44,7 @@ def learn_compact(rows: BinnedRows, policy: Policy) -> Model:
     elif len(path.losses) == 1:
         size = 1
     else:
-        prices = price_grid(path.losses.item(0))
-        cv_sums = np.zeros((2, len(prices)))
-        for tree, at_leaves in rows.grow_folds():
-            cv_sums += held_out_losses(
-                tree,
-                at_leaves,
-                objective=policy.objective,
-                prices=prices,
-                total_weight=total_weight,
-            )
-        price = prices.item(chosen_price(cv_sums, total_weight, path.tolerance))
+        price, prices, cv_sums = cross_validate(rows, path, policy.objective)
         [size] = path.sizes_at(np.array([price])).tolist()
     if policy.lookahead and len(path.losses) > 1:
         sketch, path, size = _better_ahead(rows, policy, (sketch, path, size), price)
@@ -62,13 +52,24 @@ def learn_compact(rows: BinnedRows, policy: Policy) -> Model:
     cv_losses = np.full(len(path.losses), np.nan)
     if prices is not None and cv_sums is not None:
         np.fmin.at(cv_losses, path.sizes_at(prices) - 1, cv_sums[0] / total_weight)
-    path.tree = _with_final_tests(sketch, rows)
+    path.tree = with_final_tests(sketch, rows.bins, rows.find_extremes)
     grown = Grown(
         path.tree, policy.objective, path.losses / total_weight * path.unit, cv_losses * path.unit
     )
     return Model(
         rows.bins.schema, rows.classes, path.subtree(size), shares_missing=False, grown=grown
     )
+
+
+def cross_validate(rows: BinnedRows, path: Path, objective: str) -> tuple[float, Floats, Floats]:
+    """The chosen price of a leaf, all the prices, and the folds' `held_out_losses` added up."""
+    prices, total_weight = price_grid(path.losses.item(0)), path.tree.weight.item(0)
+    sums = np.zeros((2, len(prices)))
+    for tree, at_leaves in rows.grow_folds():
+        sums += held_out_losses(
+            tree, at_leaves, objective=objective, prices=prices, total_weight=total_weight
+        )
+    return prices.item(chosen_price(sums, total_weight, path.tolerance)), prices, sums
 
 
 def _better_ahead(
@@ -84,11 +85,3 @@ def _better_ahead(
         size = path.size_within(policy.max_leaves)
     saving = old_path.losses[old_size - 1] - path.losses[size - 1] + price * (old_size - size)
     return (sketch, path, size) if saving > path.tolerance else greedy
-
-
-def _with_final_tests(sketch: Sketch, rows: BinnedRows) -> Tree:
-    tree, gaps = decoded(sketch, rows.bins)
-    if columns := binned_cuts(tree, rows.bins, gaps):
-        for column, at_leaves in zip(columns, rows.find_extremes(tree, columns), strict=True):
-            narrow_gaps(gaps, tree, column, at_leaves)
-    return with_short_thresholds(tree, rows.bins, gaps)

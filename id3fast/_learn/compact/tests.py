@@ -1,6 +1,7 @@
 """Turns the tests of a sketch, which list codes, into groups, thresholds and sides for missing."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -22,6 +23,17 @@ class Gaps(NamedTuple):
 
     below: Floats
     above: Floats
+
+
+def with_final_tests(
+    sketch: Sketch, bins: Bins, find_extremes: Callable[[Tree, list[int]], list[Floats]]
+) -> Tree:
+    """`find_extremes` gives the `extremes` of some columns, over the rows that grew the sketch."""
+    tree, gaps = decoded(sketch, bins)
+    if columns := binned_cuts(tree, bins, gaps):
+        for column, at_leaves in zip(columns, find_extremes(tree, columns), strict=True):
+            narrow_gaps(gaps, tree, column, at_leaves)
+    return with_short_thresholds(tree, bins, gaps)
 
 
 def decoded(sketch: Sketch, bins: Bins) -> tuple[Tree, Gaps]:

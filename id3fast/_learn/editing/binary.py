@@ -5,19 +5,19 @@ from __future__ import annotations
 import numpy as np
 
 from ..._base.backend import native
-from ..._base.types import CLASS_TIE, Array
+from ..._base.types import CLASS_TIE, Array, Floats
 from ..._encoding.targets import Training
 from ..._model.policy import Policy
 from ..._model.splits import Reach, Scores, Split, split_at
 from ...tree import Tree
 from ..batches import batch_of_codes
 from ..compact.bins import bin_table
-from ..compact.folds import chosen_price, held_out_losses, price_grid
 from ..compact.growth import Grower, Sketch, Wanted
+from ..compact.learner import cross_validate
 from ..compact.local import LocalRows, table_extremes
 from ..compact.lookahead import plan_ahead
 from ..compact.path import Path, row_losses
-from ..compact.tests import binned_cuts, decoded, narrow_gaps, with_short_thresholds
+from ..compact.tests import with_final_tests
 
 
 class BinaryKernels:
@@ -61,14 +61,7 @@ class BinaryKernels:
     def price(self) -> float:
         objective = self._policy.objective
         rows = LocalRows(self._whole, self._policy, n_threads=self._n_threads, progress=None)
-        path = Path(rows.grow().tree, objective)
-        prices, total = price_grid(path.losses.item(0)), path.tree.weight.item(0)
-        sums = np.zeros((2, len(prices)))
-        for tree, at_leaves in rows.grow_folds():
-            sums += held_out_losses(
-                tree, at_leaves, objective=objective, prices=prices, total_weight=total
-            )
-        return prices.item(chosen_price(sums, total, path.tolerance))
+        return cross_validate(rows, Path(rows.grow().tree, objective), objective)[0]
 
     def _start(self, reach: Reach, policy: Policy) -> tuple[native.Batch, Grower]:
         """The grower counts depth from the node."""
@@ -85,13 +78,11 @@ class BinaryKernels:
         return root, Grower(root.layout, self._bins, policy, native.StopCheck())
 
     def _with_tests(self, sketch: Sketch, reach: Reach) -> Tree:
-        tree, gaps = decoded(sketch, self._bins)
-        if columns := binned_cuts(tree, self._bins, gaps):
+        def find_extremes(tree: Tree, columns: list[int]) -> list[Floats]:
             table = self._whole.table.take(reach.rows)
-            found = table_extremes(tree, table, columns, self._whole.classes)
-            for column, at_leaves in zip(columns, found, strict=True):
-                narrow_gaps(gaps, tree, column, at_leaves)
-        return with_short_thresholds(tree, self._bins, gaps)
+            return table_extremes(tree, table, columns, self._whole.classes)
+
+        return with_final_tests(sketch, self._bins, find_extremes)
 
 
 def best_leaves(

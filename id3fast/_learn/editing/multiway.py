@@ -14,7 +14,7 @@ from ..._model.policy import Policy
 from ..._model.splits import Reach, Scores, Split
 from ...tree import Tree
 from ..batches import root_batch, split_policy
-from ..grow import _LocalCounts
+from ..grow import LocalCounts
 from ..prune import prune
 from ..recursion import recurse
 from ..thresholds import place_thresholds
@@ -53,7 +53,7 @@ class MultiwayKernels:
             )
             splits = recurse(
                 root,
-                partial(_LocalCounts, root.layout, for_kernels, None),
+                partial(LocalCounts, root.layout, for_kernels, None),
                 max_depth=None if policy.max_depth is None else policy.max_depth - reach.depth,
                 n_threads=n_threads,
             )
