@@ -71,9 +71,10 @@ def last_singles(thresholds: Floats) -> Floats:
     return np.where(as_decimals(nearest) > thresholds, before, nearest).astype(np.float64)
 
 
-def bound_for_singles(threshold: float) -> float:
-    """The double nearest to a threshold that divides raw float32 cells as it does."""
-    [last] = last_singles(np.array([threshold]))
+def bounds_for_singles(thresholds: Floats) -> Floats:
+    """The nearest doubles that divide float32 cells as those do, whether raw or as decimals."""
+    last = last_singles(thresholds)
     with np.errstate(over="ignore", under="ignore"):
-        following = np.nextafter(np.float32(last), np.float32(np.inf))
-    return max(float(last), min(threshold, math.nextafter(following, -math.inf)))
+        following = np.nextafter(last.astype(np.float32), np.float32(np.inf)).astype(np.float64)
+    bounds: Floats = np.maximum(last, np.minimum(thresholds, np.nextafter(following, -np.inf)))
+    return bounds

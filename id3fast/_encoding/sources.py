@@ -199,7 +199,10 @@ def _with_its_names(row: Any) -> Any:
         # `itertuples` turns a name that isn't an identifier into "_" and its position.
         return row if any(name[0] == "_" for name in row._fields) else row._asdict()
     if hasattr(row, "iloc") and row.ndim == 1:
-        return list(row) if list(row.index) == list(range(len(row))) else row.to_dict()
+        # pandas' own iteration would widen float32 cells.
+        cells = list(row.to_numpy() if row.dtype in (object, np.float32, np.float16) else row)
+        is_named = list(row.index) != list(range(len(row)))
+        return dict(zip(row.index, cells, strict=True)) if is_named else cells
     return row
 
 

@@ -6,6 +6,7 @@ Each imports its part of the engine on use, which keeps `import id3fast` quick.
 from __future__ import annotations
 
 from collections.abc import Collection
+from copy import copy
 from typing import TYPE_CHECKING, Any, Self
 
 from .._base.errors import InputError
@@ -187,5 +188,6 @@ class Editing(Fitted):
 
     def _with_model(self, model: Model) -> Self:
         twin = self._snapshot()
+        vars(twin).update({name: copy(value) for name, value in self.get_params(False).items()})
         twin._predictor = Predictor(model, self.backend_)
         return twin

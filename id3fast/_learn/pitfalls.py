@@ -216,11 +216,23 @@ def _warn_of_one_class(model: Model, n_rows: float) -> None:
     share = 1 - counts.errors[0] / counts.weight[0]
     if not counts.errors[0] or share < _LOPSIDED_SHARE - CLASS_TIE:
         return
-    if (tree.label[tree.feature < 0] == tree.label[0]).all():
-        warn(
-            f"the pruned tree predicts {quoted(model.class_values[tree.label[0]])} for every row, "
+    if (tree.label[tree.feature < 0] != tree.label[0]).any():
+        return
+    cause: str | Phrase
+    if tree._decision.class_scales is None and tree._decision.costs is None:
+        cause = (
             f"since that class holds {percent_text(share)} of them. If missing a rarer class is "
-            "the worse error, say so with " + _WEIGHING + ". To rank rows by their chance of it, "
-            "use " + _RANKING,
-            option="objective",
+            "the worse error, say so with " + _WEIGHING
         )
+    else:
+        cause = (
+            "since no test paid off even with the class weights or costs. If missing a rarer "
+            "class is a worse error than they say, raise them"
+        )
+    warn(
+        f"the pruned tree predicts {quoted(model.class_values[tree.label[0]])} for every row, "
+        + cause
+        + ". To rank rows by their chance of it, use "
+        + _RANKING,
+        option="objective",
+    )

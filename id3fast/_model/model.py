@@ -1,12 +1,13 @@
 """Everything that a fitted estimator knows; what prediction, exports and files read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._base.types import Array, Floats
+from .._encoding.decimals import bounds_for_singles
 from .._encoding.schema import Schema
 from ..tree import Tree
 from .counts import Counts
@@ -41,6 +42,17 @@ class Model:
     @cached_property
     def tests(self) -> NodeTests:
         return NodeTests(self.tree, self.schema, shares_missing=self.shares_missing)
+
+    @cached_property
+    def _widened(self) -> "Model":
+        tree = self.tree
+        thresholds, moved = tree.threshold.copy(), np.isin(tree.feature, list(self.schema.singles))
+        thresholds[moved] = bounds_for_singles(thresholds[moved])
+        return replace(self, tree=replace(tree, threshold=thresholds))
+
+    def for_routing(self) -> "Model":
+        """Where training had float32, its thresholds suit those cells even once widened."""
+        return self._widened if self.schema.singles else self
 
     @cached_property
     def tested_columns(self) -> frozenset[int]:

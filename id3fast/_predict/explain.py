@@ -87,7 +87,7 @@ class _Row:
         """What the row does at a node, and the children that it goes to."""
         if self.model.tree.feature[node] < 0:
             return "leaf", []
-        test = self.model.tests.at(node)
+        test = self.model.for_routing().tests.at(node)
         cell = self.encoded[test.column]
         if cell is None and test.shares_missing:
             return "shared", list(self.wording.children(node))

@@ -42,7 +42,9 @@ class Predictor:
         if (router := self._routers.get(singles)) is None:
             router = native.Router(
                 model.tree,
-                thresholds=thresholds_for_cells(model.tree, singles),
+                thresholds=thresholds_for_cells(
+                    model.for_routing().tree, singles - model.schema.singles
+                ),
                 n_categories=model.schema.n_categories,
                 shares_missing=model.shares_missing,
             )

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from .nodes import Node, Row, flatten, rows_of, unflatten
 class Classifier:
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.nodes = unflatten(model.tree, model.schema)
+        self.nodes = unflatten(model.for_routing().tree, model.schema)
         self.numbers = {node: number for number, node in enumerate(self.nodes)}
 
     def stops(self, table: Table) -> list[int]:
@@ -64,7 +65,7 @@ class Classifier:
         Returns the tree, and the old number of each of its nodes.
         """
         tree, schema = self.model.tree, self.model.schema
-        nodes = unflatten(tree, schema)
+        nodes = unflatten(self.model.for_routing().tree, schema)
         costs = costs_of(tree._decision, tree.n_classes)
         verdicts = decide(nodes[0], tree._decision, costs)
         right_as_leaf: dict[Node, float] = defaultdict(float)
@@ -84,4 +85,6 @@ class Classifier:
         pruned = flatten(
             nodes[0], schema, tree.n_classes, binary=tree.sides is not None, decision=tree._decision
         )
-        return pruned, np.array([numbers[node] for node in nodes[0].breadth_first()])
+        old = np.array([numbers[node] for node in nodes[0].breadth_first()])
+        thresholds = np.where(pruned.feature >= 0, tree.threshold[old], np.nan)
+        return replace(pruned, threshold=thresholds), old

@@ -363,3 +363,19 @@ def test_a_test_of_many_values_is_cut_short():
     X, y = {"code": [f"v{k:02}" for k in range(40)] * 9}, [k % 2 for k in range(40)] * 9
     assert by_column(ID3Classifier(), X, y)["code"].test.endswith("v07 | 32 more")
     assert by_column(CompactTreeClassifier(), X, y)["code"].test.endswith("v14, 12 more}")
+
+
+def test_an_ordered_value_in_neither_group_follows_its_neighbours(backend):
+    cells = pd.Categorical(
+        ["lo", "mid", "hi", "hi", "hi"] * 20, ["lo", "x", "mid", "hi", "y"], True
+    )
+    X, y = pd.DataFrame({"o": cells}), list("aabbb") * 20
+    model = CompactTreeClassifier(max_leaves=4, backend=backend).fit(X, y)
+    edited = model.split(0, "o", X, y, groups=[["lo", "mid"], ["hi"]])
+    assert edited.predict({"o": ["x", "y"]}).tolist() == ["a", "b"]
+
+
+def test_an_edit_has_its_own_parameters():
+    model = ID3Classifier(costs={("no", "yes"): 2}).fit(WEATHER, PLAY)
+    model.collapse(1).costs["no", "yes"] = 9
+    assert model.costs == {("no", "yes"): 2}

@@ -229,3 +229,10 @@ def test_a_file_read_in_another_notation_than_training():
     model = ID3Classifier().fit(*read("old.csv"))
     warned(lambda: model.predict(read("new.csv")[0]), "like=model", column="amount")
     assert model.predict(read("new.csv", like=model)[0]).tolist() == ["low", "high"]
+
+
+def test_one_class_in_spite_of_costs_is_not_told_to_use_costs():
+    X, y = {"x": np.arange(200) % 7}, [1] * 7 + [0] * 193
+    warned(
+        lambda: CompactTreeClassifier(costs={(1, 0): 2}).fit(X, y), "even with the class weights"
+    )

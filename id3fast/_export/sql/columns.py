@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..._base.errors import Subject
-from ..._encoding.decimals import bound_for_singles
+from ..._encoding.decimals import bounds_for_singles
 from ..._encoding.schema import Schema
 from ..._model.model import Model
 from ..._model.wording import last_nanosecond, threshold_value
@@ -51,7 +51,7 @@ class SqlColumn:
         if self.kind != "number" and math.isfinite(threshold):
             return f"{self._subject()} {operator} {self._time(threshold)}"
         if self._is_single:
-            threshold = bound_for_singles(threshold)
+            threshold = bounds_for_singles(np.array([threshold])).item()
         # SQLite compares a large integer exactly, where `predict` first rounds it to a double.
         large = abs(threshold) >= 2**53
         subject = f"CAST({self.name} AS DOUBLE PRECISION)" if large else self.name

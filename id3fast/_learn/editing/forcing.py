@@ -1,6 +1,7 @@
 """Makes a whole test of the column, and any threshold or groups, that a person asks for."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -72,6 +73,8 @@ def _grouped(job: Job, reach: Reach, column: int, groups: list[set[int]]) -> Spl
     if left_out := present - first - second - {missing}:
         value = quoted(schema.categories[column][min(left_out)])
         raise subject.error(f"has {value} at this node, which is in neither group", option="groups")
+    if len(groups) == 2 and column in schema.orders:
+        first, second = _with_neighbours(schema.ranks[column], first, second)
     if not second and missing not in first:
         second = {missing}
     if not (first & present and second & present):
@@ -93,6 +96,17 @@ def _grouped(job: Job, reach: Reach, column: int, groups: list[set[int]]) -> Spl
     ):
         return _rerouted(split, group=tuple(sorted(second - {missing})), rest=0)
     return split
+
+
+def _with_neighbours(
+    ranks: Sequence[int], first: set[int], second: set[int]
+) -> tuple[set[int], set[int]]:
+    """An ordered value in neither group joins the nearest value that is in one, or the lower."""
+    by_rank = np.argsort(ranks)
+    named = np.flatnonzero(np.isin(by_rank, list(first | second)))
+    nearest = named[np.searchsorted((named[:-1] + named[1:]) / 2, np.arange(len(ranks)))]
+    joins_first = np.isin(by_rank[nearest], list(first))
+    return first.union(by_rank[joins_first].tolist()), second.union(by_rank[~joins_first].tolist())
 
 
 def _with_side_for_missing(job: Job, reach: Reach, split: Split) -> Split:
