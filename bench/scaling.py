@@ -29,7 +29,8 @@ COMPACT = {
     title: call
     for title, call in GROWTH.items()
     if title.startswith(("base", "1,000,000 rows", "40 ", "400 ", "20 classes"))
-} | {"200 classes": "planted(100_000, [4] * 20, 200)"}
+}
+COMPACT["200 classes"] = "planted(100_000, [4] * 20, 200)"
 
 
 def growth(calls: dict[str, str], estimator: str) -> None:

@@ -92,7 +92,7 @@ class LocalRows:
 
 def leaves_of(tree: Tree, table: Table, classes: Array) -> Array:
     """Each row's leaf, in a tree whose thresholds are raw cells and not decimals."""
-    model = Model(table.schema, classes, tree, shares_missing=False)
+    model = Model(replace(table.schema, widths=None), classes, tree, shares_missing=False)
     return Predictor(model, "native").stops(replace(table, singles=frozenset()))
 
 
