@@ -226,8 +226,8 @@ def _warn_of_one_class(model: Model, n_rows: float) -> None:
         )
     else:
         cause = (
-            "since no test paid off even with the class weights or costs. If missing a rarer "
-            "class is a worse error than they say, raise them"
+            f"since that class holds {percent_text(share)} of them, and no test paid off even "
+            "with the class weights or costs. Raise those, if missing a rarer class is worse"
         )
     warn(
         f"the pruned tree predicts {quoted(model.class_values[tree.label[0]])} for every row, "

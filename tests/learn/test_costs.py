@@ -267,8 +267,10 @@ def test_costs_for_too_many_classes():
 def test_the_warning_of_one_class_has_true_counts_and_working_remedies(kind):
     X, y = table(a={"rare": 100, "usual": 400}, b={"usual": 500})
     options = {"pruning": "pessimistic"} if kind is ID3Classifier else {}
-    with pytest.warns(InputWarning, match='90%.*class_weight="balanced" or costs=') as caught:
+    with pytest.warns(InputWarning, match="90%.*even with the class weights"):
         kind(class_weight={"rare": 2}, **options).fit(X, y)
+    with pytest.warns(InputWarning, match='90%.*class_weight="balanced" or costs=') as caught:
+        kind(**options).fit(X, y)
     assert "--class-weight balanced or --cost" in caught[0].message.phrase.command_line
     for remedy in {"class_weight": "balanced"}, {"costs": {("rare", "usual"): 9}}:
         assert kind(**remedy, **options).fit(X, y).get_n_leaves() == 2
