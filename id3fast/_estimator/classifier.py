@@ -22,6 +22,7 @@ from .._model.class_options import ClassOptions
 from .._persist.state import dump_state, load_state
 from .._predict.predictor import Predictor
 from .editing import Editing
+from .exporting import Exporting
 from .showing import Showing
 
 
@@ -29,7 +30,7 @@ def _is_dask(table: Any) -> bool:
     return hasattr(type(table), "__dask_graph__")
 
 
-class TreeClassifier(Showing, Editing):
+class TreeClassifier(Showing, Editing, Exporting):
     # Learning
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:

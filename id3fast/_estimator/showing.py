@@ -1,4 +1,4 @@
-"""The methods that show a fitted tree, or export it."""
+"""The methods that show a fitted tree to a person."""
 
 from __future__ import annotations
 
@@ -105,18 +105,6 @@ class Showing(Fitted):
         source = self._align(table_of_row(row))
         table = encode_like(source, self._model.schema, watched=self._model.tested_columns)
         return explain(self._model, source, table, self._fitted.probabilities(table)[0])
-
-    def to_sql(self) -> str:
-        """The tree as SQL, for SQLite and DuckDB.
-
-        Returns
-        -------
-        str
-            One expression that gives `predict`'s class, over columns named as in training.
-        """
-        from .._export.sql.cases import to_sql
-
-        return to_sql(self._model)
 
     def to_dot(
         self,
