@@ -10,11 +10,10 @@ from .._base.errors import UsageError, bad_option
 from .._base.phrases import named
 from .._base.types import Array
 from .._base.words import quoted
+from .._model.class_options import class_positions
 from .._model.model import Model
 from .._model.node_tests import Branch, Interval
 from .._model.wording import Wording, value_text
-
-_MOST_LISTED_CLASSES = 10
 
 
 class Style(NamedTuple):
@@ -103,22 +102,8 @@ class View:
             if not isinstance(text, str):
                 complaint = f" must give text for the class {quoted(key)}, not {quoted(text)}"
                 raise UsageError(named(option) + complaint, option=option)
-        return dict(zip(self.positions(option, list(given)), given.values(), strict=True))
-
-    def positions(self, option: str, wanted: Sequence[Any]) -> list[int]:
-        """Where some classes that an option names are among the model's."""
-        classes = self.model.class_values
-        known = {value: position for position, value in enumerate(classes)}
-        found = []
-        for value in wanted:
-            try:
-                found.append(known[value] if value in known else classes.index(value))
-            except (TypeError, ValueError):  # Equal times may differ in hash, hence `index`.
-                listed = ", ".join(map(quoted, classes[:_MOST_LISTED_CLASSES]))
-                more = ", ..." * (len(classes) > _MOST_LISTED_CLASSES)
-                complaint = f" names {quoted(value)}, which is not a class; the classes are "
-                raise UsageError(named(option) + complaint + listed + more, option=option) from None
-        return found
+        positions = class_positions(self.model.classes, option, given)
+        return dict(zip(positions, given.values(), strict=True))
 
     def _rename(self, names: dict[int, str]) -> None:
         classes = self.wording.classes

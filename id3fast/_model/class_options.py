@@ -1,8 +1,8 @@
-"""`class_weight` and `costs`: the options that name classes, and so wait for the training rows."""
+"""Options that name classes. `class_weight` and `costs` have to wait for the training rows."""
 
 import datetime as dt
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from numbers import Real
 from typing import Any
 
@@ -11,13 +11,14 @@ import numpy as np
 from .._base.errors import InputError, UsageError, bad_option
 from .._base.phrases import Phrase, named
 from .._base.types import Array, Floats
+from .._base.words import quoted
 from .._encoding.targets import Training
 from .._encoding.values import plain, python_values
 from .decision import MOST_SCALE, Cost, fault_of_costs
 from .policy import Policy
 
 _WEIGHTS, _COSTS = named("class_weight"), Phrase("costs", "--cost")
-_MOST_LISTED = 8  # classes, in a message
+_MOST_LISTED = 10  # classes, in a message
 
 
 class ClassOptions:
@@ -94,6 +95,16 @@ class ClassOptions:
         return costs or None
 
 
+def class_positions(classes: Array, option: str, wanted: Iterable[Any]) -> list[int]:
+    """Where some classes that an option names are among the model's."""
+    places, found = _Places(classes), []
+    for label in wanted:
+        if (place := places.find(label)) is None:
+            raise places.unknown(label, named(option), option)
+        found.append(place)
+    return found
+
+
 class _Places:
     """Finds a class by any value that means it."""
 
@@ -102,7 +113,10 @@ class _Places:
         self._places = {self._key(value): place for place, value in enumerate(self._values)}
 
     def find(self, label: Any) -> int | None:
-        return self._places.get(self._key(label))
+        try:
+            return self._places.get(self._key(label))
+        except TypeError:  # What can't be hashed is no class.
+            return None
 
     def _key(self, label: Any) -> Any:
         label = plain_label(label)
@@ -111,12 +125,10 @@ class _Places:
         return label
 
     def unknown(self, label: Any, name: Phrase, option: str) -> InputError:
-        shown = ", ".join(map(repr, self._values[:_MOST_LISTED]))
+        shown = ", ".join(map(quoted, self._values[:_MOST_LISTED]))
         more = ", ..." * (len(self._values) > _MOST_LISTED)
-        return InputError(
-            name + f" names {plain(label)!r}, which is not a class; the classes are {shown}{more}",
-            option=option,
-        )
+        complaint = f" names {quoted(plain(label))}, which is not a class; the classes are "
+        return InputError(name + complaint + shown + more, option=option)
 
 
 def plain_label(label: Any) -> Any:

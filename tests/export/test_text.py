@@ -237,3 +237,22 @@ def test_merged_leaves_count_the_rows_that_predict_sends_there(seed):
 def test_bad_options_are_named(weather, option, value, message):
     with pytest.raises(InputError, match=f"{option}.*{message}"):
         weather.to_text(**{option: value})
+
+
+@pytest.mark.parametrize(
+    ("classes", "unit", "name"),
+    [
+        (["2020-01-01", "2020-01-02"], "M8[D]", dt.datetime(2020, 1, 2)),
+        (["2020-01-01", "2020-01-02"], "M8[ns]", dt.date(2020, 1, 2)),
+        (["2020-01-01", "2020-01-02"], "M8[s]", pd.Timestamp("2020-01-02")),
+        ([1, 1000], "M8[ns]", np.datetime64(1, "us")),
+        ([0, 2000], "M8[ns]", pd.Timestamp(2000)),
+        ([0, 2000], "m8[ns]", pd.Timedelta(2000)),
+        ([1, 2], "m8[D]", dt.timedelta(hours=48)),
+    ],
+)
+def test_any_equal_time_names_a_class(classes, unit, name):
+    y = np.array(classes, unit)
+    model = ID3Classifier(class_weight={name: 3}).fit([["a"], ["b"]], y)
+    assert model.tree_.class_weights([0]).tolist() == [[0.5, 1.5]]
+    assert model.to_text(class_names={name: "late"}).endswith("= b: late (1)")

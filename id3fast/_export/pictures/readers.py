@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from ..._model.class_options import class_positions
 from ..._model.model import Model
 from ..._model.wording import or_missing, value_text
 from ...tree import Tree
@@ -60,7 +61,8 @@ class ModelReader:
         self._view = view = View(model, style)
         self.root, names = view.root, view.wording.classes
         colours = view.by_class("class_colors", style.class_colors)
-        focus = [] if style.color_by is None else view.positions("color_by", [style.color_by])
+        wanted = [] if style.color_by is None else [style.color_by]
+        focus = class_positions(view.model.classes, "color_by", wanted)
         # A class may have no weight, and still be named by an option or be the cheapest answer.
         used = {*colours, *focus, *np.flatnonzero(np.bincount(model.tree.label)).tolist()}
         counts = dict.fromkeys(used, 0.0) | view.mix(view.root)
