@@ -17,7 +17,7 @@ from ._base.types import TIE, Array
 from ._encoding.sources import check_names, matrix_of_rows, read_table
 from ._encoding.targets import Training, encode_labels, encode_training
 from ._encoding.values import is_missing, python_values
-from ._export.nested import split_node, to_dict
+from ._export.nested import to_dict, unpack_node
 from ._learn.engine import learn, score_columns
 from ._model.policy import ID3
 
@@ -189,7 +189,7 @@ def classify(
     if len(test_vec) < len(names):
         raise ValueError(f"test_vec has {len(test_vec)} cells, but there are {len(names)} names")
     while isinstance(node, dict):
-        name, branches = split_node(node)
+        name, branches = unpack_node(node)
         if name not in names:
             raise ValueError(f"the tree tests {name!r}, which is not in feat_labels")
         value = test_vec[names.index(name)]

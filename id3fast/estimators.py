@@ -12,8 +12,7 @@ from ._estimator.classifier import TreeClassifier
 from ._export.pictures.plot import check_can_draw
 from ._learn.engine import resized
 from ._model.model import Grown
-from ._model.policy import C45, COMPACT, ID3
-from ._predict.predictor import Predictor
+from ._model.policy import C45, COMPACT, ID3, MOST_LEAVES
 from .tree import PathPoint
 
 if TYPE_CHECKING:
@@ -290,7 +289,7 @@ class CompactTreeClassifier(TreeClassifier):
         Returns
         -------
         CompactTreeClassifier
-            Fitted, with exactly that many leaves, and with that as its `max_leaves`.
+            Fitted, with exactly that many leaves, and that as its `max_leaves`, up to 1,024.
         """
         most = len(self._grown().train_losses)
         if (
@@ -299,11 +298,8 @@ class CompactTreeClassifier(TreeClassifier):
             or not 1 <= int(n_leaves) <= most
         ):
             raise bad_option("n_leaves", f"a whole number from 1 to {most}, as in path_", n_leaves)
-        twin = self._snapshot()
-        twin.max_leaves = int(n_leaves)
-        twin._predictor = Predictor(
-            resized(self._model, int(n_leaves), backend=self.backend_), self.backend_
-        )
+        twin = self._with_model(resized(self._model, int(n_leaves), backend=self.backend_))
+        twin.max_leaves = min(int(n_leaves), MOST_LEAVES)  # The path may go on beyond the limit.
         return twin
 
     def plot_path(self, *, ax: Axes | None = None) -> Figure:

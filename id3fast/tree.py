@@ -152,8 +152,11 @@ class Tree:
     @cached_property
     def errors(self) -> Floats:
         """ndarray of float64, shape (n_nodes,): the part of `weight` that is not of `label`."""
+        return frozen(self._errors_in(self.class_weight))
+
+    def _errors_in(self, class_weight: Floats) -> Floats:
         wrong = self.class_index != np.repeat(self.label, np.diff(self.class_start))
-        return frozen(np.add.reduceat(self.class_weight * wrong, self.class_start[:-1]))
+        return np.add.reduceat(class_weight * wrong, self.class_start[:-1])
 
     @cached_property
     def _smoothed(self) -> Floats:
@@ -179,13 +182,16 @@ class Tree:
         Parameters
         ----------
         nodes : int, or array-like of int, shape (n,)
+            A mask over all the nodes will do too.
 
         Returns
         -------
         ndarray of float64, shape (n_classes,) or (n, n_classes)
         """
-        flat = np.arange(self.n_nodes)[nodes] if np.min(nodes, initial=0) < 0 else np.asarray(nodes)
-        flat = flat.reshape(-1).astype(np.intp, copy=False)
+        nodes = np.asarray(nodes)
+        if nodes.dtype.kind == "b" or nodes.min(initial=0) < 0:
+            nodes = np.arange(self.n_nodes)[nodes]
+        flat = np.reshape(nodes, -1).astype(np.intp, copy=False)
         first = self.class_start[:-1][flat]
         sizes = self.class_start[1:][flat] - first
         entries = ranges(first, sizes)
@@ -322,7 +328,8 @@ class Explanation:
 class PathPoint(NamedTuple):
     """The best tree of one size: an item of a compact tree's `path_`.
 
-    A loss is the share of rows that are wrong, or the mean log loss, as the objective says.
+    A loss is the share of rows that are wrong, or with `costs` their mean cost; or under that
+    objective, the mean log loss. Rows count with their class weights.
 
     Attributes
     ----------

@@ -90,7 +90,8 @@ class Editing(Fitted):
         """A new estimator in which a node tests a column, with leaves below it.
 
         The test needn't gain anything or have `min_cases`, but the tree must keep within
-        `max_depth` and `max_leaves`. This estimator stays as it is.
+        `max_depth` and `max_leaves`. `regrow` keeps it, but `prune` may cut it like any other.
+        This estimator stays as it is.
 
         Parameters
         ----------
@@ -142,7 +143,8 @@ class Editing(Fitted):
         """A new estimator in which every leaf under a node has grown on. This one stays as it is.
 
         The new growth follows the estimator's parameters, and is pruned as in `fit`. The tests
-        that the tree has all stay; to grow a node afresh, `collapse` it first.
+        that the tree has all stay; to grow a node afresh, `collapse` it first. Even a C4.5 tree
+        that was never edited may grow, where subtree raising had brought other rows to a leaf.
 
         Parameters
         ----------
@@ -169,7 +171,7 @@ class Editing(Fitted):
 
     def _job(self, X: Any, y: Any, sample_weight: Any) -> Job:
         from .._learn.editing.learners import Job
-        from .._learn.editing.rows import training_like
+        from .._learn.editing.training import training_like
 
         if any(hasattr(type(one), "__dask_graph__") for one in (X, y, sample_weight)):
             raise InputError(

@@ -39,7 +39,7 @@ def to_dict(model: Model, names: Sequence[Any] | None = None) -> Any:
     return nodes[0]
 
 
-def split_node(node: dict[Any, Any]) -> tuple[Any, dict[Any, Any]]:
+def unpack_node(node: dict[Any, Any]) -> tuple[Any, dict[Any, Any]]:
     """The column and the branches of an inner node of the classic form."""
     if len(node) == 1:
         [(name, branches)] = node.items()

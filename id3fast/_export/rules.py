@@ -106,7 +106,7 @@ def _no_branch(wording: Wording, column: int, branches: list[Branch]) -> _Clause
     schema = wording.schema
     codes = tuple([code for branch in branches for code in branch.codes])
     values = tuple([schema.categories[column][code] for code in codes])
-    listed = ", ".join(wording.category(column, code) for code in codes)
+    listed = ", ".join(wording.members(column, codes))
     return _Clause(
         Branch(-1, codes, is_complement=True),
         (Condition(schema.name(column), "not in", values),),

@@ -1,5 +1,6 @@
 """A tree as its text and its pictures show it: with display names, and perhaps merged leaves."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -109,8 +110,9 @@ class View:
         classes = self.wording.classes
         for position, name in names.items():
             classes[position] = value_text(name)
+        uses = Counter(classes if names else ())
         for position in names:
-            if classes.count(classes[position]) > 1:
+            if uses[classes[position]] > 1:
                 complaint = f" would show two classes as {quoted(names[position])}"
                 raise UsageError(named("class_names") + complaint, option="class_names")
 

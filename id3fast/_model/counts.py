@@ -13,14 +13,15 @@ class Counts:
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        if (scales := tree._decision.class_scales) is not None:
+        if (scales := tree._decision.class_scales) is None:
+            self.errors = tree.errors
+        else:
             counts = tree.class_weight / np.take(scales, tree.class_index)
             whole = np.rint(counts)  # Scaling and scaling back must not leave 2.9999999999999996.
             counts = np.where(np.abs(counts - whole) <= 1e-9 * whole, whole, counts)
             self._tree = replace(tree, class_weight=counts)
+            self.errors = tree._errors_in(counts)  # by the labels that the class weights chose
         self.class_weight, self.weight = self._tree.class_weight, self._tree.weight
-        wrong = tree.class_index != np.repeat(tree.label, np.diff(tree.class_start))
-        self.errors: Floats = np.add.reduceat(self.class_weight * wrong, tree.class_start[:-1])
 
     def class_weights(self, nodes: Array | list[int]) -> Floats:
         return self._tree.class_weights(nodes)

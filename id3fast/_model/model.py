@@ -35,6 +35,11 @@ class Model:
     has_row_weights: bool = False  # whether counts are sums of a `sample_weight`, and not of rows
     forced: frozenset[int] = frozenset()  # the nodes whose tests an edit chose
 
+    def edited(self, tree: Tree, numbers: Array) -> "Model":
+        """With a changed tree, whose nodes had those numbers here. It has no other sizes."""
+        forced = np.flatnonzero(np.isin(numbers, list(self.forced)) & (tree.feature >= 0))
+        return replace(self, tree=tree, grown=None, forced=frozenset(forced.tolist()))
+
     @cached_property
     def counts(self) -> Counts:
         return Counts(self.tree)

@@ -4,7 +4,7 @@ import datetime as dt
 import math
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -23,6 +23,13 @@ def value_text(value: Any, among_other_types: bool = False) -> str:
     if isinstance(value, str) and (among_other_types or not value or value != value.strip()):
         return f'"{printable(value)}"'
     return number_text(value) if isinstance(value, float) else printable(str(value))
+
+
+def distinct_texts(values: Collection[Any]) -> list[str]:
+    """If two would read alike, as a line break and its escape do, all are spelled by `repr`."""
+    mixed = _mixes_text(values)
+    texts = [value_text(value, mixed) for value in values]
+    return texts if len(set(texts)) == len(texts) else [printable(repr(one)) for one in values]
 
 
 def threshold_value(threshold: float, kind: Kind) -> Any:
@@ -67,9 +74,7 @@ def check_max_depth(max_depth: object) -> None:
 class Wording:
     def __init__(self, model: Model) -> None:
         self.tree, self.schema, self.tests = model.tree, model.schema, model.tests
-        classes = model.class_values
-        mixed = _mixes_text(classes)
-        self.classes = [value_text(value, mixed) for value in classes]
+        self.classes = distinct_texts(model.class_values)
         self._mixed: dict[int, bool] = {}
         self._model = model
 
@@ -151,5 +156,5 @@ class Wording:
         return f"{self.classes[label]} ({text})"
 
 
-def _mixes_text(values: Any) -> bool:
+def _mixes_text(values: Iterable[Any]) -> bool:
     return len({issubclass(kind, str) for kind in set(map(type, values))}) > 1

@@ -24,9 +24,11 @@ from matplotlib.figure import Figure
 
 import id3fast
 from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier, plot_tree
+from id3fast._export.pictures.diagram import make_diagram
 from id3fast._export.pictures.layout import extent, spread
 from id3fast._export.pictures.plot import picture_bytes
 from id3fast._export.pictures.rates import rate_text
+from id3fast._export.pictures.readers import ModelReader
 
 matplotlib.use("agg")
 # matplotlib's warnings, such as of a missing glyph, count too.
@@ -425,6 +427,12 @@ def test_a_squeezed_tree_keeps_each_parent_over_its_children(seed):
         assert below[0] - 1e-9 <= centres[node] <= below[-1] + 1e-9
 
 
+def test_a_parent_leaves_the_middle_to_let_a_tree_fit():
+    parents, breadths = [-1, 0, 0], [100, 10, 70]  # Midway, the root sticks out on the left.
+    assert extent(spread(parents, breadths, np.inf), breadths) == pytest.approx(105)
+    assert extent(spread(parents, breadths, 101), breadths) <= 101
+
+
 def test_wide_narrow_and_long_letters():
     values = ["W" * 200, "i" * 200, "ÅÉÎ gjpq " * 9, "m"]
     assert_nothing_overlaps(model_of(values, values, column="@" * 99).plot().axes[0])
@@ -696,3 +704,33 @@ def test_the_path_without_folds_on_given_axes():
         model.plot_path(ax=[ax])
     with pytest.raises(ValueError, match="changed after its fit"):
         model.prune([["clay", 1]], ["p"]).plot_path()
+
+
+def test_classes_that_would_read_alike_keep_their_own_rates():
+    model = ID3Classifier().fit({"x": list("aaab")}, ["a\nb", "a\nb", "a\\nb", "c"])
+    root = make_diagram(ModelReader(model._model), None).boxes[0]
+    assert root.rates == (r"'a\nb': 50%", r"'a\\nb': 25%", "'c': 25%")
+
+
+@pytest.mark.parametrize(("n_rows", "is_overturned"), [(3, True), (60, False)])
+def test_a_note_says_when_smoothing_overturns_a_leaf(n_rows, is_overturned):
+    X, y = {"x": ["a"] * 40 + ["b"] * n_rows}, ["p"] * 40 + ["q", "q", "p"] * (n_rows // 3)
+    model = CompactTreeClassifier(max_leaves=2, objective="log_loss").fit(X, y)
+    assert (model.predict_one(["b"]) == "p") == is_overturned
+    assert ("Smoothing can outweigh" in model.to_dot()) == is_overturned
+
+
+@pytest.mark.parametrize(
+    ("options", "label", "is_percent"),
+    [
+        ({}, "rows wrong", True),
+        ({"costs": {(0, 1): 50, (1, 0): 30}}, "mean cost", False),
+        ({"class_weight": {0: 2}}, "rows wrong, with class weights", True),
+        ({"costs": {(0, 1): 50}, "objective": "log_loss"}, "log loss", False),
+    ],
+)
+def test_the_path_names_its_loss(options, label, is_percent):
+    x = np.arange(40.0)
+    [ax] = CompactTreeClassifier(max_leaves=4, **options).fit({"x": x}, x // 5 % 2).plot_path().axes
+    assert ax.get_ylabel() == label
+    assert ax.get_yticklabels()[1].get_text().endswith("%") == is_percent

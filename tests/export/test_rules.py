@@ -183,3 +183,8 @@ def test_groups_on_a_column_merge_and_stay_whole():
     assert rules[0].conditions == (("x", "in", tuple(values[:100])),)
     assert rules[1].when == f"x in {{{', '.join(values[100:250])}}}"
     assert rules[2].conditions == (("x", "not in", tuple(values[:250])),)
+
+
+def test_a_value_cannot_pass_for_several_in_an_otherwise_rule():
+    rules = ID3Classifier().fit({"x": ["a, b", "c"]}, ["p", "q"]).rules()
+    assert rules[-1].when == 'x not in {"a, b", c}'

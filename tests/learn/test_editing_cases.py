@@ -17,6 +17,7 @@ from id3fast import (
     InputWarning,
     NotFittedError,
 )
+from id3fast._encoding.tables import Table
 
 ESTIMATORS = [ID3Classifier, C45Classifier, CompactTreeClassifier]
 WEATHER, PLAY = public_table("weather-nominal")
@@ -376,6 +377,62 @@ def test_an_ordered_value_in_neither_group_follows_its_neighbours(backend):
 
 
 def test_an_edit_has_its_own_parameters():
-    model = ID3Classifier(costs={("no", "yes"): 2}).fit(WEATHER, PLAY)
-    model.collapse(1).costs["no", "yes"] = 9
+    model = CompactTreeClassifier(costs={("no", "yes"): 2}).fit(WEATHER, PLAY)
+    model.collapse(0).costs["no", "yes"] = 9
+    model.with_leaves(1).costs["no", "yes"] = 9
     assert model.costs == {("no", "yes"): 2}
+
+
+def test_an_integer_that_is_also_another_columns_label_warns():
+    X, y = pd.DataFrame({1: list("aabb"), 2: list("abab"), 3: list("abba")}), list("ppqq")
+    model = ID3Classifier().fit(X, y).collapse(0)
+    with pytest.warns(InputWarning, match="in column is a position, so 1 is the column labelled 2"):
+        assert lines(model.split(0, 1, X, y))[0].startswith("2 = a")
+    with pytest.warns(InputWarning, match="in exclude is a position.*'1' or '2'"):
+        model.regrow(0, X, y, exclude=[1])
+    assert lines(model.split(0, "1", X, y)) == lines(model.split(0, 0, X, y))
+
+
+def test_a_column_whose_values_share_a_bin_is_not_called_constant(backend):
+    X, y = {"x": np.arange(40.0), "same": np.ones(40)}, np.arange(40) // 5 % 2
+    model = CompactTreeClassifier(max_bins=2, max_leaves=4, backend=backend).fit(X, y)
+    assert [one.reason for one in model.split(0, "x", X, y).candidates(X, y, 1)] == [
+        "its values here share one bin, since max_bins is 2",
+        "it does not divide these rows",
+    ]
+
+
+def test_a_candidates_value_cannot_pass_for_several_or_for_missing():
+    found = by_column(ID3Classifier(), {"x": ["a | b", "(missing)", "c", None]}, list("pqpq"))
+    assert found["x"].test == 'x = "(missing)" | "a | b" | c | (missing)'
+
+
+def test_a_group_of_times_in_nanoseconds():
+    X, y = {"day": np.array(["2024-01-01", "2024-01-02"] * 2, "M8[ns]")}, list("pqpq")
+    model = CompactTreeClassifier(max_leaves=2, categorical="all").fit(X, y)
+    edited = model.split(0, "day", X, y, groups=X["day"][:1])
+    assert lines(edited)[0] == "day = 2024-01-01 00:00:00: p (2)"
+
+
+def test_candidates_copy_the_rows_no_more_often_for_more_columns(monkeypatch):
+    rng, take_rows, copies = np.random.default_rng(0), Table.take, []
+    X, y = rng.random((50, 30)), rng.integers(0, 2, 50)
+    model = CompactTreeClassifier(max_leaves=2, max_bins=4).fit(X, y)
+    monkeypatch.setattr(Table, "take", lambda *given: copies.append(1) or take_rows(*given))
+    assert all(one.test for one in model.candidates(X, y))
+    assert len(copies) == 1
+
+
+def test_a_size_beyond_the_limit_of_max_leaves_saves_and_is_questioned():
+    rng = np.random.default_rng(0)
+    X, y = rng.random((4000, 2)), rng.integers(0, 3, 4000)
+    CompactTreeClassifier(max_leaves=600).fit(X, y).with_leaves(1100).save("large.json")
+    large = id3fast.load("large.json")
+    assert (large.get_n_leaves(), large.max_leaves) == (1100, 1024)
+    assert large.candidates(X, y)[0].chosen
+
+
+def test_class_weights_takes_a_mask():
+    tree = ID3Classifier().fit([["a"], ["a"], ["b"]], list("ppq")).tree_
+    assert tree.class_weights(tree.feature < 0).tolist() == [[2, 0], [0, 1]]
+    assert tree.class_weights(-1).tolist() == [0, 1]

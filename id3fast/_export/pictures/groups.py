@@ -10,6 +10,7 @@ from ..._model.wording import Wording
 from .labels import guess_width
 
 _Group: TypeAlias = tuple[int, ...]  # codes
+_Key: TypeAlias = tuple[int, _Group]  # with their column
 
 _MOST_EMS = 19.0  # of the values shown, so that a label takes about three lines
 _MOST_WHOLE_EMS = 25.0  # A count would take as much room as the rest of such a group.
@@ -20,10 +21,8 @@ _LIST_EMS, _MOST_LIST_LINES = 62.0, 2  # of a group that the legend lists
 class ShortGroups(NamedTuple):
     """By column and codes, what stands for each group that is too long for its branch."""
 
-    members: dict[tuple[int, _Group], list[str]]  # a few values to list in place of its own
-    named: dict[
-        tuple[int, _Group], tuple[str, tuple[str, ...]]
-    ]  # or a name, and the legend's lines
+    members: dict[_Key, list[str]]  # a few values to list in place of its own
+    named: dict[_Key, tuple[str, tuple[str, ...]]]  # or a name, and the legend's lines
 
 
 def short_groups(wording: Wording, branches: Iterable[tuple[int, Branch]]) -> ShortGroups:

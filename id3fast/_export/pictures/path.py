@@ -35,8 +35,14 @@ def draw_path(grown: Grown, n_chosen: int, ax: Axes | None) -> Figure:
         ax.xaxis.set_minor_formatter(NullFormatter())
     else:
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    if grown.objective == "accuracy":
+    decision = grown.tree._decision
+    if grown.objective != "accuracy":
+        loss = "log loss"
+    elif decision.costs is not None:
+        loss = "mean cost"
+    else:
+        loss = "rows wrong"
         ax.yaxis.set_major_formatter(PercentFormatter(1.0))
-    ax.set(xlabel="leaves", ylabel="rows wrong" if grown.objective == "accuracy" else "log loss")
+    ax.set(xlabel="leaves", ylabel=loss + ", with class weights" * bool(decision.class_scales))
     ax.legend()
     return shown_once(ax.figure.figure)

@@ -1,16 +1,17 @@
 """One view of a fitted model and of a classic nested dict, a node at a time."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from ..._base.types import CLASS_TIE
 from ..._model.class_options import class_positions
 from ..._model.model import Model
-from ..._model.wording import or_missing, value_text
+from ..._model.wording import distinct_texts, or_missing, value_text
 from ...tree import Tree
-from ..nested import split_node
+from ..nested import unpack_node
 from ..view import PLAIN, Item, Style, View, numbers_text
 from .colours import checked_colour
 from .groups import short_groups
@@ -62,7 +63,7 @@ class ModelReader:
         self.root, names = view.root, view.wording.classes
         colours = view.by_class("class_colors", style.class_colors)
         wanted = [] if style.color_by is None else [style.color_by]
-        focus = class_positions(view.model.classes, "color_by", wanted)
+        focus = class_positions(model.classes, "color_by", wanted)
         # A class may have no weight, and still be named by an option or be the cheapest answer.
         used = {*colours, *focus, *np.flatnonzero(np.bincount(model.tree.label)).tolist()}
         counts = dict.fromkeys(used, 0.0) | view.mix(view.root)
@@ -116,7 +117,14 @@ def _note(tree: Tree) -> str:
     """Why a leaf's class may not be the one with the highest rate."""
     if tree._decision.costs is not None:
         return "Each leaf takes the class of least expected cost"
-    return "" if tree._decision.class_scales is None else "Class weights choose each leaf's class"
+    if tree._decision.class_scales is not None:
+        return "Class weights choose each leaf's class"
+    if tree._decision.smoothing:
+        most = np.maximum.reduceat(tree.class_weight, tree.class_start[:-1])
+        overturned = tree.weight - tree.errors < most - CLASS_TIE * tree.weight
+        if overturned[tree.feature < 0].any():
+            return "Smoothing can outweigh a small leaf's own rates"
+    return ""
 
 
 class DictReader:
@@ -126,17 +134,16 @@ class DictReader:
         self.root = ("", tree)
         leaves = _count_leaves(tree)
         ordered = sorted(leaves, key=lambda one: (0, one) if _is_number(one) else (1, str(one)))
-        self._names = dict(zip(ordered, _texts(ordered), strict=True))
+        self._names = dict(zip(ordered, distinct_texts(ordered), strict=True))
         self.key = Key({self._names[one]: float(leaves[one]) for one in ordered}, {})
 
     def children(self, node: tuple[str, Any]) -> list[tuple[str, Any]]:
         if not isinstance(node[1], dict):
             return []
-        _, branches = split_node(node[1])
-        return [
-            (_MISSING if value is None else _category(text), subtree)
-            for text, (value, subtree) in zip(_texts(branches), branches.items(), strict=True)
-        ]
+        _, branches = unpack_node(node[1])
+        known = [value for value in branches if value is not None]
+        texts = dict(zip(known, map(_category, distinct_texts(known)), strict=True))
+        return [(texts.get(value, _MISSING), subtree) for value, subtree in branches.items()]
 
     def weight(self, node: tuple[str, Any]) -> float:
         return 1.0
@@ -146,7 +153,7 @@ class DictReader:
 
     def _node(self, branch: str, subtree: Any) -> Node:
         if isinstance(subtree, dict):
-            return Node(branch, value_text(split_node(subtree)[0]), False, "", {})
+            return Node(branch, value_text(unpack_node(subtree)[0]), False, "", {})
         return Node(branch, self._names[subtree], True, "", {})
 
 
@@ -169,14 +176,9 @@ def _count_leaves(tree: Any) -> Counter[Any]:
             leaves[node] += 1
         elif id(node) not in seen:  # A subtree may be used twice, or even hold itself.
             seen.add(id(node))
-            pending.extend(split_node(node)[1].values())
+            pending.extend(unpack_node(node)[1].values())
     return leaves
 
 
 def _is_number(value: Any) -> bool:
     return isinstance(value, int | float)
-
-
-def _texts(values: Iterable[Any]) -> list[str]:
-    mixed = len({isinstance(value, str) for value in values if value is not None}) > 1
-    return [value_text(value, mixed) for value in values]

@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from ..._base.errors import InputError, InputTypeError, Subject, bad_option
+from ..._base.errors import InputError, InputTypeError, Subject, bad_option, warn
 from ..._base.words import quoted
 from ..._encoding.columns import Plain, object_array
 from ..._encoding.decimals import with_decimals
 from ..._encoding.numeric import numbers_like
 from ..._encoding.schema import DAY, Schema
-from ..._encoding.values import is_missing, plain
+from ..._encoding.values import is_missing
+from ..._model.class_options import plain_label
 from ...tree import Tree
 
 _THRESHOLDS = {
@@ -48,6 +49,14 @@ def read_column(column: Any, schema: Schema, option: str) -> int:
     if isinstance(column, str) and column in names:
         return names.index(column)
     if _is_whole(column) and -len(names) <= column < len(names):
+        name, label = names[column], str(column)
+        if label in names and label != name:
+            warn(
+                f"an integer in {option} is a position, so {label} is the column labelled {name}. "
+                f"Give a label as text: {label!r} or {name!r}",
+                column=name,
+                option=option,
+            )
         return int(column) % len(names)
     shown = ", ".join(map(quoted, names[:8])) + (", ..." if len(names) > 8 else "")
     raise InputError(
@@ -92,7 +101,9 @@ def read_groups(groups: Any, schema: Schema, column: int) -> list[set[int]]:
     def code_of(value: Any) -> int | None:
         try:
             [value] = with_decimals([value])
-            return schema.missing_code(column) if is_missing(value) else codes.get(plain(value))
+            return (
+                schema.missing_code(column) if is_missing(value) else codes.get(plain_label(value))
+            )
         except (TypeError, ValueError):
             return None
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..._base.backend import native
 from ..._base.types import CLASS_TIE, Array, Floats
+from ..._encoding.tables import Table
 from ..._encoding.targets import Training
 from ..._model.policy import Policy
 from ..._model.splits import Reach, Scores, Split, split_at
@@ -30,7 +31,7 @@ class BinaryKernels:
 
     def score(self, reach: Reach, policy: Policy) -> Scores:
         root, grower = self._start(reach, policy.with_options(max_depth=reach.depth + 1))
-        found: list[tuple[Split, float] | None] = []
+        table, found = self._whole.table.take(reach.rows), list[tuple[Split, float] | None]()
         for column in range(len(self._bins.columns)):
             wanted = Wanted(column, 0)
             _, [score] = grower.splitter.split(
@@ -40,7 +41,7 @@ class BinaryKernels:
                 found.append(None)
                 continue
             sketch = grower.grow(root, self._n_classes, most_leaves=2, plan={1: wanted})
-            split = split_at(self._with_tests(sketch, reach), 0)
+            split = split_at(self._with_tests(sketch, table), 0)
             found.append((split, float(score) / root.root_weight))
         winner = grower.grow(root, self._n_classes, most_leaves=2).tree.feature.item(0)
         return Scores(found, winner if winner >= 0 else None)
@@ -56,7 +57,7 @@ class BinaryKernels:
                 n_leaves=allowance,
             )
         sketch = grower.grow(root, self._n_classes, most_leaves=most_leaves, plan=plan)
-        return self._with_tests(sketch, reach)
+        return self._with_tests(sketch, self._whole.table.take(reach.rows))
 
     def price(self) -> float:
         objective = self._policy.objective
@@ -77,9 +78,10 @@ class BinaryKernels:
             policy = policy.with_options(max_depth=policy.max_depth - reach.depth)
         return root, Grower(root.layout, self._bins, policy, native.StopCheck())
 
-    def _with_tests(self, sketch: Sketch, reach: Reach) -> Tree:
+    def _with_tests(self, sketch: Sketch, table: Table) -> Tree:
+        """`table` has the rows that grew the sketch."""
+
         def find_extremes(tree: Tree, columns: list[int]) -> list[Floats]:
-            table = self._whole.table.take(reach.rows)
             return table_extremes(tree, table, columns, self._whole.classes)
 
         return with_final_tests(sketch, self._bins, find_extremes)

@@ -1,5 +1,6 @@
 """Why a node has its test: every column's best one, with its scores and what became of it."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,12 +10,13 @@ from ..._base.words import weight_text
 from ..._model.splits import Reach, Split, split_at
 from ..._model.wording import Wording
 from ...tree import Candidate
+from .best_tests import Best, best_tests, could_be_split
 from .learners import Job
 from .rows import class_weights, rows_at
 from .stumps import measure, stump
-from .tests import Best, best_tests
 
 _MOST_VALUES_SHOWN = 8
+_NEEDS_QUOTES = re.compile(r'(?!".*"$).*\||\(missing\)$')  # to pass for one value, and a known one
 
 
 def list_candidates(job: Job, node: int) -> list[Candidate]:
@@ -31,7 +33,7 @@ def list_candidates(job: Job, node: int) -> list[Candidate]:
         elif column == contest.winner:
             reason = contest.why_passed_over(own, is_forced=node in model.forced)
         else:
-            reason = contest.why_lost(best)
+            reason = contest.why_lost(column)
         gain, split_info = (best.gain, best.split_info) if best else (0.0, 0.0)
         text = _test_text(job, reach, best.split) if best else ""
         name, ratio = model.schema.name(column), _ratio(gain, split_info)
@@ -83,11 +85,13 @@ class _Contest:
             outcome = "pruning or an edit made this a leaf"
         return f"{self._highest()}, but {outcome}"
 
-    def why_lost(self, best: Best | None) -> str:
-        policy = self._policy
+    def why_lost(self, column: int) -> str:
+        policy, best = self._policy, self.tests[column]
         if self._is_pure:
             return "the node has one class"
         if best is None:
+            if could_be_split(self._job, self._reach, column):
+                return f"its values here share one bin, since max_bins is {policy.max_bins}"
             return "it does not divide these rows"
         if best.net_gain is None:
             if best.has_cases:
@@ -174,9 +178,8 @@ def _values_text(job: Job, reach: Reach, split: Split) -> str:
     wording, column = Wording(job.model), split.column
     codes = np.unique(split.branches(job.training.table, reach.rows)).tolist()
     known = [code for code in codes if code != job.model.schema.missing_code(column)]
-    values = _shortened(
-        [wording.category(column, code) for code in wording.in_order(column, known)]
-    )
+    texts = (wording.category(column, code) for code in wording.in_order(column, known))
+    values = _shortened([f'"{text}"' if _NEEDS_QUOTES.match(text) else text for text in texts])
     if len(codes) > len(known) and not job.model.shares_missing:
         values.append("(missing)")
     return f"{wording.column(column)} = {' | '.join(values)}"

@@ -15,14 +15,15 @@ from ..._model.splits import Reach
 from ...tree import Tree
 from .forcing import forced_split
 from .learners import Job, cut_back, replace_subtrees
-from .rows import leaves_under, rows_at, with_columns
+from .rows import leaves_under, rows_at
 from .stumps import stump
+from .training import with_columns
 
 _FEWEST_GROWN = 64  # leaves, under each leaf of a compact tree
 
 
 def collapse_node(model: Model, node: int, backend: Backend) -> Model:
-    return _edited(model, *replace_subtrees(model, model.tree, {node: None}, backend))
+    return model.edited(*replace_subtrees(model, model.tree, {node: None}, backend))
 
 
 def split_node(job: Job, node: int, column: int, *, threshold: Any, groups: Any) -> Model:
@@ -45,7 +46,7 @@ def split_node(job: Job, node: int, column: int, *, threshold: Any, groups: Any)
             f"collapse another node first{more if tree.n_leaves <= MOST_LEAVES else ''}",
             option="max_leaves",
         )
-    return _edited(replace(model, forced=model.forced | {node}), tree, numbers)
+    return replace(model, forced=model.forced | {node}).edited(tree, numbers)
 
 
 def regrow_node(job: Job, node: int, excluded: set[int]) -> Model:
@@ -64,9 +65,9 @@ def regrow_node(job: Job, node: int, excluded: set[int]) -> Model:
     if not leaves:
         return replace(model, grown=None)
     if job.policy.binary_tests:
-        return _edited(model, *_regrow_binary(job, leaves, columns))
+        return model.edited(*_regrow_binary(job, leaves, columns))
     grown = job.multiway().grow(list(leaves.values()))
-    return _edited(model, *_grafted(job, dict(zip(leaves, grown, strict=True)), columns))
+    return model.edited(*_grafted(job, dict(zip(leaves, grown, strict=True)), columns))
 
 
 def _regrow_binary(job: Job, leaves: dict[int, Reach], columns: list[int]) -> tuple[Tree, Array]:
@@ -118,18 +119,11 @@ def _grafted(job: Job, grown: dict[int, Tree], columns: list[int]) -> tuple[Tree
     return replace_subtrees(job.model, job.model.tree, subtrees, job.backend)
 
 
-def _edited(model: Model, tree: Tree, numbers: Array) -> Model:
-    """`numbers` has the old number of each node."""
-    forced = np.flatnonzero(np.isin(numbers, list(model.forced)) & (tree.feature >= 0))
-    return replace(model, tree=tree, grown=None, forced=frozenset(forced.tolist()))
-
-
 def _warn_of_kept_tests(model: Model, node: int, excluded: set[int]) -> None:
-    tree, first, stop = model.tree, node, node + 1
+    tree, first, stop = model.tree, node, node + 1  # the span of one level under the node
     while excluded and first < stop:
-        for test in (
-            first + np.flatnonzero(np.isin(tree.feature[first:stop], list(excluded)))
-        ).tolist():
+        tests = first + np.flatnonzero(np.isin(tree.feature[first:stop], list(excluded)))
+        for test in tests.tolist():
             if test not in model.forced:
                 name = model.schema.name(tree.feature.item(test))
                 warn(

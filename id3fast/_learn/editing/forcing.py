@@ -10,11 +10,11 @@ from ..._base.errors import InputError, Subject
 from ..._base.types import CLASS_TIE, TIE
 from ..._base.words import quoted
 from ..._model.node_tests import ABOVE, ABSENT, BELOW
-from ..._model.splits import BinaryRoutes, Reach, Split, cells_of
+from ..._model.splits import BinaryRoutes, Reach, Split
 from .arguments import read_groups, read_threshold
+from .best_tests import best_tests, could_be_split
 from .learners import Job
 from .stumps import measure
-from .tests import best_tests
 
 
 def forced_split(job: Job, reach: Reach, column: int, threshold: Any, groups: Any) -> Split:
@@ -33,10 +33,7 @@ def forced_split(job: Job, reach: Reach, column: int, threshold: Any, groups: An
     if (best := best_tests(job, reach)[0][column]) is not None:
         return best.split
     complaint = "does not divide the rows at this node"
-    if (
-        job.policy.binary_tests
-        and len(np.unique(cells_of(job.training.table, column)[reach.rows])) > 1
-    ):
+    if could_be_split(job, reach, column):
         option = "groups" if schema.kinds[column] == "nominal" else "threshold"
         complaint = (
             f"has no best test here, where the rows have one class or one bin; give {option}="

@@ -31,6 +31,12 @@ class _PathAround(Path):
             del best[1]
         return best
 
+    def best_within(self, most_leaves: int, price: float) -> tuple[int, float]:
+        """The size of least loss plus price, and that sum."""
+        costs = {n: loss + price * n for n, loss in self.losses.items() if n <= most_leaves}
+        size = self._fewest(costs)
+        return size, costs[size]
+
 
 class Binary:
     def __init__(self, training: Training, policy: Policy) -> None:
@@ -84,8 +90,7 @@ def best_leaves(
     """Of the best subtree that has the `kept` tests; its loss with their price; the tolerance."""
     nodes = unflatten(tree, schema)
     path = _PathAround(nodes[0], objective, tree, {nodes[at] for at in kept.tolist()})
-    costs = {n: loss + price * n for n, loss in path.losses.items() if n <= most_leaves}
-    size = path._fewest(costs)
+    size, cost = path.best_within(most_leaves, price)
     sizes = path.sizes(size)
     leaves = [number for number, node in enumerate(nodes) if sizes.get(node) == 1]
-    return leaves, costs[size], path.tolerance
+    return leaves, cost, path.tolerance

@@ -44,6 +44,12 @@ def best_tests(job: Job, reach: Reach) -> tuple[list[Best | None], int | None]:
     return tests, winner
 
 
+def could_be_split(job: Job, reach: Reach, column: int) -> bool:
+    """Of a column with no best test: whether a given threshold or group would divide the rows."""
+    cells = cells_of(job.training.table, column)[reach.rows]
+    return job.policy.binary_tests and len(np.unique(cells)) > 1
+
+
 def _snapped(job: Job, column: int, threshold: float) -> float:
     """The largest value of the whole column that is not above the threshold."""
     table = job.training.table
