@@ -181,7 +181,7 @@ cdef class Matrix:
 
     cdef void read_codes(self, Py_ssize_t row, Py_ssize_t column, Py_ssize_t n,
                          uint64_t* out) noexcept nogil:
-        """SharedCopy n cells of one column, with the item size decided outside the loop."""
+        """Copy n cells of one column, with the item size decided outside the loop."""
         cdef char* first = self.at(row, column)
         if self.itemsize == 1:
             widen(<uint8_t*>first, self.row_stride, n, out)

@@ -182,13 +182,6 @@ static ptrdiff_t drop_stopped_portable(int32_t *rows, int32_t *slots, ptrdiff_t 
     return kept;
 }
 
-// Strided reads defeat the processor's own prefetching. The address needn't be valid.
-#ifdef __GNUC__
-#define prefetch(address, ahead) __builtin_prefetch((const void *)((uintptr_t)(address) + (ahead)))
-#else
-#define prefetch(address, ahead) ((void)0)
-#endif
-
 #ifdef HAVE_AVX2
 #define LOAD(address) _mm256_loadu_si256((const __m256i *)(address))
 #define STORE(address, vector) _mm256_storeu_si256((__m256i *)(address), vector)

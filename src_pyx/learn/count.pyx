@@ -236,7 +236,7 @@ def count_cells(Batch batch):
     cdef Cell cell
     cdef size_t i, j
     if batch.layout.first_rows.size() or batch.layout.scales():
-        raise ValueError("only nominal columns are counted")
+        raise ValueError("only nominal columns are counted, and with no class scales")
     with nogil:
         for i in range(batch.nodes.size()):
             node = &batch.nodes[i]

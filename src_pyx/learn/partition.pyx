@@ -39,7 +39,7 @@ cdef class Partitioner:
     cdef Layout layout
     cdef StopCheck stop_check
     cdef vector[int32_t] starts, ends, cursors  # by key_of a child
-    cdef vector[int32_t] places, moves, spare         # by entry
+    cdef vector[int32_t] places, moves, spare   # by entry
     cdef vector[uint64_t] branches
     cdef vector[uint8_t] sides  # under a binary test: by what the column's field holds
     cdef vector[SharedCopy] sharers, copies

@@ -65,7 +65,10 @@ cdef class Pruner:
         """
         cdef Py_ssize_t node
         cdef DraftNode* here
-        for node in range(self.draft.nodes.size() - 1, -1, -1):
+        cdef Py_ssize_t n_nodes = self.draft.nodes.size()
+        if not hits_as_leaf.shape[0] == hits_stopping.shape[0] == n_nodes:
+            raise ValueError("the shapes do not match")
+        for node in range(n_nodes - 1, -1, -1):
             here = &self.draft.nodes[node]
             here.estimate = hits_stopping[node] + self.sum_of_children(node)
             if here.estimate <= hits_as_leaf[node] + EPSILON + rounding * fabs(hits_as_leaf[node]):

@@ -195,8 +195,12 @@ cdef class Router:
         cdef Visit end
         cdef Py_ssize_t i, k
         self.check(columns)
+        if out.shape[0] != wanted.shape[0] or out.shape[1] != self.n_classes:
+            raise ValueError("the shapes do not match")
         with nogil:
             for i in range(wanted.shape[0]):
+                if not 0 <= wanted[i] < columns.n_rows:
+                    raise ValueError("the rows are out of range")
                 self.spread(columns, wanted[i], ends, pending, stop_check)
                 for end in ends:
                     for k in range(self.class_start[end.first], self.class_start[end.first + 1]):
