@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import threading
-from dataclasses import replace
 
 import numpy as np
 
@@ -12,9 +11,8 @@ from ..._base.threads import map_stoppable
 from ..._base.types import Array, Floats, Progress
 from ..._encoding.tables import Table
 from ..._encoding.targets import Training, scaled_weights
-from ..._model.model import Model
 from ..._model.policy import Policy
-from ..._predict.predictor import Predictor
+from ..._model.splits import cells_of
 from ...tree import Tree
 from ..batches import batch_of_codes
 from .bins import bin_table, recoded, with_declared_values
@@ -63,7 +61,7 @@ class LocalRows:
             if not (kept.any() and len(rows := np.flatnonzero(held_out))):
                 return None
             tree, _ = decoded(self._grow(self._root(kept, 1), stop), self.bins)
-            stops = leaves_of(tree, self._table.take(rows), self.classes)
+            stops = leaves_of(tree, self._table.take(rows))
             cells = stops * n_classes + labels[rows].astype(np.intp)
             own = scaled_weights(held_out[rows], labels[rows], scales)
             weights = np.bincount(cells, own, tree.n_nodes * n_classes)
@@ -72,7 +70,7 @@ class LocalRows:
         return [one for one in map_stoppable(grow_fold, range(N_FOLDS), self._n_threads) if one]
 
     def find_extremes(self, tree: Tree, columns: list[int]) -> list[Floats]:
-        return table_extremes(tree, self._table, columns, self.classes)
+        return table_extremes(tree, self._table, columns)
 
     def _root(self, weights: Floats | None, n_threads: int) -> native.Batch:
         return batch_of_codes(
@@ -90,13 +88,21 @@ class LocalRows:
         return grower.grow(root, len(self.classes), most_leaves=self._policy.most_grown_leaves)
 
 
-def leaves_of(tree: Tree, table: Table, classes: Array) -> Array:
-    """Each row's leaf, in a tree whose thresholds are raw cells and not decimals."""
-    model = Model(replace(table.schema, widths=None), classes, tree, shares_missing=False)
-    return Predictor(model, "native").stops(replace(table, singles=frozenset()))
+def leaves_of(tree: Tree, table: Table) -> Array:
+    """Each row's leaf. The thresholds are raw cells, so float32 needs none of a model's care."""
+    router = native.Router(
+        tree,
+        thresholds=tree.threshold,
+        n_categories=table.schema.n_categories,
+        shares_missing=False,
+    )
+    leaves = np.empty(len(table), np.int64)
+    router.route(router.read_rows(table.for_kernels()), 0, leaves, native.StopCheck())
+    return leaves
 
 
-def table_extremes(tree: Tree, table: Table, columns: list[int], classes: Array) -> list[Floats]:
-    stops = leaves_of(tree, table, classes)
-    sources = np.cumsum([kind != "nominal" for kind in table.schema.kinds]) - 1
-    return [extremes(stops, table.numbers[:, sources[column]], tree.n_nodes) for column in columns]
+def table_extremes(
+    tree: Tree, table: Table, columns: list[int], _classes: Array | None = None
+) -> list[Floats]:
+    leaves = leaves_of(tree, table)
+    return [extremes(leaves, cells_of(table, column), tree.n_nodes) for column in columns]

@@ -8,10 +8,12 @@ import numpy as np
 from ..._base.types import Array, Floats
 from ..._encoding.tables import Table
 from ..._encoding.targets import scaled_weights
+from ..._model.splits import cells_of
 from ...tree import Tree
 from ..compact.bins import Bins, code_rows, mixed_bits, recoded
 from ..compact.folds import N_FOLDS, Deal, deal
-from ..compact.local import leaves_of, table_extremes
+from ..compact.local import leaves_of
+from ..compact.tests import extremes
 from .counts import Counts, add_counts, count_codes
 from .passes import Partition
 from .rows import Encoded, encode_partition, table_changed
@@ -64,7 +66,7 @@ def count_nodes(
     dealt = _deal(rows, codes, len(classes)) if any(one.fold is not None for one in trees) else None
     parts = []
     for fold, tree, positions in trees:
-        nodes = positions[leaves_of(tree, rows.table, classes)]
+        nodes = positions[leaves_of(tree, rows.table)]
         weights = rows.weights if dealt is None or fold is None else dealt.kept(fold)
         wanted = np.flatnonzero(nodes >= 0 if weights is None else (nodes >= 0) & (weights > 0))
         if len(wanted):
@@ -89,7 +91,7 @@ def count_held_out(partition: Partition, coding: Coding, trees: dict[int, Tree])
     for fold, tree in trees.items():
         weights = dealt.held_out(fold)
         if len(own := np.flatnonzero(weights)):
-            stops = leaves_of(tree, rows.table.take(own), classes)
+            stops = leaves_of(tree, rows.table.take(own))
             keys = np.stack([np.full(len(own), fold), stops, rows.labels[own]], 1, dtype=np.int32)
             parts.append(add_counts([Counts(keys, np.ones(len(own), np.int64), weights[own])]))
     return add_counts(parts).scaled(coding.survey.class_scales) if parts else None
@@ -108,10 +110,10 @@ def find_extremes(
 ) -> Extremes | None:
     if (rows := coding.rows_of(partition)) is None:
         return None
-    classes = coding.survey.classes
     scaled = scaled_weights(rows.weights, rows.labels, coding.survey.class_scales)
-    weights = np.bincount(leaves_of(tree, rows.table, classes), scaled, tree.n_nodes)
-    found = table_extremes(tree, rows.table, columns, classes)
+    leaves = leaves_of(tree, rows.table)
+    weights = np.bincount(leaves, scaled, tree.n_nodes)
+    found = [extremes(leaves, cells_of(rows.table, column), tree.n_nodes) for column in columns]
     return Extremes(weights.astype(np.float64), np.array(found))
 
 
