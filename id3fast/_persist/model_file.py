@@ -19,6 +19,8 @@ from .checks import damaged
 from .state import check_version
 
 MAX_FILE_BYTES = 2**30
+# Smoothing fills a table of nodes times classes, which a small file could make huge.
+_FREE_CELLS, _CELLS_A_WEIGHT = 1 << 24, 512
 
 # tag: the type, how a value becomes JSON, and how it comes back. Subclasses come first.
 _TAGS: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
@@ -118,6 +120,7 @@ def _with_tagged_thresholds(record: dict[str, Any]) -> dict[str, Any]:
 
 def write_model_file(path: str | os.PathLike[str], state: dict[str, Any]) -> None:
     model = state["model"]
+    _check_smoothing(model, path)
     names = [column_name(model["names"], j) for j in range(len(model["kinds"]))]
     document = {
         **state,
@@ -156,6 +159,8 @@ def read_model_file(path: str | os.PathLike[str]) -> dict[str, Any]:
         raise ValueError(f"{os.fspath(path)}: {error}") from None
     if state.get("model") is None:
         raise ValueError(f"{os.fspath(path)}: {damaged('it has no tree')}")
+    with contextlib.suppress(KeyError, TypeError):  # Damage of that kind is for `load_state`.
+        _check_smoothing(state["model"], path)
     state.pop("attributes", None)  # Only a pickle may set any attribute it likes.
     return state
 
@@ -178,3 +183,17 @@ def _check_size(size: int, path: str | os.PathLike[str]) -> None:
             f"{os.fspath(path)}: a stored tree is limited to {MAX_FILE_BYTES:,} bytes; "
             "prune it, or use pickle directly"
         )
+
+
+def _check_smoothing(model: dict[str, Any], path: str | os.PathLike[str]) -> None:
+    if "decision" not in model or not model["decision"]["smoothing"]:
+        return
+    for record in filter(None, (model, model.get("grown"))):
+        tree, n_classes = record["tree"], len(model["classes"])
+        n_nodes, n_weights = len(tree["feature"]), len(tree["class_weight"])
+        if n_nodes * n_classes > _FREE_CELLS + _CELLS_A_WEIGHT * n_weights:
+            raise ValueError(
+                f"{os.fspath(path)}: the smoothed tree has too many nodes and classes for a model "
+                f"file ({n_nodes:,} and {n_classes:,}); fit it with a lower max_leaves or with "
+                "smoothing=0, or use pickle directly"
+            )

@@ -16,8 +16,6 @@ from ..tree import Sides, Tree
 from .checks import damaged, field, load_array, require
 
 _MOST_GROWN_LEAVES = 2 * MOST_LEAVES
-# Smoothing fills a table of nodes times classes, which a small file could make huge.
-_FREE_CELLS, _CELLS_A_WEIGHT = 1 << 24, 512
 
 
 def dump_trees(model: Model) -> dict[str, Any]:
@@ -159,11 +157,6 @@ def _check_lengths(tree: Tree) -> None:
         and n + 1 == len(tree.child_start) == len(tree.class_start)
         and len(tree.class_index) == len(tree.class_weight),
         "the tree's arrays differ in length",
-    )
-    require(
-        not tree._decision.smoothing
-        or n * tree.n_classes <= _FREE_CELLS + _CELLS_A_WEIGHT * len(tree.class_weight),
-        "it has too many nodes and classes for so few weights",
     )
 
 

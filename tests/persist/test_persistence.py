@@ -220,7 +220,23 @@ def test_a_small_file_cannot_ask_for_a_huge_table_of_probabilities():
     model = id3fast.CompactTreeClassifier(max_leaves=300).fit({"x": x}, x // 3 % 2, [1e5] * 600)
     state = model.__getstate__()
     state["model"].update(classes=list(range(100_000)), class_type="int64")
-    load_both_ways(state, "too many nodes and classes")
+    Path("model.json").write_text(json.dumps(state))
+    with pytest.raises(ValueError, match=r"model\.json.*too many nodes and classes"):
+        id3fast.load("model.json")
+
+
+def test_a_model_that_no_file_could_hold_is_not_saved_but_pickles():
+    """One test sets 17,000 rare classes aside, and a thousand more divide two common ones."""
+    x = np.arange(1100.0)
+    X = {"x": np.append(x, np.full(17_000, -1))}
+    y = np.append(x.astype(int) % 2, 2 + np.arange(17_000))
+    model = id3fast.CompactTreeClassifier(max_leaves=550, max_bins=2000)
+    fit_quietly(model, X, y, np.where(y < 2, 1e3, 1))
+    Path("model.json").write_text("old")
+    with pytest.raises(ValueError, match=r"too many nodes and classes.*use pickle"):
+        model.save("model.json")
+    assert Path("model.json").read_text() == "old"
+    assert_same_tree(pickle.loads(pickle.dumps(model)), model)
 
 
 def test_a_truncated_or_foreign_file_is_refused(state):
