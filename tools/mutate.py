@@ -49,7 +49,9 @@ def first_failure(file: str, sound: str, broken: str) -> str | None:
         assert text.count(sound) == 1, f"{file} no longer has {sound!r} once"
         (copy / file).write_text(text.replace(sound, broken))
         build = [sys.executable, "setup.py", "build_ext", "--inplace"]
-        subprocess.run(build, cwd=copy, check=True, capture_output=True)
+        # Otherwise a mutation that doesn't compile would install the oracle, and seem caught.
+        strict = os.environ | {"ID3FAST_REQUIRE_KERNELS": "1"}
+        subprocess.run(build, cwd=copy, env=strict, check=True, capture_output=True)
         tests = [f"tests/learn/test_{name}.py" for name in ("cases", "oracle", "weka")]
         done = subprocess.run(
             [sys.executable, "-m", "pytest", "-qx", "--tb=no", *tests],
