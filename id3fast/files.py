@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime as dt
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -17,6 +18,7 @@ from ._encoding.columns import Column, Indexed, Plain, object_array
 from ._encoding.reading import Reading
 from ._encoding.sources import Source, n_rows_of
 from ._encoding.targets import array_of_classes
+from ._encoding.values import python_values
 
 if TYPE_CHECKING:
     from ._estimator.classifier import TreeClassifier
@@ -79,7 +81,8 @@ def read(
     first_year : int, optional
         The earliest year that two digits can mean. By default, 1969.
     like : fitted estimator, optional
-        Read this model's columns for it to predict, as ``id3fast predict`` does.
+        Read this model's columns for it to predict, as ``id3fast predict`` does. A file
+        with names needs only those that the tree tests.
 
     Returns
     -------
@@ -107,6 +110,7 @@ def read(
     """
     # Imported on use, to keep `import id3fast` quick.
     from ._read.alike import read_alike
+    from ._read.chunks import coded
     from ._read.dataset import read_dataset
     from ._read.options import checked_options
 
@@ -132,7 +136,11 @@ def read(
         notes.append(f"left out {counted(dataset.n_without_class, 'row')} for having no class")
     for name, remarks in zip(dataset.roles.feature_names, dataset.remarks, strict=True):
         notes += [f"{name}: {as_phrase(remark).python}" for remark in remarks if remark]
-    return _table_of(dataset.source, notes), _array_of_classes(dataset.classes)
+    table = _table_of(dataset.source, notes)
+    for name in dataset.roles.categorical_names:  # Parquet's numbers have come as they are.
+        if isinstance(column := table._columns[name], Plain):
+            table._columns[name] = coded(column, name, decimals=True)
+    return table, _array_of_classes(dataset.classes)
 
 
 class Table:
@@ -187,7 +195,8 @@ class Table:
         def series(column: Column) -> Any:
             cells = pd.Series(_array_of(column))
             if isinstance(column, Indexed):
-                return cells.astype("category")
+                order = column.declared and column.declared()
+                return cells.astype(pd.CategoricalDtype(order, ordered=order is not None))
             return cells.dt.tz_localize("UTC") if column.utc else cells
 
         return pd.DataFrame({name: series(column) for name, column in self._columns.items()})
@@ -196,34 +205,36 @@ class Table:
         return self._n_rows
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        arrays = self.to_dict()
-        return (dict(zip(arrays, row, strict=True)) for row in zip(*arrays.values(), strict=True))
+        cells = {name: _cells_of(column) for name, column in self._columns.items()}
+        return ({name: one[row] for name, one in cells.items()} for row in range(len(self)))
 
     def __contains__(self, name: object) -> bool:
         return name in self._columns
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        arrays = list(self.to_dict().values())
         numbers = all(
             isinstance(one, Plain) and one.cells.dtype.kind in "iuf"
             for one in self._columns.values()
         )
         matrix = np.empty(self.shape, float if numbers else object)
-        for j, array in enumerate(arrays):
-            matrix[:, j] = array
+        for j, column in enumerate(self._columns.values()):
+            cells = _cells_of(column)
+            # NumPy would turn times of nanoseconds into integers.
+            matrix[:, j] = object_array(python_values(cells)) if cells.dtype.kind in "mM" else cells
         return matrix if dtype is None else matrix.astype(dtype)
 
     def __getitem__(self, key: Any) -> Any:
         if not isinstance(key, tuple):
             first = key[0] if isinstance(key, list | np.ndarray) and len(key) else key
-            key = (..., key) if isinstance(first, str) else (key, ...)
+            no_names = isinstance(first, np.ndarray) and first.dtype.kind in "OU" and not first.size
+            key = (..., key) if isinstance(first, str) or no_names else (key, ...)
         rows, wanted = key
         if isinstance(wanted, str | int | np.integer):
             [name] = self._names([wanted])
             return _array_of(self._columns[name])[rows]
         names = self._names(wanted)
         if isinstance(rows, int | np.integer):
-            return {name: cells[0] for name, cells in self[[rows], names].to_dict().items()}
+            return next(iter(self[[rows], names]))
         columns, n_rows = {name: self._columns[name] for name in names}, len(self)
         if rows is not ...:
             places = np.arange(n_rows)[rows]
@@ -233,9 +244,8 @@ class Table:
         return Table(columns, n_rows, reading)
 
     def _names(self, wanted: Any) -> list[str]:
-        if not isinstance(wanted, list | np.ndarray) or not any(
-            isinstance(one, str) for one in wanted
-        ):
+        is_list = isinstance(wanted, list | np.ndarray)
+        if not is_list or (len(wanted) and not any(isinstance(one, str) for one in wanted)):
             return list(object_array(self.columns)[wanted])
         for name in wanted:
             if name not in self._columns:
@@ -274,6 +284,15 @@ def _rows_of(column: Column, rows: Array) -> Column:
         return replace(column, cells=column.cells[rows])
     missing, cell_of_row = column.missing[rows], np.cumsum(~column.missing) - 1
     return replace(column, cells=column.cells[cell_of_row[rows[~missing]]], missing=missing)
+
+
+def _cells_of(column: Column) -> Array:
+    """For rows, in which only a cell itself can say that it has a time zone."""
+    cells = _array_of(column)
+    if isinstance(column, Plain) and column.utc:
+        times = cells.astype("M8[us]").tolist()
+        return object_array([time and time.replace(tzinfo=dt.UTC) for time in times])
+    return cells
 
 
 def _array_of(column: Column) -> Array:

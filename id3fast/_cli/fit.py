@@ -2,6 +2,8 @@
 
 import os
 from argparse import Namespace
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -31,8 +33,10 @@ def run(options: Namespace, console: Console) -> None:
     if options.cv is None:
         refuse_options(options, ["seed"], "a fit without --cv")
     if options.file != "-" and os.path.isdir(options.file):
-        fit_folder(model, stakes, options, console)
+        read_rows = fit_folder(model, stakes, options, console)
         _deliver(model, options)
+        if options.why is not None:
+            _print_why(model, options.why, read_rows)
     else:
         refuse_options(options, ["scheduler"], "one file, only to a folder of Parquet files")
         _fit_file(model, stakes, options, console)
@@ -58,14 +62,21 @@ def _fit_file(model: TreeClassifier, stakes: Stakes, options: Namespace, console
         console.note(line)
     _deliver(model, options)
     if options.why is not None:
-        if options.why > (last := model.tree_.n_nodes - 1):
-            raise UsageError(f"--why {options.why}: the last node is {last}; see --node-numbers")
-        found = model.candidates(source, dataset.classes, options.why, sample_weight=weights)
-        print("", *describe_candidates(model._model, options.why, found), sep="\n", flush=True)
+        _print_why(model, options.why, lambda: (source, dataset.classes, weights))
     if options.cv is not None:
         with console.working("cross-validating") as progress:
             held_out = predict_held_out(model, dataset, options.cv, options.seed or 0, progress)
         print("", *describe_validation(model._model, held_out, options.cv), sep="\n")
+
+
+def _print_why(
+    model: TreeClassifier, node: int, read_rows: Callable[[], tuple[Any, Any, Any]]
+) -> None:
+    if node > (last := model.tree_.n_nodes - 1):
+        raise UsageError(f"--why {node}: the last node is {last}; see --node-numbers")
+    X, y, weights = read_rows()
+    found = model.candidates(X, y, node, sample_weight=weights)
+    print("", *describe_candidates(model._model, node, found), sep="\n", flush=True)
 
 
 def _estimator(options: Namespace) -> TreeClassifier:

@@ -2,7 +2,7 @@
 
 import contextlib
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from .._base.errors import UsageError, refuse_options, require
@@ -10,7 +10,7 @@ from .._encoding.targets import encode_labels
 from .._encoding.values import python_values
 from .._estimator.classifier import TreeClassifier
 from .._read.chunks import Place
-from .._read.roles import assign_roles
+from .._read.roles import assign_roles, no_class
 from .._read.weights import check_total
 from .console import Console
 from .options import read_options
@@ -18,10 +18,13 @@ from .reports import describe_fit
 from .stakes import Stakes
 
 
-def fit_folder(model: TreeClassifier, stakes: Stakes, options: Namespace, console: Console) -> None:
+def fit_folder(
+    model: TreeClassifier, stakes: Stakes, options: Namespace, console: Console
+) -> Callable[[], tuple[Any, Any, Any]]:
+    """Returns a function that reads X, y and the weights into this process's memory."""
     reading, subject = read_options(options), "a folder of Parquet files"
     reading.refuse_text_options(subject)
-    refuse_options(options, ["cv", "why"], subject)
+    refuse_options(options, ["cv"], subject)
     if model._policy().needs_all_rows:
         raise UsageError(
             f"--algorithm {options.algorithm} needs the table in one file. For a folder, the "
@@ -41,7 +44,7 @@ def fit_folder(model: TreeClassifier, stakes: Stakes, options: Namespace, consol
         counts = table[target].isna().value_counts().compute()
         n_rows, n_without_class = int(counts.get(False, 0)), int(counts.get(True, 0))
         if not n_rows:
-            raise roles.no_class(options.file)
+            raise no_class(options.file, target)
         if n_without_class:
             table = table.dropna(subset=[target])
         model.set_params(categorical=roles.categorical_names or "auto")
@@ -54,6 +57,14 @@ def fit_folder(model: TreeClassifier, stakes: Stakes, options: Namespace, consol
         model._fit(table[roles.feature_names], table[target], weights, progress=progress)
     for line in describe_fit(model, options.file, roles, n_rows, n_without_class):
         console.note(line)
+
+    def in_memory() -> tuple[Any, Any, Any]:
+        rows = table[
+            [*roles.feature_names, target, *([] if weight is None else [weight])]
+        ].compute()
+        return rows[roles.feature_names], rows[target], None if weight is None else rows[weight]
+
+    return in_memory
 
 
 def _classes(target: Any) -> Sequence[Any]:

@@ -3,7 +3,6 @@
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -11,12 +10,14 @@ from .._base.errors import warn
 from .._base.types import Array
 from .._base.words import counted
 from .._encoding.columns import object_array
-from .._encoding.tables import encode_like
+from .._encoding.sources import Source
+from .._encoding.tested import TestedColumns, encode_columns
 from .._estimator.classifier import TreeClassifier
 from .._read.chunks import Chunk, Reader, TextReader
 from .._read.inputs import open_table
 from .._read.matching import MatchedColumns, cells_of
 from .._read.names import Names
+from .._read.places import is_matched_by_name
 from ..estimators import load
 from .console import Console
 from .csv_output import csv_cells, csv_lines
@@ -33,12 +34,7 @@ def run(options: Namespace, console: Console) -> None:
     if options.output == "-" and sys.stdout.isatty():
         console.quiet = True  # The rows themselves show the progress.
     with (
-        open_table(
-            options.file,
-            reading,
-            fewest_columns=model.n_features_in_,
-            wanted=model._model.schema.names or (),
-        ) as reader,
+        open_table(options.file, reading, model._model.schema) as reader,
         console.counting_rows("predicted") as progress,
     ):
         answers = _Answers(model, reader, options)
@@ -58,10 +54,12 @@ def run(options: Namespace, console: Console) -> None:
 class _Answers:
     def __init__(self, model: TreeClassifier, reader: Reader, options: Namespace) -> None:
         self._predictor, self._reader, self._options = model._fitted, reader, options
-        self._schema = model._model.schema
         self._matched = MatchedColumns(reader, model._model, read_options(options))
         self._kept = Names(reader.names).places(options.keep, "keep")
-        self.places = sorted({*self._matched.places, *self._kept})
+        # By position, a cell of the wrong kind in any column may be the only sign of a mismatch.
+        by_name = is_matched_by_name(reader, model._model)
+        self._read = sorted(model._model.tested_columns if by_name else self._matched.places)
+        self.places = sorted({*map(self._matched.places.__getitem__, self._read), *self._kept})
         if isinstance(reader, TextReader):
             reader.keeps_spaces = bool(options.raw and self._kept)
         self._classes = object_array(csv_cells(self._predictor.model.class_values, options.raw))
@@ -81,7 +79,7 @@ class _Answers:
         for place in self._kept:
             cells = cells_of(self._reader, chunk, place, raw=raw)
             columns.append(object_array(csv_cells(cells.values, raw))[cells.index])
-        table = encode_like(self._matched.read(chunk), self._schema)
+        table = self._encoded(chunk)
         columns.append(self._classes[self._predictor.labels(table)])
         if not self._options.probabilities:
             yield csv_lines(columns)
@@ -89,14 +87,25 @@ class _Answers:
         step = max(_MOST_PROBABILITIES // len(self._classes), 1)
         for start in range(0, len(table), step):
             rows = slice(start, start + step)
-            part = replace(table, codes=table.codes[rows], numbers=table.numbers[rows])
-            shares = _spelled(self._predictor.probabilities(part))
+            shares = _spelled(self._predictor.probabilities(table.take(rows)))
             yield csv_lines([*(column[rows] for column in columns), shares])
+
+    def _encoded(self, chunk: Chunk) -> TestedColumns:
+        model, cells = (
+            self._predictor.model,
+            {j: self._matched.columns[j].read(chunk) for j in self._read},
+        )
+        source = Source(None, chunk.source.n_rows, len(model.schema), cells.__getitem__)
+        # The columns count their unseen values over the whole file, and warn at its end.
+        return encode_columns(source, model.schema, model.tested_columns, watched=False)
 
     def warn_of_doubts(self) -> None:
         self._matched.warn_of_doubts()
         if isinstance(self._reader, TextReader) and self._reader.n_empty_rows:
-            warn(f"{counted(self._reader.n_empty_rows, 'empty row')} got no prediction")
+            warn(
+                f"{counted(self._reader.n_empty_rows, 'empty row')} got no prediction. For a row "
+                "of missing cells to get one, give the file another column, such as an identifier"
+            )
 
 
 def _spelled(probabilities: Array) -> list[str]:

@@ -1,9 +1,16 @@
 """How a table's file was read. A model keeps it, so that the next file is read alike."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 LATEST_FIRST_YEAR = 9900
+
+
+class Layout(NamedTuple):
+    """Of a file with no header, whose columns are named by their places."""
+
+    width: int
+    target: int
 
 
 @dataclass(frozen=True)
@@ -12,6 +19,7 @@ class Reading:
     # By column: the decimal mark, a `strptime` format, or None if the file showed neither
     notations: tuple[str | None, ...]
     first_year: int | None = None  # of the hundred that two digits stood for
+    layout: Layout | None = None
 
     def select(self, columns: list[int]) -> "Reading":
         return replace(self, notations=tuple(self.notations[j] for j in columns))
@@ -23,6 +31,7 @@ def dump_reading(reading: Reading) -> dict[str, Any]:
         "missing": list(reading.missing),
         "notations": list(reading.notations),
         "first_year": reading.first_year,
+        **({} if reading.layout is None else {"layout": list(reading.layout)}),
     }
 
 
@@ -40,4 +49,9 @@ def load_reading(stored: Any, n_columns: int) -> Reading | None:
         return None
     if year is not None and not (type(year) is int and 1 <= year <= LATEST_FIRST_YEAR):
         return None
-    return Reading(tuple(missing), tuple(notations), year)
+    match stored.get("layout"):
+        case None:
+            return Reading(tuple(missing), tuple(notations), year)
+        case [int(width), int(target)] if 0 <= target < width:
+            return Reading(tuple(missing), tuple(notations), year, Layout(width, target))
+    return None

@@ -1,58 +1,13 @@
-"""Which of a table's columns is which: those that a model needs, and those that are nominal."""
+"""Which of a table's columns the `categorical` option makes nominal."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
-import numpy as np
-
 from .._base.errors import InputError, bad_option, warn
-from .columns import Plain
 from .kinds import inspect_column
 from .schema import Schema
 from .sources import Source
-from .unseen import warn_of_other_notations
-
-
-def align(source: Source, schema: Schema, estimator: str) -> Source:
-    """Match columns by name where both sides have names, and by position otherwise."""
-    source = _matched(source, schema, estimator)
-    if source.reading is not None:
-        warn_of_other_notations(schema, source.reading)
-    return source
-
-
-def _matched(source: Source, schema: Schema, estimator: str) -> Source:
-    if source.n_rows == source.n_columns == 0:
-        empty = Plain(np.empty(0, object))
-        return Source(schema.names, 0, len(schema), lambda _: empty)
-    if source.names is not None and source.names == schema.names:
-        return source
-    # A frame's labels 0, 1, 2... count as no names, but still say which column is which.
-    positions = list(map(str, range(len(schema)))) if source.matrix is None else []
-    if source.names is None and set(positions) == set(schema.names or [""]):
-        source = replace(source, names=tuple(map(str, range(source.n_columns))))
-    if source.names is not None:
-        places = {name: j for j, name in enumerate(source.names)}
-        wanted = [schema.name(j) for j in range(len(schema))]
-        if schema.names is None and places.keys() == set(positions):
-            wanted = positions
-        absent = [name for name in wanted if name not in places]
-        if not absent:
-            return source.select([places[name] for name in wanted])
-        if schema.names is not None:
-            more = f" and {len(absent) - 5} more" if len(absent) > 5 else ""
-            raise InputError(
-                f"X lacks columns that training had: {', '.join(map(repr, absent[:5]))}{more}",
-                column=absent[0],
-            )
-    if source.n_columns != len(schema):
-        raise InputError(
-            f"X has {source.n_columns} features, but {estimator} is expecting {len(schema)} "
-            "features as input"
-        )
-    return source
 
 
 def listed_columns(categorical: Any, source: Source) -> Collection[int]:

@@ -26,6 +26,7 @@ class Source:
     column: Callable[[int], Column]
     matrix: Array | None = None  # the same cells, for an array or a list of rows
     reading: Reading | None = None  # if the cells came from a file
+    row_fields: tuple[str, ...] | None = None  # of rows that have names, but are read by position
 
     def take(self, wanted: Array) -> "Source":
         """The rows that a mask marks."""
@@ -190,7 +191,16 @@ def _from_rows(rows: Sequence[Any]) -> Source:
             return Plain(np.fromiter(map(dict.get, dicts, repeat(keys[j])), object, len(rows)))
 
         return Source(tuple(map(str, keys)), len(rows), len(keys), column)
-    return _from_matrix(matrix_of_rows(rows))
+    source = _from_matrix(matrix_of_rows(rows))
+    if rows and type(rows[0]) not in (list, tuple):
+        source.row_fields = _fields_of(rows[0])
+    return source
+
+
+def _fields_of(row: Any) -> tuple[str, ...] | None:
+    """The names of a named tuple or an `sqlite3.Row`, if they all differ."""
+    fields = tuple(map(str, row.keys() if hasattr(row, "keys") else getattr(row, "_fields", ())))
+    return fields if len(set(fields)) == len(row) else None
 
 
 def _with_its_names(row: Any) -> Any:

@@ -120,17 +120,20 @@ def encode_table(source: Source, categorical: object, n_threads: int = 1) -> Tab
 
 
 def encode_like(
-    source: Source, schema: Schema, n_threads: int = 1, *, watched: Collection[int] = ()
+    source: Source, schema: Schema, n_threads: int = 1, *, watched: Collection[int] | None = None
 ) -> Table:
     """Encode a table whose columns `align` has put in the schema's order.
 
-    In the `watched` columns, unseen values that look like a mistake get a warning.
+    With `watched`, only those columns need be read, and the table says nothing true of the others.
+    Their unseen values then get a warning if they look like a mistake.
     """
-    if (table := encode_matrix_like(source, schema, watched)) is not None:
+    if (table := encode_matrix_like(source, schema, watched or ())) is not None:
         return table
 
     def encode(j: int) -> _Encoded:
-        return encode_column_like(source.column(j), schema, j, watched=j in watched)
+        if watched is not None and j not in watched:
+            return _Encoded(schema.kinds[j], np.zeros(source.n_rows, np.uint8))
+        return encode_column_like(source.column(j), schema, j, watched=watched is not None)
 
     return _join(schema, map_tasks(encode, range(len(schema)), n_threads), source.n_rows)
 

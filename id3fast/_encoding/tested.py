@@ -28,6 +28,10 @@ class TestedColumns:
     def __len__(self) -> int:
         return self.n_rows
 
+    def take(self, rows: slice) -> "TestedColumns":
+        cells = {j: column[rows] for j, column in self.cells.items()}
+        return TestedColumns(self.schema, len(range(self.n_rows)[rows]), cells, self.singles)
+
     def as_table(self) -> Table:
         """With zeros in the other columns."""
         nominal = [j for j, kind in enumerate(self.schema.kinds) if kind == "nominal"]
@@ -44,9 +48,15 @@ class TestedColumns:
 def encode_tested(
     source: Source, schema: Schema, tested: frozenset[int], n_threads: int = 1
 ) -> Table | TestedColumns:
-    """As `encode_like` with those columns watched, except that the others may hold anything."""
+    """As `encode_like` with those columns watched, but with no cells for the others."""
     if (table := encode_matrix_like(source, schema, tested)) is not None:
         return table
+    return encode_columns(source, schema, tested, n_threads, watched=True)
+
+
+def encode_columns(
+    source: Source, schema: Schema, tested: frozenset[int], n_threads: int = 1, *, watched: bool
+) -> TestedColumns:
     singles = []
 
     def encode(j: int) -> Array:
@@ -59,7 +69,7 @@ def encode_tested(
                 singles.append(j)
             # Those types are of the native byte order.
             return column.cells if column.cells.flags.aligned else readable(column.cells)
-        encoded = encode_column_like(column, schema, j, watched=True)
+        encoded = encode_column_like(column, schema, j, watched=watched)
         if encoded.is_single:
             singles.append(j)
         return readable(encoded.cells)

@@ -10,8 +10,8 @@ import numpy as np
 from .._base.errors import warn
 from .._base.types import Array
 from .._base.words import number_text
-from .reading import Reading
 from .schema import DAY, Schema
+from .sources import Source
 
 _MOST_COMPARED = 10_000  # values; beyond them a column is one of names, and new ones are ordinary
 
@@ -52,17 +52,18 @@ def warn_of_times_of_day(name: str, microseconds: Array) -> None:
         )
 
 
-def warn_of_other_notations(schema: Schema, reading: Reading) -> None:
+def warn_of_other_notations(schema: Schema, source: Source) -> None:
     """For a table from `id3fast.read`, which knew nothing of the training file."""
-    if schema.reading is None:
+    if schema.reading is None or source.reading is None:
         return
-    for column in range(len(schema)):
-        then, now = schema.reading.notations[column], reading.notations[column]
+    found = dict(zip(source.names or (), source.reading.notations, strict=False))
+    for column, then in enumerate(schema.reading.notations):
+        now = found.get(name := schema.name(column))
         if then and now and then != now and schema.kinds[column] != "nominal":
             warn(
-                f"column {schema.name(column)!r} was read in the notation {now!r}, and in training "
+                f"column {name!r} was read in the notation {now!r}, and in training "
                 f"in {then!r}. Give id3fast.read like=model, to read it as in training",
-                column=schema.name(column),
+                column=name,
             )
 
 

@@ -115,7 +115,8 @@ class TreeClassifier(Showing, Editing, Exporting):
         Parameters
         ----------
         X : table of shape (n_rows, n_columns)
-            As for `fit`. Columns match by name where both sides have names, or else by position.
+            As for `fit`. Columns match by name where both sides have names, and then only those
+            that the tree tests are needed. Otherwise all match by position.
         y : array-like of shape (n_rows,)
             Their classes. At least one must be known from training.
         sample_weight : array-like of shape (n_rows,), optional
@@ -151,7 +152,8 @@ class TreeClassifier(Showing, Editing, Exporting):
         Parameters
         ----------
         X : table of shape (n_rows, n_columns)
-            As for `fit`. Columns match by name where both sides have names, or else by position.
+            As for `fit`. Columns match by name where both sides have names, and then only those
+            that the tree tests are needed. Otherwise all match by position.
 
         Returns
         -------
@@ -176,7 +178,8 @@ class TreeClassifier(Showing, Editing, Exporting):
         Parameters
         ----------
         X : table of shape (n_rows, n_columns)
-            As for `fit`. Columns match by name where both sides have names, or else by position.
+            As for `fit`. Columns match by name where both sides have names, and then only those
+            that the tree tests are needed. Otherwise all match by position.
 
         Returns
         -------
@@ -219,7 +222,7 @@ class TreeClassifier(Showing, Editing, Exporting):
         Parameters
         ----------
         row : sequence of shape (n_columns,), dict, named tuple or pandas row
-            Cells in the order of training, or by column name.
+            All cells in the order of training, or at least the tested ones by column name.
 
         Returns
         -------
@@ -236,7 +239,7 @@ class TreeClassifier(Showing, Editing, Exporting):
         """
         predictor = self._predictor or self._fitted
         answer = predictor.walk(row)
-        if answer is None:
+        if answer is None and (answer := predictor.walk(predictor.cells_of(row))) is None:
             return predictor.model.class_values[
                 predictor.labels(*self._encode(table_of_row(row)))[0]
             ]
@@ -248,7 +251,7 @@ class TreeClassifier(Showing, Editing, Exporting):
         Parameters
         ----------
         row : sequence of shape (n_columns,), dict, named tuple or pandas row
-            Cells in the order of training, or by column name.
+            All cells in the order of training, or at least the tested ones by column name.
 
         Returns
         -------
@@ -266,6 +269,8 @@ class TreeClassifier(Showing, Editing, Exporting):
         predictor = self._predictor or self._fitted
         answer = predictor.walk_to_probabilities(row)
         if answer is None:
+            answer = predictor.walk_to_probabilities(predictor.cells_of(row))
+        if answer is None:
             return predictor.probabilities(*self._encode(table_of_row(row))).ravel()
         return answer
 
@@ -275,7 +280,8 @@ class TreeClassifier(Showing, Editing, Exporting):
         Parameters
         ----------
         X : table of shape (n_rows, n_columns)
-            As for `fit`. Columns match by name where both sides have names, or else by position.
+            As for `fit`. Columns match by name where both sides have names, and then only those
+            that the tree tests are needed. Otherwise all match by position.
 
         Returns
         -------
@@ -292,7 +298,8 @@ class TreeClassifier(Showing, Editing, Exporting):
         Parameters
         ----------
         X : table of shape (n_rows, n_columns)
-            As for `fit`. Columns match by name where both sides have names, or else by position.
+            As for `fit`. Columns match by name where both sides have names, and then only those
+            that the tree tests are needed. Otherwise all match by position.
         y : array-like of shape (n_rows,)
             The class of each row, of any hashable type. No class may be missing.
         sample_weight : array-like of shape (n_rows,), optional

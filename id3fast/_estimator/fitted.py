@@ -12,7 +12,7 @@ from .._base.backend import Backend
 from .._base.errors import InputError, not_fitted
 from .._base.threads import count_threads
 from .._base.types import Array, Floats
-from .._encoding.roles import align
+from .._encoding.alignment import align
 from .._encoding.sources import Source, read_table
 from .._encoding.tested import encode_tested
 from .._model.importances import importances
@@ -127,8 +127,8 @@ class Fitted(SklearnClassifier):
         return twin
 
     def _align(self, X: Any) -> Source:
-        schema = self._model.schema
-        return align(read_table(X), schema, type(self).__name__)
+        model = self._model
+        return align(read_table(X), model.schema, model.tested_columns, type(self).__name__)
 
     def _encode(self, X: Any) -> tuple[Rows, int]:
         source, model = self._align(X), self._model

@@ -66,6 +66,16 @@ class Predictor:
         """The same for its probabilities."""
         return (lambda _: None) if self.backend == "python" else self._walker.predict_proba
 
+    def cells_of(self, row: Any) -> list[Any] | None:
+        """For `walk`, a dict that has the tested columns but lacks others. None for other rows."""
+        if type(row) is dict and (names := self.model.schema.names):
+            return list(map(row.get, names)) if row.keys() >= self._tested_names else None
+        return None
+
+    @cached_property
+    def _tested_names(self) -> frozenset[str]:
+        return frozenset(map(self.model.schema.name, self.model.tested_columns))
+
     @cached_property
     def _walker(self) -> native.RowWalker:
         schema = self.model.schema

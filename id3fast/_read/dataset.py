@@ -8,21 +8,20 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._base.errors import InputError, Subject, warn
+from .._base.errors import InputError, warn
 from .._base.phrases import Phrase, keyword
 from .._base.types import Floats
 from .._encoding.columns import Column, Indexed, Plain
-from .._encoding.factorize import encode_nominal
-from .._encoding.reading import Reading
+from .._encoding.reading import Layout, Reading
 from .._encoding.schema import Kind
 from .._encoding.sources import Source, from_columns
 from .cell_kinds import KindChoice
-from .chunks import SAMPLED_LINES, Place, RowProgress, TextReader, rows_in_a_chunk
+from .chunks import SAMPLED_LINES, Place, RowProgress, TextReader, coded, rows_in_a_chunk
 from .classes import check_classes, typed_classes
 from .inputs import open_table
 from .notations import USUAL_FIRST_YEAR, Spelling, is_clock, quantity_kind
 from .options import ReadOptions
-from .roles import Roles, assign_roles
+from .roles import Roles, assign_roles, no_class
 from .text_column import ColumnPlan, TextColumn
 from .weights import TextWeights, check_total, typed_weights
 
@@ -105,8 +104,9 @@ def _read_text(
     if None in target.values:
         target, columns = target.take(kept), [column.take(kept) for column in columns]
     source = from_columns(roles.feature_names, columns)
-    source.reading = _reading([one.notation for one in found], spelling)
-    classes, remarks = _coded(target, roles.target_name), [one.remarks for one in found]
+    layout = None if reader.has_header else Layout(len(reader.names), roles.target)
+    source.reading = _reading([one.notation for one in found], spelling, layout)
+    classes, remarks = coded(target, roles.target_name), [one.remarks for one in found]
     n_left_out = n_rows - source.n_rows
     return Dataset(reader.label, roles, source, classes, n_left_out, remarks, reader.notes, weights)
 
@@ -136,7 +136,7 @@ def _plan(j: int, reader: TextReader, roles: Roles, spelling: Spelling) -> Colum
     return ColumnPlan(choice, other_way=other_way, fewest_rows=fewest_rows)
 
 
-def _reading(notations: list[str | None], spelling: Spelling) -> Reading:
+def _reading(notations: list[str | None], spelling: Spelling, layout: Layout | None) -> Reading:
     """A column that showed no decimal mark gets that of the others."""
     marks = {spelling.decimal, *notations} & {".", ","}
     mark = marks.pop() if len(marks) == 1 else None
@@ -145,11 +145,12 @@ def _reading(notations: list[str | None], spelling: Spelling) -> Reading:
         tuple(sorted(spelling.missing - {""})),
         tuple(name or mark for name in notations),
         spelling.first_year or (USUAL_FIRST_YEAR if two_digits else None),
+        layout,
     )
 
 
 def _read_parquet(reader: ParquetReader, roles: Roles, progress: RowProgress) -> Dataset:
-    classes = _coded(reader.column(roles.target), roles.target_name)
+    classes = coded(reader.column(roles.target), roles.target_name)
     known = [value for value in classes.values if value is not None]
     kept = classes.index < len(known)
     n_rows, n_kept = len(kept), int(np.count_nonzero(kept))
@@ -163,10 +164,10 @@ def _read_parquet(reader: ParquetReader, roles: Roles, progress: RowProgress) ->
     columns = []
     for j in roles.features:
         column = reader.column(j) if n_kept == n_rows else reader.column(j).take(kept)
-        columns.append(_coded(column, reader.names[j]) if isinstance(column, Indexed) else column)
+        columns.append(coded(column, reader.names[j]) if isinstance(column, Indexed) else column)
         progress(n_rows, len(columns) / len(roles.features))
     source = from_columns(roles.feature_names, columns)
-    classes = _coded(Indexed(known, classes.index[kept]), roles.target_name)
+    classes = coded(Indexed(known, classes.index[kept]), roles.target_name)
     remarks: list[list[str | Phrase]] = [[] for _ in columns]
     return Dataset(reader.label, roles, source, classes, n_rows - n_kept, remarks, weights=weights)
 
@@ -175,13 +176,7 @@ def _check_rows(label: str, roles: Roles, n_rows: int, n_with_class: int) -> Non
     if n_rows == 0:
         raise InputError(f"{label} has names of columns, but no rows")
     if n_with_class == 0:
-        raise roles.no_class(label)
-
-
-def _coded(column: Column, name: str) -> Indexed:
-    """In the narrowest codes, with sorted values and then None if any cell is missing."""
-    values, codes, any_missing = encode_nominal(column, Subject(name))
-    return Indexed([*values, None] if any_missing else values, codes)
+        raise no_class(label, roles.target_name)
 
 
 def _count_missing(column: Column) -> int:

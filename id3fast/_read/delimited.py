@@ -13,7 +13,7 @@ from .._base.errors import InputError, warn
 from .._base.phrases import Phrase, keyword
 from .._base.words import counted, quoted
 from .._encoding.columns import Plain
-from .._encoding.schema import column_name
+from .._encoding.schema import Schema, column_name
 from .._encoding.sources import Source, n_rows_of, read_table
 from .blocks import LONGEST_LINE, Blocks, Row, Split, lines_of
 from .chunks import SAMPLED_LINES, Chunk, TextReader, rows_in_a_chunk, tidy
@@ -41,7 +41,10 @@ _TOTAL = re.compile(r"(grand )?totals?:?|sum:?|合计|总计", re.IGNORECASE)
 class DelimitedReader(TextReader):
     """Empty rows are skipped. A column with no name is left out of `names`."""
 
-    def __init__(self, file: TextIO, label: str, options: ReadOptions, fewest_columns: int) -> None:
+    def __init__(
+        self, file: TextIO, label: str, options: ReadOptions, schema: Schema | None
+    ) -> None:
+        """`schema` is that of a model, if the rows are for it to classify."""
         self.label, self._file, self._options = label, file, options
         self._blocks, self._line = Blocks(file, label), 1  # the next line's number
         self._header: Row = []  # as typed
@@ -53,7 +56,7 @@ class DelimitedReader(TextReader):
         if named := _NAMED_DELIMITER.fullmatch(sample[0]):
             self.notes = [f"skipped line {self._line}, which names the delimiter"]
             delimiter, sample, self._line = delimiter or named[1], sample[1:], self._line + 1
-        self._delimiter = delimiter or choose_delimiter(sample, label, fewest_columns)
+        self._delimiter = delimiter or choose_delimiter(sample, label, schema)
         top, split = self._line, self._blocks.split(sample, self._line, self._delimiter)
         rows, lines = self._filled_rows(split)
         if max(map(len, rows), default=0) > _MOST_COLUMNS:
@@ -65,9 +68,10 @@ class DelimitedReader(TextReader):
             )
 
         if options.header is False:
-            width = max(*map(filled_width, trimmed), min(fewest_columns, len(rows[0])))
+            # Empty columns at the end count only as far as the model needs them.
+            width = max(*map(filled_width, trimmed), len(schema or ()))
             header = [column_name(None, j) for j in range(min(width, len(rows[0])))]
-            self.has_header = False
+            self.has_header, self.first_rows = False, trimmed
         else:
             quoted_start = all(sample[line - top].startswith('"') for line in lines)
             header = self._read_header(split, trimmed, lines, quoted_start)
@@ -117,7 +121,7 @@ class DelimitedReader(TextReader):
             lines = lines[:1] + [line for line in lines if line >= self._line]
         else:
             self._line = split.starts[at + 1]
-        guessed = options.header is None and not declared
+        guessed = self.guessed_header = options.header is None and not declared
         if guessed:
             check_header_is_no_data(rows, lines[0], self.label)
         check_header(rows, lines, self.label)

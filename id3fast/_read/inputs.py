@@ -5,10 +5,11 @@ from __future__ import annotations
 import contextlib
 import io
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, cast
 
 from .._base.errors import require
+from .._encoding.schema import Schema
 from .arff import ArffReader, is_arff
 from .c45_names import C45Reader, declarations_for
 from .chunks import TextReader
@@ -30,12 +31,9 @@ if TYPE_CHECKING:
 
 @contextlib.contextmanager
 def open_table(
-    path: str, options: ReadOptions, *, fewest_columns: int = 0, wanted: Sequence[str] = ()
+    path: str, options: ReadOptions, schema: Schema | None = None
 ) -> Iterator[TextReader | ParquetReader]:
-    """`wanted` are a model's names of columns.
-
-    With no header, empty columns at the end count only up to `fewest_columns`.
-    """
+    """`schema` is that of a model, if the rows are for it to classify."""
     if suffix_of(path) in PARQUET_SUFFIXES:
         options.refuse_text_options("a Parquet file")
         require("pyarrow", "parquet", "reading Parquet")
@@ -56,12 +54,14 @@ def open_table(
             # Skipping an ARFF file's header leaves delimited text.
             if not options.skip_rows and is_arff(head, suffix_of(uncompressed_name(path))):
                 yield ArffReader(text, label, options)
-            elif declarations := declarations_for(path, head, options, wanted):
+            elif declarations := declarations_for(
+                path, head, options, (schema and schema.names) or ()
+            ):
                 yield C45Reader(text, label, options, declarations)
             else:
                 if not options.skip_rows and options.delimiter is None:
                     refuse_json(head, label)
-                yield DelimitedReader(text, label, options, fewest_columns)
+                yield DelimitedReader(text, label, options, schema)
         finally:
             text.detach()
 

@@ -10,10 +10,14 @@ from collections.abc import Sequence
 from .._base.errors import InputError, warn
 from .._base.phrases import keyword
 from .._base.words import counted, quoted
+from .._encoding.schema import Schema
 from .blocks import Row, split_rows
+from .names import Names
 from .notations import resembles_number
+from .quantities import MISSING_WORDS
 
 _DELIMITERS = ",\t;|"
+_NO_NUMBER = MISSING_WORDS | {'""'}
 
 
 def filled_width(row: Row) -> int:
@@ -37,12 +41,13 @@ def refuse_wide_characters(first_line: str, label: str) -> None:
         )
 
 
-def choose_delimiter(lines: Sequence[str], label: str, fewest_columns: int = 0) -> str:
+def choose_delimiter(lines: Sequence[str], label: str, schema: Schema | None) -> str:
     """The one that splits most lines alike, and if several do, the first line too."""
     name, *cells = [line.strip() for line in lines if line.strip()] or [""]
-    alone = fewest_columns == 1 and "," not in name and not resembles_number(name)
-    if alone and all(map(resembles_number, cells)) and set(name).isdisjoint(_DELIMITERS):
-        return "\t"  # One column, whose commas belong to its numbers.
+    if schema and set(name).isdisjoint(_DELIMITERS) and not resembles_number(name):
+        alone = len(schema) == 1 or Names(schema.names or ()).find(name.strip('"')) is not None
+        if alone and all(resembles_number(cell) or cell in _NO_NUMBER for cell in cells):
+            return "\t"  # One column of the model, whose commas belong to its numbers.
     scores = {}
     for delimiter in _DELIMITERS:
         try:

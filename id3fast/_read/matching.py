@@ -1,8 +1,8 @@
-"""Reads a file's columns as the kinds, and in the order, that a model has them."""
+"""Reads a file's columns as the kinds that a model has them."""
 
 import contextlib
 import datetime as dt
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from decimal import Decimal
 from functools import partial
@@ -11,70 +11,45 @@ from typing import Any
 
 import numpy as np
 
-from .._base.errors import InputError, Subject, warn
-from .._base.phrases import keyword
+from .._base.errors import Subject, warn
 from .._base.words import counted, quoted
 from .._encoding.columns import Column, Indexed
 from .._encoding.factorize import code_column, factorize
 from .._encoding.reading import Reading
 from .._encoding.schema import Schema
-from .._encoding.sources import Source
 from .._encoding.values import is_missing
 from .._model.model import Model
 from .cell_kinds import loose_forms
 from .chunks import Chunk, Place, Reader, TextReader, as_typed, tidy
-from .names import Names, listing
+from .names import Names
 from .notations import DATED_CLOCK, Notation, Spelling, quantity_kind
 from .options import ReadOptions, setting
+from .places import find_places
 from .quantities import Quantities, read_one
 
 
-def match_columns(reader: Reader, schema: Schema, dropped: Sequence[int]) -> list[int]:
-    """Each of the model's columns in the file: by name if both have names, or else by position."""
-    names = Names(reader.names)
-    found = {schema.name(j): names.find(schema.name(j)) for j in range(len(schema))}
-    places = [place for place in found.values() if place is not None]
-    named = not isinstance(reader, TextReader) or reader.has_header
-    kept = [place for place in range(len(reader.names)) if place not in dropped]
-    # A model from a file with no header has the names x0, x1, ..., which find its columns
-    # again in a file that still has the class.
-    same_layout = schema.names is not None and len(kept) != len(schema)
-    if len(set(places)) == len(schema) and (named or same_layout):
-        return places
-    if named and schema.names is not None:
-        absent = [name for name in found if name not in reader.names]
-        absent = [name for name in absent if found[name] is None] or absent
-        raise InputError(
-            f"{reader.label} lacks columns that the model needs: {listing(absent)}; it has {names}",
-            column=absent[0] if absent else None,
-        )
-    if len(kept) != len(schema):
-        raise InputError(
-            f"without names, columns match by position, but {reader.label} has {len(kept)} and "
-            f"the model {len(schema)}"
-            + ("; leave some out with " + keyword("drop") if len(kept) > len(schema) else ""),
-            option="drop",
-        )
-    return kept
-
-
-def cells_of(reader: Reader, chunk: Chunk, place: int, *, raw: bool = False) -> Indexed:
+def cells_of(
+    reader: Reader, chunk: Chunk, place: int, *, raw: bool = False, decimals: bool = True
+) -> Indexed:
     """A column as an index into its values, which are texts if the file is text."""
     if isinstance(reader, TextReader):
         return as_typed(chunk.source.column(place)) if raw else chunk.texts(place)
-    found = factorize(chunk.source.column(place), Subject(reader.names[place]))
+    found = factorize(chunk.source.column(place), Subject(reader.names[place]), decimals=decimals)
     return Indexed(found.values, code_column(found, range(len(found.values))))
 
 
 class MatchedColumns:
-    """The model's columns in a file, read as training read them unless options say otherwise."""
+    """Those of the model's columns that a file has.
+
+    They are read as training read them, unless options say otherwise.
+    """
 
     def __init__(self, reader: Reader, model: Model, options: ReadOptions) -> None:
         self._model, schema = model, model.schema
         dropped = Names(reader.names).places(options.drop, "drop")
         if options.target is not None:
             dropped.append(Names(reader.names).place(options.target, "target"))
-        self.places = match_columns(reader, schema, dropped)
+        self.places = find_places(reader, model, dropped)
         spelling = reader.spelling.told(options) if isinstance(reader, TextReader) else Spelling()
         reading = schema.reading or Reading((), (None,) * len(schema))
         self.spelling = replace(
@@ -82,20 +57,16 @@ class MatchedColumns:
             missing=spelling.missing.union(reading.missing if options.missing is None else ()),
             first_year=spelling.first_year or reading.first_year,
         )
-        self.columns: list[CategoryColumn | QuantityColumn] = []
-        for j, place in enumerate(self.places):
+        self.columns: dict[int, CategoryColumn | QuantityColumn] = {}
+        for j, place in self.places.items():
             remembered = reading.notations[j] if schema.reading else DATED_CLOCK
             spelling = replace(self.spelling, remembered=remembered)
             kind = CategoryColumn if schema.kinds[j] == "nominal" else QuantityColumn
-            self.columns.append(kind(reader, place, schema, j, spelling))
-
-    def read(self, chunk: Chunk) -> Source:
-        names, columns = self._model.schema.names, self.columns
-        return Source(names, chunk.source.n_rows, len(columns), lambda j: columns[j].read(chunk))
+            self.columns[j] = kind(reader, place, schema, j, spelling)
 
     def warn_of_doubts(self, *, categories: bool = True) -> None:
-        for j in sorted(set(self._model.tree.feature.tolist())):
-            if j >= 0 and (categories or isinstance(self.columns[j], QuantityColumn)):
+        for j in sorted(self._model.tested_columns):
+            if categories or isinstance(self.columns[j], QuantityColumn):
                 self.columns[j].warn_of_doubts()
 
 
@@ -146,7 +117,7 @@ class CategoryColumn:
         self._reader, self._place = reader, place
         self._is_text = isinstance(reader, TextReader)
         self._categories = schema.categories[column]
-        self._codes = schema.codes[column]
+        self._codes, self._decimals = schema.codes[column], schema.widths is not None
         self._texts = tidy(map(str, self._categories))
         # Later entries win: a category that is the very text, and then a missing mark.
         self._meanings: dict[Any, Any] = dict(zip(self._texts, self._categories, strict=True))
@@ -158,7 +129,8 @@ class CategoryColumn:
         self._first_unseen: tuple[Any, int] | None = None
 
     def read(self, chunk: Chunk) -> Column:
-        cells, meanings = cells_of(self._reader, chunk, self._place), self._meanings
+        cells = cells_of(self._reader, chunk, self._place, decimals=self._decimals)
+        meanings = self._meanings
         values = list(map(meanings.get, cells.values))
         if others := list(filterfalse(meanings.__contains__, cells.values)):
             found = {value: self._convert(value) for value in others}

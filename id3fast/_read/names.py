@@ -49,9 +49,9 @@ class Names:
         return listing(self._names)
 
 
-def listing(names: Sequence[str]) -> str:
-    more = f" and {len(names) - 8:,} more" if len(names) > 8 else ""
-    return ", ".join(map(quoted, names[:8])) + more or "none"
+def listing(names: Sequence[str], most: int = 8) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(quoted, names[:most])) + more or "none"
 
 
 def _folded(name: str) -> str:

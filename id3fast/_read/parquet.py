@@ -28,8 +28,13 @@ class ParquetReader:
         self.label = label
         with self._reading():
             schema = pq.read_schema(file)
-            # Text then arrives as codes, and is never spelled out row by row.
-            flat = [field.name for field in schema if not pa.types.is_nested(field.type)]
+            # Text then arrives as codes, and is never spelled out row by row. A stored
+            # dictionary does anyway, and would lose its order if it were listed.
+            flat = [
+                field.name
+                for field in schema
+                if not (pa.types.is_nested(field.type) or pa.types.is_dictionary(field.type))
+            ]
             self._file = pq.ParquetFile(file, read_dictionary=flat, pre_buffer=False)
         check_names(schema.names)
         self.names = tuple(table_columns(schema))

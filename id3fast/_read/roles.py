@@ -35,13 +35,14 @@ class Roles:
     def categorical_names(self) -> list[str]:
         return [self.names[j] for j in self.features if j in self.categorical]
 
-    def no_class(self, label: str) -> InputError:
-        return InputError(
-            f"no row of {label} has a class in column {quoted(self.target_name)}; "
-            "choose another with " + keyword("target"),
-            column=self.target_name,
-            option="target",
-        )
+
+def no_class(label: str, column: str) -> InputError:
+    return InputError(
+        f"no row of {label} has a class in column {quoted(column)}; "
+        "choose another with " + keyword("target"),
+        column=column,
+        option="target",
+    )
 
 
 def assign_roles(
@@ -82,7 +83,7 @@ def assign_roles(
             option="drop",
         )
     kept.remove(target)
-    if (both := numeric & categorical) and options.categorical != ["all"]:
+    if both := numeric & as_typed:
         raise _named_twice("numeric", "categorical", names[min(both)])
     return Roles(names, target, kept, categorical - numeric, numeric, as_typed, weight)
 

@@ -92,6 +92,13 @@ def test_parquet_values_find_categories_learned_from_text(model):
     assert [row[-1] for row in rows_of(answers.out)] == PLAY
 
 
+def test_float32_cells_of_parquet_find_their_categories():
+    pd.DataFrame({"x": np.float32([0.1, 0.2]), "y": [*"pq"]}).to_parquet("table.parquet")
+    succeed("fit", "table.parquet", "--categorical", "x", "-o", "model.json")
+    answers = succeed("predict", "model.json", "table.parquet", "--keep", "x")
+    assert answers == (0, "x,prediction\n0.1,p\n0.2,q\n", "")
+
+
 def test_unseen_values_get_the_nodes_distribution_and_a_warning():
     model = saved({"soil": ["clay"] * 3 + ["loam"] * 2}, [*"pppqq"])
     answers = succeed("predict", model, write("soil\nloam\nLoam\npeat\n"), "--probabilities")
@@ -116,9 +123,9 @@ def test_categories_that_text_cannot_tell_apart():
 
 def test_a_bad_cell_is_named_and_leaves_the_old_output(model):
     Path("out.csv").write_text("old")
-    table = write(WEATHER + BODY * 1000 + "sunny,hot,85,FALSE,no\n")
+    table = write(WEATHER + BODY * 1000 + "sunny,85,wet,FALSE,no\n")
     message = fail("predict", model, table, "-o", "out.csv")
-    assert "line 14016, column 'temperature': 'hot' is not a number" in message
+    assert "line 14016, column 'humidity': 'wet' is not a number" in message
     assert Path("out.csv").read_text() == "old"
 
 

@@ -55,7 +55,17 @@ def test_what_why_refuses():
     assert (status, out) == (2, tree(NOMINAL))
     assert "--why 8: the last node is 7" in err
     assert "--why: needs a whole number" in fail("fit", NOMINAL, "--why", -1)
-    assert "--why doesn't apply to a folder" in fail("fit", ".", "--why")
+
+
+@pytest.mark.parametrize("algorithm", [["id3"], ["compact", "--max-leaves", 4]])
+def test_a_folder_gives_the_report_of_one_file(algorithm):
+    frame = pd.read_csv(write(WEATHER)).assign(w=[3, 1.5, 0, 2, 4, 1, 2] * 2)
+    frame.loc[3, "play"] = None
+    frame.to_parquet("whole.parquet")
+    frame.to_parquet("parts", partition_cols=["outlook"])
+    flags = ["--algorithm", *algorithm, "--weight", "w", "--categorical", "temperature", "--why"]
+    assert tree("parts", *flags) == tree("whole.parquet", *flags)
+    assert len(gains(tree("parts", *flags, 1))) == 4
 
 
 @pytest.mark.parametrize("option", ["node_numbers", "merge_leaves"])

@@ -247,7 +247,7 @@ def test_a_wrong_parameter_is_named(option, value):
     ("X", "message"),
     [
         ([["a"]], "X has 1 features, but ID3Classifier is expecting 2"),
-        ([{"soil": "a"}], "X lacks columns that training had: 'age'"),
+        ([{"soil": "a"}], "X lacks columns that the tree tests: 'age'"),
         ([["a", 1], ["a", "old"]], "'age' held numbers in training, but row 1 has 'old'"),
         ([["a", dt.date(2020, 1, 1)]], "'age' held numbers in training, but row 0"),
     ],

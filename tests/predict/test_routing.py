@@ -120,11 +120,9 @@ def test_only_categories_in_use_are_warned_of():
         model.predict(frame)
 
 
-def test_untested_column_must_be_there_but_is_not_read(backend):
+def test_an_untested_column_is_not_read(backend):
     model = ID3Classifier(backend=backend).fit({"a": [1, 2], "b": [5, 5]}, [0, 1])
     assert model.predict({"a": [1, 2], "b": ["p", []]}).tolist() == [0, 1]
-    with pytest.raises(InputError, match="lacks columns"):
-        model.predict({"a": [1, 2]})
     with pytest.raises(InputError, match="held numbers"):
         model.predict({"a": ["p", "q"], "b": [5, 5]})
 
