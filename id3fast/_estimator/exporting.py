@@ -1,6 +1,14 @@
 """The methods that write a fitted tree in a form that runs elsewhere."""
 
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .._base.errors import bad_option, require
 from .fitted import Fitted
+
+if TYPE_CHECKING:
+    import onnx
 
 
 class Exporting(Fitted):  # Exports are imported on use, to keep `import id3fast` quick.
@@ -15,3 +23,51 @@ class Exporting(Fitted):  # Exports are imported on use, to keep `import id3fast
         from .._export.sql.cases import to_sql
 
         return to_sql(self._model)
+
+    def to_python(self) -> str:
+        """The tree as Python source that needs only the standard library.
+
+        Returns
+        -------
+        str
+            A module that defines ``predict(row)``, which gives `predict`'s class for a dict with
+            the tested columns. A small tree is nested ``if`` statements, and a large one a table.
+
+        Examples
+        --------
+        >>> from id3fast import ID3Classifier
+        >>> model = ID3Classifier().fit({"soil": ["clay", "sand"]}, ["kale", "thyme"])
+        >>> module = {}
+        >>> exec(model.to_python(), module)
+        >>> module["predict"]({"soil": "sand"})
+        'thyme'
+        """
+        from .._export.python.source import to_python
+
+        return to_python(self._model)
+
+    def to_onnx(self, *, blend: bool = True) -> "onnx.ModelProto":
+        """The tree as an ONNX model. It needs the `onnx` extra.
+
+        Parameters
+        ----------
+        blend : bool, default=True
+            Whether C4.5 shares a row that misses a tested cell, as `predict` does. If not, such
+            a row gets NaN probabilities and a class that is none of `classes_`. ID3 and compact
+            trees share no rows.
+
+        Returns
+        -------
+        onnx.ModelProto
+            Each tested column is an input of shape (n_rows,), named as the column: doubles with
+            NaN for missing, or strings with "<missing>". Booleans are 0 and 1, and times are
+            microseconds, from 1970 for dates. A bare leaf takes the first column. The outputs
+            are the class, and then the probabilities, of shape (n_rows, n_classes).
+        """
+        if not isinstance(blend, bool | np.bool_):
+            raise bad_option("blend", "True or False", blend)
+        model = self._model
+        require("onnx", "onnx", "to_onnx")
+        from .._export.onnx.model import to_onnx
+
+        return to_onnx(model, blend=bool(blend))

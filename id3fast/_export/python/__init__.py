@@ -1,0 +1,1 @@
+"""The tree as Python source that needs only the standard library."""

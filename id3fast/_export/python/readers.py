@@ -1,0 +1,153 @@
+"""The part of the source that reads a row's cells as `_encoding` does.
+
+It imports neither NumPy nor pandas, and so knows their scalars by the names of their types.
+`reading_source` fills in each CONVERT.
+"""
+
+import datetime as dt
+from collections.abc import Iterable
+
+import numpy as np
+
+from ..._encoding.schema import Schema
+from ..._encoding.values import is_pandas_range
+
+_READ = '''\
+def _read(row):
+    """The tested cells, checked, with None for each missing one."""
+    cells = {}
+    for name, read in _COLUMNS.items():
+        if name not in row.keys():
+            raise ValueError(f"the row lacks the column {name!r}; give None for a missing cell")
+        cell = row[name]
+        is_missing = cell is None or type(cell).__name__ == "NAType" or cell != cell
+        cells[name] = None if is_missing else read(name, cell)
+    return cells'''
+
+_PLAIN = '''\
+def _plain(cell):
+    """A NumPy scalar, unless it is a time, as Python's own."""
+    if type(cell).__module__ != "numpy" or cell.dtype.kind not in "biuf":
+        return cell
+    return CONVERT'''
+_AS_DECIMAL = 'float(str(cell)) if cell.dtype.name in ("float16", "float32") else cell.item()'
+
+_NUMBER = """\
+def _number(name, cell):
+    cell = _plain(cell)
+    is_odd = isinstance(cell, complex) or type(cell).__name__ == "timedelta64"
+    if is_odd or not isinstance(cell, numbers.Number):
+        raise ValueError(f"column {name!r} needs a number, not {cell!r}")
+    return float(cell)"""
+
+_CATEGORY = """\
+def _category(name, cell):
+    try:
+        hash(cell)
+    except TypeError:
+        raise TypeError(f"column {name!r} has an unhashable {type(cell).__name__}") from None
+    return CONVERT(cell)"""
+
+_TEXT = """\
+def _text(name, cell):
+    if not isinstance(cell, str):
+        warnings.warn(f"column {name!r} held text in training, so any other cell is unseen")
+    return _category(name, cell)"""
+
+_NOT_TEXT = """\
+def _not_text(name, cell):
+    if isinstance(cell, str):
+        warnings.warn(f"column {name!r} held no text in training, so any text is unseen")
+    return _category(name, cell)"""
+
+_STANDARD = '''\
+def _standard(cell):
+    """A time, or a pandas interval or period, in the form in which the tree is written."""
+    kind = type(cell).__name__
+    if kind == "Interval":
+        return _standard(cell.left), _standard(cell.right), cell.closed
+    if kind == "Period":
+        return str(cell), cell.freqstr
+    if kind in ("datetime64", "timedelta64"):
+        is_fine = isinstance(cell.item(), int)
+        return (cell.astype(cell.dtype.kind + "8[us]") if is_fine else cell).item()
+    if isinstance(cell, datetime.datetime) and cell.tzinfo:
+        return cell.astimezone(datetime.timezone.utc)
+    return _plain(cell)'''
+
+_MICROSECONDS = """\
+def _microseconds(span):
+    if isinstance(span, datetime.timedelta):
+        whole = (span.days * 86400 + span.seconds) * 10**6 + span.microseconds
+        return whole + getattr(span, "nanoseconds", 0) / 1000
+    whole = span.astype(span.dtype.kind + "8[us]", casting="same_kind")
+    return int(whole.astype("i8")) + int((span - whole).astype("m8[as]").astype("i8")) / 10**12"""
+
+_DATETIME = '''\
+def _datetime(name, cell):
+    """Microseconds from 1970."""
+    if type(cell).__name__ == "datetime64":
+        return _microseconds(cell)
+    if not isinstance(cell, datetime.date) or getattr(cell, "tzinfo", None):
+        raise ValueError(f"column {name!r} needs a date or a time with no zone, not {cell!r}")
+    epoch = datetime.datetime(1970, 1, 1)
+    return _microseconds(cell - (epoch if isinstance(cell, datetime.datetime) else epoch.date()))'''
+
+_UTC_DATETIME = '''\
+def _utc_datetime(name, cell):
+    """Microseconds from 1970."""
+    if not isinstance(cell, datetime.datetime) or not cell.tzinfo:
+        raise ValueError(f"column {name!r} needs a time with a zone, not {cell!r}")
+    return _microseconds(cell - datetime.datetime(1970, 1, 1, tzinfo=datetime.timezone.utc))'''
+
+_DURATION = """\
+def _duration(name, cell):
+    if not isinstance(cell, datetime.timedelta) and type(cell).__name__ != "timedelta64":
+        raise ValueError(f"column {name!r} needs a duration, not {cell!r}")
+    return _microseconds(cell)"""
+
+
+# Each function's source, the functions that it calls, and the modules that it uses
+_FUNCTIONS = {
+    "_text": (_TEXT, ["_category"], ["warnings"]),
+    "_not_text": (_NOT_TEXT, ["_category"], ["warnings"]),
+    "_category": (_CATEGORY, ["_plain"], []),
+    "_number": (_NUMBER, ["_plain"], ["numbers"]),
+    "_datetime": (_DATETIME, ["_microseconds"], []),
+    "_utc_datetime": (_UTC_DATETIME, ["_microseconds"], []),
+    "_duration": (_DURATION, ["_microseconds"], []),
+    "_microseconds": (_MICROSECONDS, [], ["datetime"]),
+    "_standard": (_STANDARD, ["_plain"], ["datetime"]),
+    "_plain": (_PLAIN, [], []),
+}
+_TIMES = (dt.date, dt.timedelta, np.datetime64, np.timedelta64)
+
+
+def reading_source(schema: Schema, columns: Iterable[int]) -> tuple[list[str], set[str]]:
+    """The definitions that `_read(row)` takes for those columns, and the modules that they use."""
+    readers = {column: _reader(schema, column) for column in columns}
+    needed, parts, modules = set(readers.values()), [_READ], set()
+    values = (value for column in readers for value in schema.categories[column])
+    if any(isinstance(value, _TIMES) or is_pandas_range(value) for value in values):
+        needed.add("_standard")
+    conversions = {
+        "_category": "_standard" if "_standard" in needed else "_plain",
+        # A model of format version 1 takes a float32 for its exact value.
+        "_plain": "cell.item()" if schema.widths is None else _AS_DECIMAL,
+    }
+    for name, (source, calls, uses) in _FUNCTIONS.items():  # Callers come first.
+        if name in needed:
+            parts.append(source.replace("CONVERT", conversions.get(name, "")))
+            needed.update(calls)
+            modules.update(uses)
+    lines = (f"    {str.__repr__(schema.name(j))}: {reader},\n" for j, reader in readers.items())
+    return [*parts, f"_COLUMNS = {{\n{''.join(lines)}}}"], modules
+
+
+def _reader(schema: Schema, column: int) -> str:
+    if (kind := schema.kinds[column]) != "nominal":
+        return "_datetime" if kind == "date" else f"_{kind}"
+    are_text = {isinstance(value, str) for value in schema.categories[column]}
+    if len(are_text) != 1:
+        return "_category"
+    return "_text" if True in are_text else "_not_text"
