@@ -11,6 +11,10 @@ from .chunks import Reader, TextReader, tidy
 from .names import Names, listing
 from .notations import resembles_number
 
+_IF_NO_HEADER = (
+    ". If those are no names, use " + keyword("skip_rows") + " or " + keyword("header", False)
+)
+
 
 def is_matched_by_name(reader: Reader, model: Model) -> bool:
     has_names = not isinstance(reader, TextReader) or reader.has_header
@@ -58,10 +62,12 @@ def _by_name(reader: Reader, model: Model, dropped: Collection[int]) -> dict[int
 def _check_enough(reader: Reader, model: Model, found: dict[int, int]) -> None:
     """For a file that lacks some of the model's names, and so gives less proof of having any."""
     schema, names = model.schema, Names(reader.names)
+    guessed = isinstance(reader, TextReader) and reader.guessed_header
     if absent := [schema.name(j) for j in sorted(model.tested_columns.difference(found))]:
         raise InputError(
             f"{reader.label} lacks columns that the model needs: "
-            f"{listing(absent, MOST_LISTED)}; it has {names}",
+            f"{listing(absent, MOST_LISTED)}; it has {names}"
+            + (_IF_NO_HEADER if guessed and not found else ""),
             column=absent[0],
         )
     if found and reader.names == tuple(map(str, range(len(reader.names)))):
@@ -69,7 +75,7 @@ def _check_enough(reader: Reader, model: Model, found: dict[int, int]) -> None:
             f"{reader.label} has the names {names}, which may be mere positions, so it needs "
             f"all {len(schema)} columns of the model"
         )
-    if isinstance(reader, TextReader) and reader.guessed_header:
+    if guessed:
         matched = [reader.names[place] for place in found.values()]
         if all(resembles_number(one) or any(one in at for at in schema.codes) for one in matched):
             raise InputError(

@@ -81,6 +81,9 @@ def test_the_class_does_not_stand_in_for_a_tested_column():
 def test_one_tested_column_keeps_its_decimal_commas():
     succeed("fit", write("note;amount;y\nu;1,25;p\nu;1,75;q\n"), "-o", "m")
     assert answers(write("amount\n1,4\n1,6\nNA\n")) == "pqp"
+    titled = write("Sales\namount\n1,4\n")
+    assert "it has 'Sales'. If those are no names, use --skip-rows" in fail("predict", "m", titled)
+    assert answers(titled, "--skip-rows", 1) == "p"
 
 
 def test_by_name_untested_cells_are_not_read():
