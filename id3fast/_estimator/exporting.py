@@ -1,6 +1,6 @@
 """The methods that write a fitted tree in a form that runs elsewhere."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,17 +12,48 @@ if TYPE_CHECKING:
 
 
 class Exporting(Fitted):  # Exports are imported on use, to keep `import id3fast` quick.
-    def to_sql(self) -> str:
-        """The tree as SQL, for SQLite and DuckDB.
+    def to_sql(
+        self,
+        *,
+        dialect: str | None = None,
+        output: str | tuple[str, Any] = "class",
+        blend: bool = True,
+    ) -> str:
+        """The tree as one SQL expression, over columns named and typed as in training.
+
+        Parameters
+        ----------
+        dialect : {"sqlite", "duckdb", "postgresql", "mysql", "spark"}, optional
+            The engine; "mysql" serves MariaDB too. With none, the text suits only SQLite and
+            DuckDB, and gives wrong answers on MySQL and Spark.
+        output : "class", "leaf" or ("probability", label), default "class"
+            What `predict` gives, what `apply` gives, or one column of `predict_proba`.
+        blend : bool, default True
+            C4.5 shares a row that misses a tested value among the branches. If False, the
+            expression is a plain ``CASE``, which is NULL for such a row.
 
         Returns
         -------
         str
-            One expression that gives `predict`'s class, over columns named as in training.
-        """
-        from .._export.sql.cases import to_sql
 
-        return to_sql(self._model)
+        Raises
+        ------
+        InputError
+            If the engine can't hold one of the tree's names or values, or the blend is too large.
+
+        Examples
+        --------
+        >>> from id3fast import ID3Classifier
+        >>> model = ID3Classifier().fit({"soil": ["clay", "sand"]}, ["kale", "thyme"])
+        >>> print(model.to_sql(dialect="spark"))
+        CASE
+          WHEN `soil` = 'sand' THEN 'thyme'
+          ELSE 'kale'
+        END
+        """
+        from .._export.sql.expression import to_sql
+
+        return to_sql(self._model, dialect, output, blend)
 
     def to_python(self) -> str:
         """The tree as Python source that needs only the standard library.
@@ -51,7 +82,7 @@ class Exporting(Fitted):  # Exports are imported on use, to keep `import id3fast
 
         Parameters
         ----------
-        blend : bool, default=True
+        blend : bool, default True
             Whether C4.5 shares a row that misses a tested cell, as `predict` does. If not, such
             a row gets NaN probabilities and a class that is none of `classes_`. ID3 and compact
             trees share no rows.

@@ -14,7 +14,7 @@ from awkward import DOUBLES, KINDS, NAMES, TEXTS, awkward_compact, awkward_table
 from helpers import MIXED_TABLES, NOMINAL_TABLES, fit_quietly, public_table, random_table, take
 
 from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier
-from id3fast._export.sql.literals import double
+from id3fast._export.sql.literals import double_for_sqlite as double
 
 pytestmark = pytest.mark.filterwarnings("ignore:none of the values")
 

@@ -1,156 +1,181 @@
-"""C4.5's sharing of a row among branches, as a SQL subquery.
+"""C4.5's sharing of a row among branches, as arithmetic.
 
-Arithmetic would repeat the tree for each class and nest as deeply as it does. So the tree goes
-into two tables of constants, and a recursive query walks them.
+Give each node a value, such as its share of one class. A row's blend of them at a test is
+
+    CASE <the value where the row ends here> END
+    + CASE <how much of it goes on to a child that has a test> END * (<the blend there>)
+    + ...
+
+Engines limit nesting, so near the root of a deep tree the products are multiplied out.
 """
 
-from collections.abc import Iterable
+import functools
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
-from ..._base.types import CLASS_TIE
-from ..._model.decision import Decision
+from ..._base.errors import InputError, Subject
+from ..._base.phrases import Phrase, keyword
+from ..._base.types import CLASS_TIE, Floats
 from ..._model.model import Model
-from .columns import SqlColumn
-from .literals import near_double
+from ..._model.node_tests import NodeTest
+from .columns import SqlColumn, own_prefix
+from .dialects import Dialect
+from .literals import refusal
+from .shares import Shares
 
-# A cell becomes a whole number, its bin, and a branch takes a range of bins.
-# A part of the row that finds no branch at a node, as at a leaf, ends as that node negated.
-# Node 1 stands above the root, so the tree's own numbers go up by 2.
-_QUERY = """\
-  WITH RECURSIVE
-  {_}branches ({_}parent, {_}child, {_}low, {_}high, {_}share, {_}column) AS (VALUES
-    {branches}),
-  {_}mixes ({_}end, {_}class, {_}fraction) AS (VALUES
-    {mixes}),
-  {_}walk ({_}node, {_}part, {_}bin) AS (
-    SELECT 1, CAST(1 AS DOUBLE PRECISION), 0
-    WHERE CASE
-      {any_missing}
-    END = 1
-    UNION ALL
-    SELECT
-      COALESCE({_}child, -{_}node),
-      {_}part * CASE WHEN {_}bin IS NULL THEN {_}share ELSE 1 END,
-      CASE {_}column
-        {bins}
-        ELSE 0
-      END
-    FROM {_}walk LEFT JOIN {_}branches
-      ON {_}parent = {_}node AND COALESCE({_}bin, {_}low) BETWEEN {_}low AND {_}high
-    WHERE {_}node > 0)
-{choice}"""
-_LIKELIEST = """\
-  SELECT CASE MIN({_}class)
-    {labels}
-  END
-  FROM (
-    SELECT {_}class, SUM({_}part * {_}fraction) AS {_}sum,
-      MAX(SUM({_}part * {_}fraction)) OVER () AS {_}best
-    FROM {_}walk JOIN {_}mixes ON {_}end = {_}node
-    GROUP BY {_}class) AS {_}sums
-  WHERE {_}sum >= {_}best - {tie}"""
-# Every class is a guess, since the cheapest may be one that none of the row's leaves has seen.
-_CHEAPEST = """\
-  , {_}guesses ({_}guess) AS (VALUES {guesses}),
-  {_}risks AS (
-    SELECT {_}guess, SUM({_}part * {_}fraction * CASE
-      {costs}
-      WHEN {_}class = {_}guess THEN 0e0
-      ELSE 1e0
-    END) AS {_}risk
-    FROM {_}walk JOIN {_}mixes ON {_}end = {_}node CROSS JOIN {_}guesses
-    GROUP BY {_}guess)
-  SELECT CASE MIN({_}guess)
-    {labels}
-  END
-  FROM (SELECT {_}guess, {_}risk, MIN({_}risk) OVER () AS {_}least FROM {_}risks) AS {_}sums
-  WHERE {_}risk <= {_}least + {tie}"""
-_ROOT = 2
+_MOST_CHARACTERS = 4_000_000
+_MOST_DEPTH = 100
+# Before 3.46, SQLite's parser overflows at some 18 levels, and the query around needs room too.
+_MOST_NESTED = 5
+_MOST_ADDED = 16  # in a row. Parsers recurse once for each.
+
+_Lines = list[str]  # Users' text may hold a line break, so indenting goes by these.
 
 
-def blend(model: Model, columns: dict[int, SqlColumn], labels: list[str]) -> str:
-    """A query for the class of a row that misses some tested value; NULL for any other row."""
-    cuts = _cuts(model, columns)
-    bins = (f"WHEN {j} THEN {_bin(column, cuts[j])}" for j, column in columns.items())
-    prefix = _prefix(columns.values())
-    return _QUERY.format(
-        _=prefix,
-        branches=",\n    ".join(_branches(model, cuts)),
-        mixes=",\n    ".join(_mixes(model)),
-        any_missing="\n      ".join(f"WHEN {c.missing} THEN 1" for c in columns.values()),
-        bins="\n        ".join(bins),
-        choice=_choice(model.tree._decision, labels, prefix),
-    )
+class _Terms(NamedTuple):
+    """To be added up."""
+
+    terms: list[_Lines]
+    nesting: int  # the most parentheses around any part
 
 
-def _choice(decision: Decision, labels: list[str], prefix: str) -> str:
-    """The end of the query, which repeats `choose_labels` and its rule for ties."""
-    named = "\n    ".join(f"WHEN {k} THEN {label}" for k, label in enumerate(labels))
-    if decision.costs is None:
-        return _LIKELIEST.format(_=prefix, labels=named, tie=near_double(CLASS_TIE))
-    costs = (
-        f"WHEN {prefix}class = {actual} AND {prefix}guess = {guess} THEN {near_double(float(cost))}"
-        for actual, guess, cost in decision.costs
-    )
-    return _CHEAPEST.format(
-        _=prefix,
-        guesses=", ".join(f"({k})" for k in range(len(labels))),
-        costs="\n      ".join(costs),
-        labels=named,
-        tie=near_double(CLASS_TIE * float(decision.cost_matrix(len(labels)).max())),
-    )
+class Blend:
+    def __init__(self, model: Model, columns: dict[int, SqlColumn], dialect: Dialect) -> None:
+        if model.tree.max_depth > _MOST_DEPTH:
+            raise _too_large(f"is more than {_MOST_DEPTH} tests deep")
+        self._tree, self._columns, self._dialect = model.tree, columns, dialect
+        self._test_at = functools.cache(model.tests.at)
+        self._shares, self._n_characters = Shares(model.tree), 0
 
+    def probability(self, label: int) -> str:
+        return f"CAST(\n{self._sum(self._shares.of_class(label))}\nAS {self._dialect.double_type})"
 
-def _prefix(columns: Iterable[SqlColumn]) -> str:
-    """What starts the query's own names, so that they hide no column."""
-    longest = max(len(column.name[1:]) - len(column.name[1:].lstrip("_")) for column in columns)
-    return "_" * (longest + 1)
+    def label(self, labels: list[str]) -> str:
+        """The class, by the rule of `choose_labels`. `labels` are the classes as SQL."""
+        if len(labels) == 2:
+            return self._one_of_two(*labels)
+        scores = [
+            f"/* score {place} */\n{self._sum(merits)}"
+            for place, merits in enumerate(self._merits(), 1)
+        ]
+        tie, prefix = self._dialect.double(CLASS_TIE), own_prefix(self._columns.values())
+        arms = "".join(f"  WHEN {place} THEN {label}\n" for place, label in enumerate(labels, 1))
+        return f"CASE {self._dialect.first_of_best(scores, tie, prefix)}\n{arms}END"
 
+    def _one_of_two(self, first: str, second: str) -> str:
+        """The second's lead in expected cost is linear in its probability, so a bound decides."""
+        costs = self._tree._decision.cost_matrix(2)
+        lead_at_0, lead_at_1 = ((costs[:, 0] - costs[:, 1]) / costs.max()).tolist()
+        if (slope := lead_at_1 - lead_at_0) == 0:
+            return second if lead_at_0 > CLASS_TIE else first
+        bound = f"{'>' if slope > 0 else '<'} {self._number((CLASS_TIE - lead_at_0) / slope)}"
+        probability = self._sum(self._shares.of_class(1))
+        return f"CASE WHEN\n{probability}\n  {bound} THEN {second}\n  ELSE {first}\nEND"
 
-def _cuts(model: Model, columns: Iterable[int]) -> dict[int, dict[float, int]]:
-    """For each column, the bin of each code that has a branch, or of each threshold."""
-    found: dict[int, set[float]] = {column: set() for column in columns}
-    for column, branch in map(model.tests.leading_to, range(1, model.tree.n_nodes)):
-        found[column].update(
-            branch.codes, (one for one in branch.interval or () if one is not None)
+    def _merits(self) -> Iterator[Floats]:
+        """For each class, by node: its share, or with costs its expected cost negated."""
+        decision, n_classes = self._tree._decision, self._tree.n_classes
+        if decision.costs is None:
+            return map(self._shares.of_class, range(n_classes))
+        costs = decision.cost_matrix(n_classes)
+        return map(self._shares.weighted, -costs.T / costs.max())
+
+    def _sum(self, values: Floats) -> str:
+        """The blend of values by node."""
+        terms = self._terms(0, values, self._above(np.flatnonzero(values).tolist()))
+        return "\n".join(_indented(_added(terms).terms[0]))
+
+    def _above(self, nodes: Iterable[int]) -> set[int]:
+        """Those nodes and their ancestors."""
+        found: set[int] = set()
+        for node in nodes:
+            while node >= 0 and node not in found:
+                found.add(node)
+                node = self._tree.parent.item(node)
+        return found
+
+    def _terms(self, node: int, values: Floats, wanted: set[int]) -> _Terms:
+        """The blend at a test. Only the `wanted` nodes have any value at or below them."""
+        tree, test = self._tree, self._test_at(node)
+        children = tree.children(node)
+        weights = tree.weight[children.start : children.stop]
+        parts = dict(zip(children, (weights / weights.sum()).tolist(), strict=True))
+        onward = [child for child in children if tree.feature.item(child) >= 0]
+        ends = {child: values.item(child) for child in children} | dict.fromkeys(onward, 0.0)
+        if_missing = sum(parts[child] * value for child, value in ends.items())
+        here = self._case(test, if_missing, ends, otherwise=values.item(node))
+        terms, nesting = [[self._counted(here)]] if here != "0" else [], 0
+        for child in (child for child in onward if child in wanted):
+            part = self._case(test, parts[child], {child: 1.0}, otherwise=0.0)
+            below = self._terms(child, values, wanted)
+            if len(below.terms) > 1 and (added := _added(below)).nesting < _MOST_NESTED:
+                terms.append([f"{self._counted(part)} * (", *_indented(added.terms[0]), ")"])
+                nesting = max(nesting, added.nesting + 1)
+            else:
+                terms += [[f"{self._counted(part)} *", *term] for term in below.terms]
+                nesting = max(nesting, below.nesting)
+        return _Terms(terms, nesting)
+
+    def _case(
+        self, test: NodeTest, if_missing: float, by_child: Mapping[int, float], *, otherwise: float
+    ) -> str:
+        """A number by the row's cell. `otherwise` is for a cell that leads to none of these."""
+        column, arms = self._columns[test.column], []
+        groups: dict[float, list[int]] = {}
+        for branch in test.branches:
+            value = by_child.get(branch.child, otherwise)
+            if branch.interval is None:
+                if branch.codes and value != otherwise:
+                    groups.setdefault(value, []).extend(branch.codes)
+            elif branch.interval.up_to is not None:
+                arms.append((column.bound("<=", branch.interval.up_to), value))
+            else:  # the last branch, which takes all that is left
+                if not arms and branch.interval.above is not None:
+                    arms.append((column.bound("<=", branch.interval.above), otherwise))
+                otherwise = value
+        arms += [(column.is_one_of(codes), value) for value, codes in groups.items()]
+        if if_missing == otherwise and all(value == otherwise for _, value in arms):
+            return self._number(otherwise)
+        whens = "".join(
+            f" WHEN {condition} THEN {self._number(value)}"
+            for condition, value in [(column.missing, if_missing), *arms]
         )
-    return {j: {cut: at for at, cut in enumerate(sorted(cuts))} for j, cuts in found.items()}
+        return f"CASE{whens} ELSE {self._number(otherwise)} END"
+
+    def _number(self, value: float) -> str:
+        return str(int(value)) if value in (0, 1) else self._dialect.double(value)
+
+    def _counted(self, text: str) -> str:
+        self._n_characters += len(text)
+        if self._n_characters > _MOST_CHARACTERS:
+            raise _too_large(f"would take more than {_MOST_CHARACTERS:,} characters")
+        return text
 
 
-def _bin(column: SqlColumn, cuts: dict[float, int]) -> str:
-    lines = [f"WHEN {column.missing} THEN NULL"]
-    for cut, at in cuts.items():
-        test = column.is_one_of([int(cut)]) if column.kind == "nominal" else column.bound("<=", cut)
-        lines.append(f"WHEN {test} THEN {at}")
-    return "\n          ".join(["CASE", *lines, f"ELSE {len(cuts)} END"])
+def _added(addends: _Terms) -> _Terms:
+    """As one term, with no parentheses around it."""
+    terms, nesting = addends
+    while len(terms) > _MOST_ADDED:
+        runs = (terms[at : at + _MOST_ADDED] for at in range(0, len(terms), _MOST_ADDED))
+        terms, nesting = [["(", *_indented(_joined(run)), ")"] for run in runs], nesting + 1
+    return _Terms([_joined(terms)], nesting)
 
 
-def _branches(model: Model, cuts: dict[int, dict[float, int]]) -> Iterable[str]:
-    tree, features = model.tree, model.tree.feature.tolist()
-    totals = np.bincount(tree.parent[1:], tree.weight[1:])
-    yield f"({_ROOT - 1}, {_ROOT}, 0, 0, 1e0, {features[0]})"
-    for node, parent in enumerate(tree.parent[1:].tolist(), 1):
-        column, branch = model.tests.leading_to(node)
-        bins = cuts[column]
-        if branch.interval:
-            above, up_to = branch.interval
-            low = 0 if above is None else bins[above] + 1
-            high = len(bins) if up_to is None else bins[up_to]
-        else:
-            [code] = branch.codes or [None]  # Sharing goes with one branch a value.
-            low = high = -1 if code is None else bins[code]
-        share = near_double(float(tree.weight[node] / totals[parent]))
-        yield f"({parent + _ROOT}, {node + _ROOT}, {low}, {high}, {share}, {features[node]})"
+def _joined(terms: list[_Lines]) -> _Lines:
+    first, *others = terms or [["0"]]
+    return first + [line for top, *rest in others for line in (f"+ {top}", *rest)]
 
 
-def _mixes(model: Model) -> Iterable[str]:
-    """The classes of each node where a part can end: a leaf, or a test with no branch for it."""
-    tree = model.tree
-    can_end = np.array([kind == "nominal" for kind in model.schema.kinds])[tree.feature]
-    can_end |= np.diff(tree.child_start) < 2
-    nodes = np.repeat(np.arange(tree.n_nodes), np.diff(tree.class_start))
-    fractions = tree.class_weight / tree.weight[nodes]
-    entries = (one[can_end[nodes]].tolist() for one in (nodes, tree.class_index, fractions))
-    for node, label, fraction in zip(*entries, strict=True):
-        yield f"({-node - _ROOT}, {label}, {near_double(fraction)})"
+def _indented(lines: _Lines) -> _Lines:
+    return [f"  {line}" for line in lines]
+
+
+def _too_large(fault: str) -> InputError:
+    forms = Phrase("to_python() and to_onnx()", "--format python and --format onnx")
+    return refusal(
+        Subject(argument="this tree's blend of branches"),
+        f"it {fault}. " + keyword("blend", False) + " gives NULL for the rows that need it, and "
+        + forms + " answer them too; or prune the tree",
+    )  # fmt: skip

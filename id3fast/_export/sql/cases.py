@@ -1,21 +1,16 @@
-"""The tree as one SQL expression."""
+"""The CASE that follows a row's one path down the tree."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..._base.errors import Subject
 from ..._model.model import Model
 from ..._model.node_tests import Branch, NodeTest
-from .blend import blend
-from .columns import SqlColumn, tested_columns
-from .literals import family, literal, sql_value
+from .columns import SqlColumn
 
 # Before 3.46, SQLite's parser overflows at 16 levels of CASE. The query around needs room too.
 _MOST_NESTED = 8
 
-_CLASSES = Subject(argument="the classes")
-
-_Result = str | int  # a class as SQL, or a node that has a test
+_Result = str | int  # an answer as SQL, or a node that has a test
 
 
 class _Arm(NamedTuple):
@@ -23,30 +18,28 @@ class _Arm(NamedTuple):
     result: _Result
 
 
-def to_sql(model: Model) -> str:
-    classes = list(map(sql_value, model.class_values))
-    of_family = family(classes, _CLASSES)
-    labels = [literal(value, of_family, _CLASSES) for value in classes]
-    columns = tested_columns(model)
-    cases = _Cases(model, columns, labels).expression()
-    if not (model.shares_missing and columns):
-        return cases
-    return f"COALESCE({cases}, (\n{blend(model, columns, labels)}\n))"
+def plain_case(
+    model: Model, columns: dict[int, SqlColumn], results: list[str], *, null_if_shared: bool = True
+) -> str:
+    """`results` has, for each node, the SQL for a row whose path ends there."""
+    return _Cases(model, columns, results, null_if_shared).expression()
 
 
 class _Cases:
-    """Writes the CASE that follows one path. It gives NULL where C4.5 would share the row.
+    """The CASEs nest as the tree does where that is shallow.
 
-    The CASEs nest as the tree does where that is shallow. In a deeper tree, a CASE rules out a
-    node's other branches and goes straight on with the tests of its largest. So only a subtree
-    of at most half the size nests, and at the limit it joins its parent's CASE under an AND.
+    In a deeper tree, a CASE rules out a node's other branches and goes straight on with the tests
+    of its largest. So only a subtree of at most half the size nests, and at the limit it joins
+    its parent's CASE under an AND.
     """
 
-    def __init__(self, model: Model, columns: dict[int, SqlColumn], labels: list[str]) -> None:
+    def __init__(
+        self, model: Model, columns: dict[int, SqlColumn], answers: list[str], null_if_shared: bool
+    ) -> None:
         self.model, self.columns = model, columns
+        self.answers, self.null_if_shared = answers, null_if_shared
         tree = model.tree
         self.features = tree.feature.tolist()
-        self.labels = [labels[label] for label in tree.label.tolist()]
         self.sizes, self.heights = [1] * tree.n_nodes, [0] * tree.n_nodes
         for node, parent in reversed(list(enumerate(tree.parent.tolist()))[1:]):
             self.sizes[parent] += self.sizes[node]
@@ -56,7 +49,7 @@ class _Cases:
         return self._case(self._result(0), 0, frozenset())
 
     def _result(self, node: int) -> _Result:
-        return node if self.features[node] >= 0 else self.labels[node]
+        return node if self.features[node] >= 0 else self.answers[node]
 
     def _case(self, start: _Result, level: int, known: frozenset[int]) -> str:
         """`level` counts the CASEs around this one; `known` columns can't be missing here."""
@@ -101,9 +94,9 @@ class _Cases:
 
     def _if_missing(self, node: int, test: NodeTest) -> _Result:
         if test.shares_missing:
-            return "NULL"
+            return "NULL" if self.null_if_shared else self.answers[node]
         branch = test.branch_for(None)
-        return self.labels[node] if branch is None else self._result(branch.child)
+        return self.answers[node] if branch is None else self._result(branch.child)
 
     def _binary_arms(self, test: NodeTest, onward: int | None, known: frozenset[int]) -> list[_Arm]:
         """An arm for each side, so that no subtree is written twice. The last is any `onward`."""
@@ -121,7 +114,7 @@ class _Cases:
     ) -> list[_Arm]:
         """Arms that cover every cell. The last has no condition, and leads to any `onward`."""
         column, if_missing = self.columns[test.column], self._if_missing(node, test)
-        below: _Result = self.labels[node]
+        below: _Result = self.answers[node]
         above, threshold = below, None  # With no threshold, `above` takes every known cell.
         for branch in test.branches:
             if branch.interval and branch.interval.up_to is not None:
@@ -130,14 +123,14 @@ class _Cases:
                 above, threshold = self._result(branch.child), branch.interval.above
         left = [] if threshold is None else [_Arm(column.bound("<=", threshold), below)]
         if if_missing == onward:
-            return [*left, _Arm(f"NOT {column.missing}", above), _Arm("", if_missing)]
+            return [*left, _Arm(column.known, above), _Arm("", if_missing)]
         first = [] if test.column in known else [_Arm(column.missing, if_missing)]
         if threshold is not None and below == onward:
             return [*first, _Arm(column.bound(">", threshold), above), _Arm("", below)]
         return [*first, *left, _Arm("", above)]
 
     def _nominal_arms(self, node: int, test: NodeTest, onward: int | None) -> list[_Arm]:
-        column, rest = self.columns[test.column], self.labels[node]
+        column, rest = self.columns[test.column], self.answers[node]
         if_missing = self._if_missing(node, test)
         codes: dict[_Result, list[int]] = {}
         for branch in test.branches:
@@ -145,7 +138,7 @@ class _Cases:
                 codes.setdefault(result, []).extend(branch.codes)
         arms = [_Arm(column.is_one_of(group), result) for result, group in codes.items()]
         if if_missing == onward:
-            return [*arms, _Arm(f"NOT {column.missing}", rest), _Arm("", if_missing)]
+            return [*arms, _Arm(column.known, rest), _Arm("", if_missing)]
         missing = _Arm(column.missing, if_missing)
         if onward is None or self.features[onward] < 0:
             return [*([] if if_missing == rest else [missing]), *arms, _Arm("", rest)]
@@ -163,10 +156,10 @@ def _side(column: SqlColumn, side: Branch, *, can_be_missing: bool) -> str:
     elif side.codes:
         test = (column.is_none_of if side.is_complement else column.is_one_of)(side.codes)
     else:
-        return column.missing if side.takes_missing else f"NOT {column.missing}"
+        return column.missing if side.takes_missing else column.known
     if not can_be_missing:
         return test
     if side.takes_missing:
-        return f"({test} OR {column.missing})"
+        return column.or_missing(test)
     may_pass = above is not None or side.is_complement
-    return f"{test} AND NOT {column.missing}" if may_pass else test
+    return f"{test} AND {column.known}" if may_pass else test

@@ -1,4 +1,4 @@
-"""Names and values as SQL that SQLite and DuckDB both read exactly."""
+"""Which values SQL can hold, and the spellings of doubles that several dialects share."""
 
 import datetime as dt
 import math
@@ -10,22 +10,15 @@ from typing import Any
 import numpy as np
 
 from ..._base.errors import InputError, Subject
+from ..._base.phrases import Phrase
 from ..._encoding.values import is_pandas_range
 
 _STEP_BITS = 62  # the largest power of two that is an integer literal everywhere
 _EXACT_POWERS_OF_TEN = 22  # as doubles
-_WIDEST_INTEGER = 2**127  # DuckDB's
 
 
-def refusal(subject: Subject, reason: str) -> InputError:
-    return subject.error(f"can't be written in SQL: {reason}")
-
-
-def identifier(name: str) -> str:
-    if not name or "\0" in name or not _is_unicode(name):
-        reason = "its name is empty, or has a NUL or a lone surrogate; rename it"
-        raise refusal(Subject(name), reason)
-    return '"' + name.replace('"', '""') + '"'
+def refusal(subject: Subject, reason: str | Phrase) -> InputError:
+    return subject.error("can't be written in SQL: " + reason)
 
 
 def family(values: Collection[Any], subject: Subject) -> type:
@@ -50,27 +43,6 @@ def _family(kind: type, subject: Subject) -> type:
     raise refusal(subject, f"it holds values of type {kind.__name__}; convert them to text")
 
 
-def literal(value: Any, of_family: type, subject: Subject) -> str:
-    if of_family is bool:
-        # SQLite would take a bare TRUE for a column of that name.
-        return f"CAST({int(value)} AS BOOLEAN)"
-    if isinstance(value, str):
-        if "\0" in value or not _is_unicode(value):
-            raise refusal(subject, f"{value!r} has a NUL or a lone surrogate")
-        return "'" + value.replace("'", "''") + "'"
-    if isinstance(value, dt.timedelta):
-        return f"INTERVAL '{value // dt.timedelta(microseconds=1)} microseconds'"
-    if isinstance(value, dt.date | dt.time):
-        return f"'{value}'"  # Untyped, since SQLite keeps times as text.
-    if isinstance(value, Decimal) and value.is_finite():
-        return f"{value:f}"
-    if not isinstance(value, int):
-        return double(float(value))
-    if abs(value) >= _WIDEST_INTEGER:
-        raise refusal(subject, "it holds an integer of more than 127 bits; convert it to text")
-    return str(int(value))
-
-
 def sql_value(value: Any) -> Any:
     """A NumPy date or duration as Python's own, an interval or period as its text."""
     if is_pandas_range(value):
@@ -82,18 +54,26 @@ def sql_value(value: Any) -> Any:
     return value
 
 
-def near_double(number: float) -> str:
-    """Right to within the last bit. The exponent keeps DuckDB from reading a DECIMAL."""
+def is_unicode(text: str) -> bool:
+    return text.isascii() or not any("\ud800" <= char <= "\udfff" for char in text)
+
+
+def single_quoted(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def with_exponent(number: float) -> str:
+    """The shortest decimal. The exponent keeps an engine from reading a DECIMAL."""
     text = repr(number).removesuffix(".0")
     return text if "e" in text else f"{text}e0"
 
 
-def double(number: float) -> str:
+def double_for_sqlite(number: float) -> str:
     """Exactly this double, though SQLite misreads some decimals, such as many tiny ones."""
     if math.isinf(number):
         return "9e999" if number > 0 else "-9e999"
     if _reads_safely(number):
-        return near_double(number)
+        return with_exponent(number)
     # Scaling by powers of two never rounds.
     numerator, denominator = number.as_integer_ratio()
     zeros = (numerator & -numerator).bit_length() - 1
@@ -111,7 +91,3 @@ def _reads_safely(number: float) -> bool:
         return False
     gap = abs(number) - math.nextafter(abs(number), 0)
     return abs(Fraction(decimal) - Fraction(number)) <= 0.49 * gap
-
-
-def _is_unicode(text: str) -> bool:
-    return text.isascii() or not any("\ud800" <= char <= "\udfff" for char in text)

@@ -1,0 +1,183 @@
+"""Names, values and conditions in standard SQL."""
+
+import datetime as dt
+import math
+import sys
+from collections.abc import Sequence
+from decimal import Decimal
+from itertools import groupby
+from typing import Any
+
+from ...._base.errors import Subject
+from ...._base.words import number_text, printable
+from ...._encoding.schema import Kind
+from ..literals import family, is_unicode, refusal, single_quoted, with_exponent
+
+_MICROSECOND = dt.timedelta(microseconds=1)
+
+
+class Unwritable(Exception):
+    """Says why the engine can't hold a value. `Dialect.literal` adds whose value it is."""
+
+
+class Dialect:
+    quote = '"'
+    double_type = "DOUBLE PRECISION"
+    character_function = "CHR"
+    integer_bits = 126  # 38 digits
+    ignored_in_names = "in case"
+    hex_for_nuls = False  # whether a column with a NUL in some value is compared by its bytes
+
+    def identifier(self, name: str) -> str:
+        if not name or "\0" in name or not is_unicode(name):
+            reason = "its name is empty, or has a NUL or a lone surrogate; rename it"
+            raise refusal(Subject(name), reason)
+        return self.quote + name.replace(self.quote, self.quote * 2) + self.quote
+
+    def name_key(self, name: str) -> object:
+        """Equal for names that the engine takes for one."""
+        return name.encode(errors="surrogatepass").lower()  # It ignores ASCII case.
+
+    def missing(self, name: str, *, may_be_nan: bool) -> list[str]:
+        """Conditions, any of which makes a cell missing."""
+        return [f"{name} IS NULL", *(self.nan(name) if may_be_nan else ())]
+
+    def nan(self, name: str) -> list[str]:
+        """The same for NaN; none if the engine doesn't store it. If it does, NaN is greatest."""
+        return []
+
+    def known(self, missing: str) -> str:
+        """The opposite of a condition made from `missing`."""
+        if missing.endswith(" IS NULL"):
+            return missing.removesuffix("NULL") + "NOT NULL"
+        return f"NOT {missing}"
+
+    def text_cell(self, name: str) -> str:
+        """A cell of text, such that it equals only the very same text."""
+        return name
+
+    def time_cell(self, name: str, kind: Kind) -> str:
+        """A cell of dates or times, such that it compares rightly with a `time_bound`."""
+        return name
+
+    def time_category_cell(self, name: str, kind: Kind) -> str:
+        """The same, such that it equals its `moment`."""
+        return name
+
+    def number_bound(self, name: str, operator: str, threshold: float) -> str:
+        """`operator` is "<=" or ">"."""
+        if threshold == -math.inf:  # Not every engine has infinity.
+            operator, threshold = "<" if operator == "<=" else ">=", -sys.float_info.max
+        # Quarters of this size are exact in every type that the column may have, even float32.
+        if abs(threshold) < 2**20 and (threshold * 4).is_integer():
+            return f"{name} {operator} {number_text(threshold + 0.0)}"
+        return self.double_bound(name, operator, threshold)
+
+    def double_bound(self, name: str, operator: str, threshold: float) -> str:
+        # An engine may compare a large integer exactly, where `predict` first rounds it.
+        cell = f"CAST({name} AS {self.double_type})" if abs(threshold) >= 2**53 else name
+        return f"{cell} {operator} {self.exact_double(threshold)}"
+
+    def time_bound(self, moment: dt.datetime, nanoseconds: int | None) -> str:
+        """The last time that goes left. `nanoseconds` follow its microseconds; a date has none."""
+        return self.moment(moment)
+
+    def classes(self, values: Sequence[Any], subject: Subject) -> list[str]:
+        """Literals that can be the results of one CASE."""
+        of_family = family(values, subject)
+        return [self.literal(value, of_family, subject) for value in values]
+
+    def literal(self, value: Any, of_family: type, subject: Subject) -> str:
+        try:
+            return self.boolean(value) if of_family is bool else self._literal(value)
+        except Unwritable as reason:
+            raise refusal(subject, str(reason)) from None
+
+    def _literal(self, value: Any) -> str:
+        if isinstance(value, str):
+            if not is_unicode(value):
+                raise Unwritable(f"{value!r} has a lone surrogate")
+            return self.text(value)
+        if isinstance(value, dt.timedelta):
+            return self.duration(value)
+        if isinstance(value, dt.date | dt.time):
+            return self.moment(value)
+        if isinstance(value, Decimal) and value.is_finite():
+            return f"{value:f}"
+        if not isinstance(value, int):
+            return self.exact_double(float(value))
+        if not -(2**self.integer_bits) <= value < 2**self.integer_bits:
+            reason = f"it holds an integer of more than {self.integer_bits} bits"
+            raise Unwritable(reason + "; convert it to text")
+        return str(int(value))
+
+    def boolean(self, value: bool) -> str:
+        return "TRUE" if value else "FALSE"
+
+    def text(self, text: str) -> str:
+        """Control characters are spelled out, since editors and shells change or obey them."""
+        if printable(text) == text:
+            return single_quoted(text)
+        pieces = []
+        for is_safe, run in groupby(text, lambda char: printable(char) == char):
+            if is_safe:
+                pieces.append(single_quoted("".join(run)))
+            else:
+                pieces += [f"{self.character_function}({ord(char)})" for char in run]
+        return f"({' || '.join(pieces)})"
+
+    def double(self, number: float) -> str:
+        """Of the double's type, and right to within the last bit."""
+        return with_exponent(number)
+
+    def exact_double(self, number: float) -> str:
+        if math.isinf(number):
+            return f"CAST('{'-' * (number < 0)}Infinity' AS {self.double_type})"
+        return self.double(number)
+
+    def moment(self, value: dt.date | dt.time) -> str:
+        if isinstance(value, dt.time):
+            return f"TIME '{without_zone(value)}'"
+        if not isinstance(value, dt.datetime):
+            return f"DATE '{value}'"
+        if value.tzinfo is None:
+            return f"TIMESTAMP '{value}'"
+        return f"TIMESTAMP WITH TIME ZONE '{without_zone(value)}+00:00'"
+
+    def duration(self, span: dt.timedelta) -> str:
+        return f"INTERVAL '{span // _MICROSECOND} microseconds'"
+
+    def first_of_best(self, scores: Sequence[str], tie: str, prefix: str) -> str:
+        """The place, from 1, of the first score within `tie` of the highest.
+
+        Each score is written once. Any name of the expression's own starts with `prefix`.
+        """
+        rows = ",\n".join(f"({place}, {score})" for place, score in enumerate(scores, 1))
+        return first_row(f"(VALUES\n{rows}\n) AS {prefix}scores", "column1", "column2", tie)
+
+
+def first_row(table: str, place: str, score: str, tie: str) -> str:
+    """`Dialect.first_of_best` as a subquery."""
+    order = f"{score} >= MAX({score}) OVER () - {tie} DESC, {place}"
+    return f"(SELECT {place} FROM {table}\nORDER BY {order} LIMIT 1)"
+
+
+def without_zone(value: dt.date | dt.time) -> dt.date | dt.time:
+    """In UTC, if it had a zone."""
+    if isinstance(value, dt.datetime) and value.tzinfo is not None:
+        return value.astimezone(dt.UTC).replace(tzinfo=None)
+    if isinstance(value, dt.time) and value.tzinfo is not None:
+        raise Unwritable("it holds times of day with a zone; convert them to text")
+    return value
+
+
+def digits_of_bound(moment: dt.datetime, nanoseconds: int | None) -> str:
+    """Every digit is written, so that times kept as text sort rightly however many they have."""
+    moment = moment.replace(tzinfo=None)
+    if nanoseconds is None:
+        return moment.isoformat(" ", "seconds")
+    return f"{moment.isoformat(' ', 'microseconds')}{nanoseconds:03}"
+
+
+def no_durations(engine: str) -> Unwritable:
+    return Unwritable(f"{engine} has no type for durations; train on a number of seconds")

@@ -1,0 +1,73 @@
+"""Checks the options of `to_sql`, and puts its expression together."""
+
+from typing import Any
+
+import numpy as np
+
+from ..._base.errors import Subject, bad_option
+from ..._model.class_options import class_positions
+from ..._model.model import Model
+from .blend import Blend
+from .cases import plain_case
+from .columns import tested_columns
+from .dialects import DIALECTS, UNNAMED, Dialect
+from .literals import sql_value
+from .shares import Shares
+from .walk import walk
+
+
+def to_sql(model: Model, dialect_name: object, output: Any, blend: object) -> str:
+    dialect = _dialect(dialect_name)
+    if not isinstance(blend, bool | np.bool_):
+        raise bad_option("blend", "True or False", blend)
+    if isinstance(output, tuple | list) and len(output) == 2 and _is(output[0], "probability"):
+        [label] = class_positions(model.classes, "output", [output[1]])
+        return _probability(model, dialect, label, blends=bool(blend))
+    if _is(output, "class"):
+        return _class(model, dialect, blends=bool(blend))
+    if _is(output, "leaf"):
+        nodes = list(map(str, range(model.tree.n_nodes)))
+        # `apply` leaves a shared row at the test that shares it.
+        return plain_case(model, tested_columns(model, dialect), nodes, null_if_shared=not blend)
+    raise bad_option("output", '"class", "leaf" or ("probability", label)', output)
+
+
+def _is(value: object, word: str) -> bool:
+    return isinstance(value, str) and value == word
+
+
+def _dialect(name: object) -> Dialect:
+    if name is None:
+        return UNNAMED
+    if isinstance(name, str) and name.lower() in DIALECTS:
+        return DIALECTS[name.lower()]
+    raise bad_option("dialect", f"one of {', '.join(map(repr, DIALECTS))}", name, or_none=True)
+
+
+def _class(model: Model, dialect: Dialect, *, blends: bool) -> str:
+    classes = list(map(sql_value, model.class_values))
+    labels = dialect.classes(classes, Subject(argument="the classes"))
+    columns = tested_columns(model, dialect)
+    results = [labels[label] for label in model.tree.label.tolist()]
+    if not (blends and model.shares_missing and columns):
+        return plain_case(model, columns, results)
+    if dialect is UNNAMED:
+        query = walk(model, columns, labels)
+        return f"COALESCE({plain_case(model, columns, results)}, (\n{query}\n))"
+    blended = Blend(model, columns, dialect).label(labels)  # first, since it may refuse
+    return _or_else(plain_case(model, columns, results), blended)
+
+
+def _probability(model: Model, dialect: Dialect, label: int, *, blends: bool) -> str:
+    tree, columns = model.tree, tested_columns(model, dialect)
+    by_node = tree._smoothed[:, label] if tree._decision.smoothing else Shares(tree).of_class(label)
+    results = list(map(dialect.double, by_node.tolist()))
+    if not (blends and model.shares_missing and columns):
+        return plain_case(model, columns, results)
+    blended = Blend(model, columns, dialect).probability(label)
+    return _or_else(plain_case(model, columns, results), blended)
+
+
+def _or_else(plain: str, blended: str) -> str:
+    remark = "/* A row that misses a tested value is shared among the branches. */"
+    return f"COALESCE({plain},\n{remark}\n{blended}\n)"

@@ -1,0 +1,22 @@
+"""Each class's share of the nodes, without a table of nodes x classes."""
+
+import numpy as np
+
+from ..._base.types import Floats
+from ...tree import Tree
+
+
+class Shares:
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        # For each of the tree's class weights: its node, and its share there
+        self.nodes = np.repeat(np.arange(tree.n_nodes), np.diff(tree.class_start))
+        self.shares = tree.class_weight / tree.weight[self.nodes]
+
+    def of_class(self, label: int) -> Floats:
+        """By node."""
+        return self.weighted(np.arange(self._tree.n_classes) == label)
+
+    def weighted(self, by_class: Floats) -> Floats:
+        """By node: the mean of a number that each class has."""
+        return np.bincount(self.nodes, self.shares * by_class[self._tree.class_index])
