@@ -27,7 +27,13 @@ def number_text(number: float) -> str:
     return repr(float(number)).removesuffix(".0")
 
 
+def steadied(number: float) -> float:
+    """Without the error of its sums, whose order would decide which way a half is rounded."""
+    return float(f"{number:.12g}") if number < 1e9 else number
+
+
 def weight_text(weight: float) -> str:
+    weight = steadied(weight)
     return f"{weight:.2f}".rstrip("0").rstrip(".") if weight >= 0.005 else f"{weight:.2g}"
 
 
@@ -35,7 +41,9 @@ def percent_text(share: float) -> str:
     """To a tenth of a percent, but never 0% or 100% for something short of it."""
     if 0 < share < 0.001:
         return "<0.1%"
-    return ">99.9%" if 0.999 < share < 1 - CLASS_TIE else f"{number_text(round(share * 100, 1))}%"
+    if 0.999 < share < 1 - CLASS_TIE:
+        return ">99.9%"
+    return f"{number_text(round(steadied(share * 100), 1))}%"
 
 
 def counted(count: int | str, one: str, several: str = "") -> str:

@@ -94,8 +94,7 @@ def prune_on_held_out(
             decision.costs_in_units(len(model.classes)),
         )
         tree, numbers = reduce_errors(model.tree, *hits, rounding=rounding)
-    forced = np.flatnonzero(np.isin(numbers, list(model.forced)) & (tree.feature >= 0))
-    return replace(model, tree=tree, grown=None, forced=frozenset(forced.tolist()))
+    return model.edited(tree, numbers)
 
 
 def score_columns(training: Training, *, criterion: str, backend: Backend) -> Floats:

@@ -11,28 +11,19 @@ from typing import Any
 from .._encoding.targets import Training
 from .._model.policy import Policy
 from ..tree import Tree
-from .c45 import C45
 from .classify import Classifier
 from .costs import costs_of
 from .id3 import ID3
-from .nodes import examples_of, flatten, grow
-from .prune import Pruner, collapse, drop_weightless
+from .multiway import grow_and_prune, learner_for
+from .nodes import examples_of, flatten
 
 __all__ = ["Classifier", "count_cells", "learn", "score_columns"]
 
 
 def learn(training: Training, policy: Policy) -> Tree:
     examples, schema = examples_of(training), training.table.schema
-    is_c45 = policy.algorithm == "c45"
-    learner = C45(schema, policy, examples) if is_c45 else ID3(schema, policy)
-    root = grow(learner, examples, policy.max_depth)
     costs = costs_of(policy.decision, len(training.classes))
-    if is_c45:
-        collapse(root, costs)
-    if policy.pruning is not None:
-        Pruner(policy, costs).prune(root, examples)
-    if is_c45:
-        drop_weightless(root)
+    root = grow_and_prune(learner_for(schema, policy, examples), examples, policy, costs)
     return flatten(root, schema, len(training.classes), decision=policy.decision)
 
 

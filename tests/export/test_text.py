@@ -10,7 +10,8 @@ from awkward import awkward_compact, awkward_table
 from helpers import EXAMPLES, fit_quietly, garden_tree, random_table
 
 from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier, InputError
-from id3fast._base.words import percent_text
+from id3fast._base.words import percent_text, weight_text
+from id3fast._export.pictures.rates import rate_text, size_text
 
 
 @pytest.fixture
@@ -256,3 +257,17 @@ def test_any_equal_time_names_a_class(classes, unit, name):
     model = ID3Classifier(class_weight={name: 3}).fit([["a"], ["b"]], y)
     assert model.tree_.class_weights([0]).tolist() == [[0.5, 1.5]]
     assert model.to_text(class_names={name: "late"}).endswith("= b: late (1)")
+
+
+@pytest.mark.parametrize(
+    ("words", "half"),
+    [
+        (weight_text, 4.125),
+        (weight_text, 0.005),
+        (percent_text, 0.0625),
+        (rate_text, 0.125),
+        (lambda count: size_text(count, 2001, is_weight=True), 1000.5),
+    ],
+)
+def test_the_order_of_a_sum_cannot_tip_a_half(words, half):
+    assert words(half * (1 - 1e-15)) == words(half) == words(half * (1 + 1e-15))

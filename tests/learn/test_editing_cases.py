@@ -436,3 +436,10 @@ def test_class_weights_takes_a_mask():
     tree = ID3Classifier().fit([["a"], ["a"], ["b"]], list("ppq")).tree_
     assert tree.class_weights(tree.feature < 0).tolist() == [[2, 0], [0, 1]]
     assert tree.class_weights(-1).tolist() == [0, 1]
+
+
+def test_regrow_counts_the_errors_of_the_classes_that_smoothing_gives(backend):
+    X, y = {"x": ["a"] * 40 + ["b"] * 3}, ["p"] * 40 + ["q", "q", "p"]
+    model = CompactTreeClassifier(max_leaves=2, objective="log_loss", backend=backend).fit(X, y)
+    assert model.predict(X).tolist() == ["p"] * 43
+    assert model.collapse(0).set_params(objective="accuracy").regrow(0, X, y).get_n_leaves() == 1

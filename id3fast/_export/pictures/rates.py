@@ -2,7 +2,7 @@
 
 import math
 
-from ..._base.words import counted, weight_text
+from ..._base.words import counted, steadied, weight_text
 
 _LEAST_PERCENT = 1e-7  # that is written out in decimals
 
@@ -16,12 +16,13 @@ def rate_text(share: float) -> str:
     if rarer < _LEAST_PERCENT:
         return f"{percent:.2g}%" if percent < 50 else f">{100 - _LEAST_PERCENT}%"
     decimals = 1 - math.floor(math.log10(rarer))
-    text = f"{percent:.{decimals}f}"
+    text = f"{steadied(percent):.{decimals}f}"
     return (text.rstrip("0").rstrip(".") if decimals else text) + "%"
 
 
 def size_text(count: float, total: float, is_weight: bool) -> str:
     """Such as "1,200 rows (40%)" or "weight 2.5 (10%)"."""
+    count = steadied(count)
     if count >= 1e12:
         number = f"{count:.3g}"
     elif count >= 1000:

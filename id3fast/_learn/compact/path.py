@@ -23,19 +23,24 @@ class Path:
     """Losses are sums over the rows: errors or costs, or else log loss. Brier's score breaks ties.
 
     Costs are counted in `Decision.cost_unit`s; `unit` turns losses back.
+
+    Every subtree that is large enough has the `kept` tests, which must include all above them.
+    The loss of a smaller one means nothing.
     """
 
-    def __init__(self, tree: Tree, objective: str) -> None:
-        self.tree, starts = tree, tree.class_start[:-1]
+    def __init__(self, tree: Tree, objective: str, kept: Array | None = None) -> None:
+        self.tree, starts, decision = tree, tree.class_start[:-1], tree._decision
         self.tolerance = CLASS_TIE * tree.weight.item(0)
-        self.unit = tree._decision.cost_unit(tree.n_classes) if objective == "accuracy" else 1.0
-        if objective == "accuracy" and tree._decision.costs is None:
-            # Smoothing keeps each node's majority, so it needn't be run.
+        self.unit = decision.cost_unit(tree.n_classes) if objective == "accuracy" else 1.0
+        by_majority = decision.costs is None and (decision.keeps_majority or not decision.smoothing)
+        if objective == "accuracy" and by_majority:  # Then the smoothing needn't be run.
             losses = tree.weight - np.maximum.reduceat(tree.class_weight, starts)
         else:
             nodes = np.repeat(np.arange(tree.n_nodes), np.diff(tree.class_start))
             each = row_losses(tree, objective)[nodes, tree.class_index]
             losses = np.add.reduceat(tree.class_weight * each, starts)
+        if kept is not None:  # No subtree that has those tests loses as much as this.
+            losses[kept] = losses.sum() + tree.weight[0]
         brier = tree.weight - np.add.reduceat(tree.class_weight**2, starts) / tree.weight
         self._kernel = native.Path(
             tree.child_start, losses=losses, tie_breaks=brier, tolerance=self.tolerance

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..._base.backend import native
-from ..._base.types import CLASS_TIE, Array, Floats
+from ..._base.types import Array, Floats
 from ..._encoding.tables import Table
 from ..._encoding.targets import Training
 from ..._model.policy import Policy
@@ -17,7 +17,7 @@ from ..compact.growth import Grower, Sketch, Wanted
 from ..compact.learner import cross_validate
 from ..compact.local import LocalRows, table_extremes
 from ..compact.lookahead import plan_ahead
-from ..compact.path import Path, row_losses
+from ..compact.path import Path
 from ..compact.tests import with_final_tests
 
 
@@ -91,13 +91,8 @@ def best_leaves(
     tree: Tree, objective: str, kept: Array, most_leaves: int, price: float
 ) -> tuple[list[int], float, float]:
     """As `learners.cut_back`."""
-    starts, tolerance = tree.class_start[:-1], CLASS_TIE * tree.weight.item(0)
-    losses = (tree.class_weights(np.arange(tree.n_nodes)) * row_losses(tree, objective)).sum(axis=1)
-    brier = tree.weight - np.add.reduceat(tree.class_weight**2, starts) / tree.weight
-    # No subtree that has those tests loses as much as this, so the path cuts none of them.
-    losses[kept] = losses.sum() + tree.weight[0]
-    path = native.Path(tree.child_start, losses=losses, tie_breaks=brier, tolerance=tolerance)
+    path = Path(tree, objective, kept)
     sizes = np.arange(len(kept) + 1, min(most_leaves, tree.n_leaves) + 1)
-    costs = path.losses()[sizes - 1] + price * sizes
-    best = int(np.argmax(costs <= costs.min() + tolerance))
-    return path.leaves(sizes.item(best)).tolist(), costs.item(best), tolerance
+    costs = path.losses[sizes - 1] + price * sizes
+    best = int(np.argmax(costs <= costs.min() + path.tolerance))
+    return path.leaves(sizes.item(best)).tolist(), costs.item(best), path.tolerance

@@ -9,8 +9,8 @@ from ...tree import Tree
 from .. import c45
 from ..costs import costs_of
 from ..id3 import ID3
-from ..nodes import Candidate, Example, Test, cuts, examples_of, flatten, grow
-from ..prune import Pruner, collapse, drop_weightless
+from ..multiway import grow_and_prune, learner_for
+from ..nodes import Candidate, Example, Test, cuts, examples_of, flatten
 
 
 def examples_at(whole: list[Example], reach: Reach) -> list[Example]:
@@ -23,13 +23,9 @@ class Multiway:
         self.examples, self.schema = examples_of(training), training.table.schema
         self.policy, self.n_classes = policy, len(training.classes)
 
-    def learner(self, policy: Policy) -> ID3 | c45.C45:
-        if policy.algorithm == "c45":
-            return c45.C45(self.schema, policy, self.examples)
-        return ID3(self.schema, policy)
-
     def score(self, reach: Reach, policy: Policy) -> Scores:
-        learner, examples = self.learner(policy), examples_at(self.examples, reach)
+        learner = learner_for(self.schema, policy, self.examples)
+        examples = examples_at(self.examples, reach)
         found = [
             learner.candidate(examples, column)
             if isinstance(learner, ID3)
@@ -43,18 +39,12 @@ class Multiway:
         )
 
     def grow(self, reaches: list[Reach]) -> list[Tree]:
-        policy, learner, trees = self.policy, self.learner(self.policy), []
+        policy, trees = self.policy, []
+        learner = learner_for(self.schema, policy, self.examples)
         costs = costs_of(policy.decision, self.n_classes)
         for reach in reaches:
             examples = examples_at(self.examples, reach)
-            depth = None if policy.max_depth is None else policy.max_depth - reach.depth
-            root = grow(learner, examples, depth)
-            if policy.algorithm == "c45":
-                collapse(root, costs)
-            if policy.pruning is not None:
-                Pruner(policy, costs).prune(root, examples)
-            if policy.algorithm == "c45":
-                drop_weightless(root)
+            root = grow_and_prune(learner, examples, policy, costs, reach.depth)
             trees.append(flatten(root, self.schema, self.n_classes, decision=policy.decision))
         return trees
 
