@@ -4,7 +4,7 @@ import sys
 from argparse import Namespace
 from typing import Any
 
-from .._base.errors import UsageError, refuse_options
+from .._base.errors import UsageError, refuse_options, require
 from .._base.words import printable
 from .._estimator.classifier import TreeClassifier
 from .._export.pictures.plot import check_can_draw, picture_bytes
@@ -14,30 +14,43 @@ from ..estimators import load
 from .console import Console
 from .options import PICTURE_FORMATS
 from .outputs import check_output, text_output, write_bytes
+from .stakes import find_class
+
+_LOOKS = ("show_depth", "node_numbers", "merge_leaves")
+_SQL_OPTIONS = ("dialect", "leaf", "probability", "blend")
+_OPTIONS_BY_FORMAT = {
+    **dict.fromkeys(("text", "dot", *PICTURE_FORMATS), _LOOKS),
+    "rules": (),
+    "sql": _SQL_OPTIONS,
+    "python": (),
+    "onnx": ("blend",),
+}
 
 
 def run(options: Namespace, console: Console) -> None:
     path = options.output
     form = options.format or _format_of(path)
     check_output(path, options.model)
-    if form in ("rules", "sql"):
-        refuse_options(options, ["show_depth", "node_numbers", "merge_leaves"], f"--format {form}")
+    others = [name for name in _LOOKS + _SQL_OPTIONS if name not in _OPTIONS_BY_FORMAT[form]]
+    refuse_options(options, others, f"--format {form}")
+    to_terminal = path == "-" and sys.stdout.isatty()
+    if to_terminal and form in ("png", "pdf", "onnx"):
+        what = "an ONNX model" if form == "onnx" else f"a {form} picture"
+        raise UsageError(f"{what} needs a file: use -o tree.{form}")
     if form in PICTURE_FORMATS:
-        if form != "svg" and path == "-" and sys.stdout.isatty():
-            raise UsageError(f"a {form} picture needs a file: use -o tree.{form}")
         check_can_draw()
         write_picture(load(options.model), path, form, options)
-        return
-    text = as_text(load(options.model), form, options)
-    # SQL must keep its text as it is, even what would steer a terminal.
-    if (
-        path == "-"
-        and sys.stdout.isatty()
-        and any(printable(one) != one for one in text.split("\n"))
-    ):
-        raise UsageError(f"this {form} holds control characters, so it needs a file: use -o")
-    with text_output(path) as write:
-        write(text.removesuffix("\n") + "\n")
+    elif form == "onnx":
+        require("onnx", "onnx", "--format onnx")
+        graph = load(options.model).to_onnx(blend=options.blend is None)
+        write_bytes(path, graph.SerializeToString())
+    else:
+        text = as_text(load(options.model), form, options)
+        # SQL must keep its names as they are, even what would steer a terminal.
+        if to_terminal and any(printable(one) != one for one in text.split("\n")):
+            raise UsageError(f"this {form} holds control characters, so it needs a file: use -o")
+        with text_output(path) as write:
+            write(text.removesuffix("\n") + "\n")
 
 
 def write_picture(model: TreeClassifier, path: str, form: str, options: Namespace) -> None:
@@ -52,13 +65,23 @@ def _looks(options: Namespace) -> dict[str, Any]:
 
 def _format_of(path: str) -> str:
     suffix = suffix_of(path)
-    return suffix if suffix in ("rules", "dot", "sql", *PICTURE_FORMATS) else "text"
+    return "python" if suffix == "py" else suffix if suffix in _OPTIONS_BY_FORMAT else "text"
 
 
 def as_text(model: TreeClassifier, form: str, options: Namespace) -> str:
     if form == "rules":
         return "\n".join(map(str, model.rules()))
+    if form == "python":
+        return model.to_python()
     if form == "sql":
-        return model.to_sql()
+        return _sql(model, options)
     show = model.to_dot if form == "dot" else model.to_text
     return show(max_depth=options.show_depth, **_looks(options))
+
+
+def _sql(model: TreeClassifier, options: Namespace) -> str:
+    output: str | tuple[str, Any] = "leaf" if options.leaf else "class"
+    if options.probability is not None:
+        classes = model._model.class_values
+        output = "probability", find_class(options.probability, classes, "--probability")
+    return model.to_sql(dialect=options.dialect, output=output, blend=options.blend is None)

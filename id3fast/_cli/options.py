@@ -18,7 +18,7 @@ TREE_OPTIONS = (
     "n_jobs", "backend",
 )  # fmt: skip
 
-_N_VALUES = {"--class-weight": 1, "--cost": 3}  # of the flags that name classes
+_N_VALUES = {"--class-weight": 1, "--cost": 3, "--probability": 1}  # of the flags that name classes
 _SHIELD = "\0"  # which no argument can hold
 
 
@@ -37,7 +37,7 @@ def parse_options(argv: Sequence[str] | None) -> argparse.Namespace:
     for name, summary, add_options in (
         ("fit", "learn a tree from a table, and print it", _add_fit),
         ("predict", "write the class of each row of a table, as CSV", _add_predict),
-        ("export", "write a model as text, rules, SQL or a picture", _add_export),
+        ("export", "write a model as text, rules, a picture, SQL, Python or ONNX", _add_export),
     ):
         add_options(
             commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
@@ -155,10 +155,29 @@ def _add_export(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format",
         type=str.lower,
-        choices=("text", "rules", "dot", "sql", *PICTURE_FORMATS),
+        choices=("text", "rules", "dot", *PICTURE_FORMATS, "sql", "python", "onnx"),
         help="default: what the output's name ends in, or else text",
     )
     _add_looks(parser)
+
+    group = parser.add_argument_group("SQL")
+    group.add_argument(
+        "--dialect",
+        type=str.lower,
+        metavar="ENGINE",
+        help="sqlite, duckdb, postgresql, mysql (MariaDB too) or spark; "
+        "default: a form for only the first two",
+    )
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--leaf", action="store_true", default=None, help="give the node, not the class")
+    add("--probability", type=_unshielded, metavar="CLASS", help="give this class's probability")
+    group.add_argument(
+        "--no-blend",
+        dest="blend",
+        action="store_false",
+        default=None,
+        help="give no answer where C4.5 would share a row among branches; for ONNX too",
+    )
 
 
 def _add_file(parser: argparse.ArgumentParser, kinds: str) -> None:

@@ -29,11 +29,11 @@ class Stakes:
         """The estimator's `class_weight` and `costs`, for a table that has these classes."""
         weights: dict[Any, float] = {}
         for text, weight in self._weights:
-            if weights.setdefault(_find(text, classes, "--class-weight"), weight) != weight:
+            if weights.setdefault(find_class(text, classes, "--class-weight"), weight) != weight:
                 raise UsageError(f"--class-weight gives {quoted(text)} two weights")
         costs: dict[tuple[Any, Any], float] = {}
         for actual, predicted, cost in self._costs:
-            pair = _find(actual, classes, "--cost"), _find(predicted, classes, "--cost")
+            pair = find_class(actual, classes, "--cost"), find_class(predicted, classes, "--cost")
             if costs.setdefault(pair, cost) != cost:
                 raise UsageError(f"--cost gives {quoted(actual)} {quoted(predicted)} two costs")
         return {
@@ -70,7 +70,7 @@ def _number(text: str) -> float:
     return math.nan
 
 
-def _find(text: str, classes: Sequence[Any], flag: str) -> Any:
+def find_class(text: str, classes: Sequence[Any], flag: str) -> Any:
     """The class that prints as this text, or else the only one that it can mean."""
     found = [value for value in classes if str(value) == text]
     found = found or [value for value in classes if _means(tidy([text])[0], value)]

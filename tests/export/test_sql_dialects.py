@@ -1,4 +1,4 @@
-"""Each dialect gives `predict`'s class, `apply`'s node and `predict_proba`'s numbers on its engine."""
+"""On its real engine, each dialect gives what `predict`, `apply` and `predict_proba` give."""
 
 import datetime as dt
 import math
@@ -134,13 +134,15 @@ def test_flattened_forms(engine, most_nested, monkeypatch):
 @each_learner
 def test_every_text_is_its_own_value_and_its_own_class(engine, learner):
     texts = holdable(engine, TEXTS + HOSTILE_TEXTS)
-    model = learner().fit({"x": texts}, texts, [50] * len(texts))
-    assert model.predict({"x": texts}).tolist() == texts.tolist()
-    assert_agrees(engine, model, {"x": np.append(texts, [None, "peat"])})
+    rows = {"x": np.append(texts, [None, "peat"])}
+    engine.load(rows)
+    for some in np.array_split(texts, 4):  # The others are unseen values.
+        model = learner().fit({"x": some}, some, [50] * len(some))
+        assert model.predict({"x": some}).tolist() == some.tolist()
+        assert_agrees(engine, model, rows, load=False)
 
 
 def test_shared_rows_that_differ_only_in_case_or_spaces(engine):
-    """MariaDB would remember a subquery's answer for one, and give it for the others."""
     X = {"z": ["u"] * 3 + ["v"], "x": ["a", "A", "a ", "a"]}
     model = C45Classifier(pruning=None).fit(X, list("pqrs"), [30, 30, 30, 5])
     model = model.collapse(0).split(0, "z", X, list("pqrs"), sample_weight=[30, 30, 30, 5])
@@ -148,6 +150,8 @@ def test_shared_rows_that_differ_only_in_case_or_spaces(engine):
     rows = {"z": [None] * 6, "x": ["a", "A", "a "] * 2}
     assert model.predict(rows).tolist() == list("pqrpqr")
     assert_agrees(engine, model, rows)
+    if engine.dialect == "mysql":  # MariaDB's cache of subqueries can't tell them apart.
+        assert {n for _, n in engine.rows("SHOW STATUS LIKE 'Subquery_cache%'")} <= {"0"}
 
 
 def test_every_name_is_a_column(engine):

@@ -25,7 +25,7 @@ from .dialects import Dialect
 from .literals import refusal
 from .shares import Shares
 
-_MOST_CHARACTERS = 4_000_000
+_MOST_CHARACTERS = 2_000_000  # not counting indents. Near it, DuckDB and Spark plan for long.
 _MOST_DEPTH = 100
 # Before 3.46, SQLite's parser overflows at some 18 levels, and the query around needs room too.
 _MOST_NESTED = 5

@@ -19,4 +19,5 @@ class Shares:
 
     def weighted(self, by_class: Floats) -> Floats:
         """By node: the mean of a number that each class has."""
-        return np.bincount(self.nodes, self.shares * by_class[self._tree.class_index])
+        terms = self.shares * by_class[self._tree.class_index]
+        return np.bincount(self.nodes, terms).astype(np.float64, copy=False)

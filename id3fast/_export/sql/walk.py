@@ -145,8 +145,7 @@ def _mixes(model: Model) -> Iterable[str]:
     can_end = np.array([kind == "nominal" for kind in model.schema.kinds])[tree.feature]
     can_end |= np.diff(tree.child_start) < 2
     mix = Shares(tree)
-    entries = (
-        one[can_end[mix.nodes]].tolist() for one in (mix.nodes, tree.class_index, mix.shares)
-    )
+    kept = can_end[mix.nodes]
+    entries = (one[kept].tolist() for one in (mix.nodes, tree.class_index, mix.shares))
     for node, label, fraction in zip(*entries, strict=True):
         yield f"({-node - _ROOT}, {label}, {with_exponent(fraction)})"

@@ -54,4 +54,5 @@ class MySql(Dialect):
         place, score, listed = f"{prefix}place", f"{prefix}score", ",\n".join(scores)
         columns = f"COLUMNS ({place} FOR ORDINALITY, {score} DOUBLE PATH '$')"
         table = f"JSON_TABLE(JSON_ARRAY(\n{listed}\n), '$[*]' {columns}) AS {prefix}scores"
-        return first_row(table, place, score, tie)
+        # RAND turns off MariaDB's cache of subqueries, in which 'a' and 'A' are one key.
+        return first_row(f"{table}\nWHERE RAND() >= 0", place, score, tie)
