@@ -1,4 +1,4 @@
-"""A tree as plain look-ups, for the exports that walk it as a table."""
+"""A tree as plain look-ups, and its weights as shares, for the exports that run elsewhere."""
 
 import math
 from collections.abc import Iterable

@@ -1,7 +1,6 @@
 """The text of each dialect, the settings that it doesn't depend on, and what it refuses."""
 
 import datetime as dt
-import json
 import math
 
 import numpy as np

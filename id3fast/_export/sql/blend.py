@@ -20,6 +20,7 @@ from ..._base.phrases import Phrase, keyword
 from ..._base.types import CLASS_TIE, Floats
 from ..._model.model import Model
 from ..._model.node_tests import NodeTest
+from ..forks import branch_shares
 from .columns import SqlColumn, own_prefix
 from .dialects import Dialect
 from .literals import refusal
@@ -47,7 +48,8 @@ class Blend:
             raise _too_large(f"is more than {_MOST_DEPTH} tests deep")
         self._tree, self._columns, self._dialect = model.tree, columns, dialect
         self._test_at = functools.cache(model.tests.at)
-        self._shares, self._n_characters = Shares(model.tree), 0
+        self._shares, self._parts = Shares(model.tree), branch_shares(model.tree)
+        self._n_characters = 0
 
     def probability(self, label: int) -> str:
         return f"CAST(\n{self._sum(self._shares.of_class(label))}\nAS {self._dialect.double_type})"
@@ -100,15 +102,13 @@ class Blend:
         """The blend at a test. Only the `wanted` nodes have any value at or below them."""
         tree, test = self._tree, self._test_at(node)
         children = tree.children(node)
-        weights = tree.weight[children.start : children.stop]
-        parts = dict(zip(children, (weights / weights.sum()).tolist(), strict=True))
         onward = [child for child in children if tree.feature.item(child) >= 0]
         ends = {child: values.item(child) for child in children} | dict.fromkeys(onward, 0.0)
-        if_missing = sum(parts[child] * value for child, value in ends.items())
+        if_missing = sum(self._parts.item(child) * value for child, value in ends.items())
         here = self._case(test, if_missing, ends, otherwise=values.item(node))
         terms, nesting = [[self._counted(here)]] if here != "0" else [], 0
         for child in (child for child in onward if child in wanted):
-            part = self._case(test, parts[child], {child: 1.0}, otherwise=0.0)
+            part = self._case(test, self._parts.item(child), {child: 1.0}, otherwise=0.0)
             below = self._terms(child, values, wanted)
             if len(below.terms) > 1 and (added := _added(below)).nesting < _MOST_NESTED:
                 terms.append([f"{self._counted(part)} * (", *_indented(added.terms[0]), ")"])

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..._base.errors import InputError, Subject
 from ..._base.phrases import Phrase
+from ..._base.words import number_text
 from ..._encoding.values import is_pandas_range
 
 _STEP_BITS = 62  # the largest power of two that is an integer literal everywhere
@@ -64,7 +65,7 @@ def single_quoted(text: str) -> str:
 
 def with_exponent(number: float) -> str:
     """The shortest decimal. The exponent keeps an engine from reading a DECIMAL."""
-    text = repr(number).removesuffix(".0")
+    text = number_text(number)
     return text if "e" in text else f"{text}e0"
 
 

@@ -1,9 +1,10 @@
-"""Each class's share of the nodes, without a table of nodes x classes."""
+"""What the nodes hold of each class, without a table of nodes x classes."""
 
 import numpy as np
 
 from ..._base.types import Floats
 from ...tree import Tree
+from ..forks import class_fractions
 
 
 class Shares:
@@ -11,7 +12,7 @@ class Shares:
         self._tree = tree
         # For each of the tree's class weights: its node, and its share there
         self.nodes = np.repeat(np.arange(tree.n_nodes), np.diff(tree.class_start))
-        self.shares = tree.class_weight / tree.weight[self.nodes]
+        self.shares = class_fractions(tree)
 
     def of_class(self, label: int) -> Floats:
         """By node."""

@@ -11,6 +11,7 @@ import numpy as np
 from ..._base.types import CLASS_TIE
 from ..._model.decision import Decision
 from ..._model.model import Model
+from ..forks import branch_shares
 from .columns import SqlColumn, own_prefix
 from .literals import with_exponent
 from .shares import Shares
@@ -91,7 +92,7 @@ def _choice(decision: Decision, labels: list[str], prefix: str) -> str:
     if decision.costs is None:
         return _LIKELIEST.format(_=prefix, labels=named, tie=with_exponent(CLASS_TIE))
     costs = (
-        f"WHEN {prefix}class = {actual} AND {prefix}guess = {guess} THEN {with_exponent(float(cost))}"
+        f"WHEN {prefix}class = {actual} AND {prefix}guess = {guess} THEN {with_exponent(cost)}"
         for actual, guess, cost in decision.costs
     )
     return _CHEAPEST.format(
@@ -123,7 +124,7 @@ def _bin(column: SqlColumn, cuts: dict[float, int]) -> str:
 
 def _branches(model: Model, cuts: dict[int, dict[float, int]]) -> Iterable[str]:
     tree, features = model.tree, model.tree.feature.tolist()
-    totals = np.bincount(tree.parent[1:], tree.weight[1:])
+    shares = branch_shares(tree).tolist()
     yield f"({_ROOT - 1}, {_ROOT}, 0, 0, 1e0, {features[0]})"
     for node, parent in enumerate(tree.parent[1:].tolist(), 1):
         column, branch = model.tests.leading_to(node)
@@ -135,7 +136,7 @@ def _branches(model: Model, cuts: dict[int, dict[float, int]]) -> Iterable[str]:
         else:
             [code] = branch.codes or [None]  # Sharing goes with one branch a value.
             low = high = -1 if code is None else bins[code]
-        share = with_exponent(float(tree.weight[node] / totals[parent]))
+        share = with_exponent(shares[node])
         yield f"({parent + _ROOT}, {node + _ROOT}, {low}, {high}, {share}, {features[node]})"
 
 
