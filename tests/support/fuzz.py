@@ -14,7 +14,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from fuzz_stored import fuzz_classic_pickle, fuzz_model_file, fuzz_state
-from fuzz_tables import fuzz_columns, fuzz_counts, fuzz_matrices, fuzz_partitions, fuzz_text_file
+from fuzz_tables import fuzz_columns, fuzz_counts, fuzz_large, fuzz_matrices, fuzz_partitions, fuzz_text_file
 
 from id3fast import InputError, InputTypeError, _native
 
@@ -22,7 +22,7 @@ from id3fast import InputError, InputTypeError, _native
 class Target(NamedTuple):
     function: Callable[[random.Random], None]
     share: float  # of the inputs; the slow ones get few
-    refusals: tuple[type[Exception], ...]
+    refusals: tuple[type[Exception], ...]  # none if every input is sound
 
 
 TARGETS = [
@@ -32,8 +32,9 @@ TARGETS = [
     Target(fuzz_counts, 0.15, (ValueError, TypeError)),
     Target(fuzz_matrices, 0.1, (InputError, InputTypeError)),
     Target(fuzz_text_file, 0.075, (InputError,)),
-    Target(fuzz_columns, 0.024, (InputError,)),
-    Target(fuzz_partitions, 0.001, (InputError,)),
+    Target(fuzz_columns, 0.0235, (InputError,)),
+    Target(fuzz_partitions, 0.001, ()),
+    Target(fuzz_large, 0.0005, ()),
 ]
 
 

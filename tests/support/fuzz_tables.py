@@ -138,6 +138,27 @@ def fuzz_columns(rng):
         assert_same_answers(edit(model), unseen)
 
 
+def fuzz_large(rng):
+    """Enough cells for threads, several batches, sampled bins and the short cuts of raising."""
+    generator = np.random.default_rng(rng.getrandbits(32))
+    X = generator.integers(0, rng.choice([3, 40, 10**6]), (32_000, 16))
+    y = ((X[:, :3] / X.max()).sum(axis=1) + generator.normal(0, 0.3, len(X))).round().astype(int)
+    y %= rng.choice([2, 3])
+    if X.max() > 40 or rng.random() < 0.5:
+        X = np.where(generator.random(X.shape) < rng.choice([0, 0.01]), np.nan, X / 10)
+        X = X.astype(rng.choice(["f4", "f8"]), order=rng.choice("CF"))
+    algorithm, weights = rng.choice(list(_ESTIMATORS)), random_weights(rng, y)
+    options = random_options(rng, algorithm, y) | {"max_depth": 7}
+    alone, threaded = (
+        _ESTIMATORS[algorithm](**options, n_jobs=n_jobs).fit(X, y, weights) for n_jobs in (1, 3)
+    )
+    assert_same_tree(threaded, alone)
+    if algorithm != "c45":  # which shares rows
+        tree, counts = alone.tree_, alone._model.counts.weight
+        reached = np.bincount(threaded.apply(X), weights, tree.n_nodes)
+        np.testing.assert_allclose(reached, np.where(tree.feature < 0, counts, 0))
+
+
 def fuzz_partitions(rng):
     """A Dask table gives the tree that it would in memory."""
     import dask

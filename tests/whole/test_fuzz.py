@@ -14,4 +14,4 @@ def test_every_input_gives_a_result_or_a_clear_error(target):
     outcomes = Counter(fuzz.run(target, seed) for seed in range(n_inputs))
     # A target whose inputs were all refused, or all sound, would test little.
     assert outcomes["result"] > n_inputs / 50
-    assert outcomes["refused"] > n_inputs / 50 or target.function is fuzz.fuzz_partitions
+    assert outcomes["refused"] > n_inputs / 50 or not target.refusals
