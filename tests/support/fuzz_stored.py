@@ -85,7 +85,7 @@ def rows_for(model):
 
 
 def use(model, rng):
-    """Whatever loads must predict and export. SQL and files may refuse a type of value."""
+    """Whatever loads must predict and export. Code and files may refuse a type of value."""
     with never_refused():
         rows = rows_for(model)
         model.to_text(), model.to_dot(), model.feature_importances_, model.rules(), repr(model)
@@ -99,6 +99,10 @@ def use(model, rng):
         model.apply(rows), model.explain(rows[1]), model.explain(rows[-1])
         with refusing("can't be written in SQL"):
             model.to_sql()
+        with contextlib.suppress(id3fast.InputError, id3fast.InputTypeError):
+            compile(model.to_python(), "exported", "exec")
+        with contextlib.suppress(id3fast.InputError, id3fast.InputTypeError):
+            model.to_onnx()
         if path := getattr(model, "path_", None):
             for size in (1 + len(path) // 2, len(path)):
                 other = model.with_leaves(size)
