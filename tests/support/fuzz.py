@@ -14,7 +14,14 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from fuzz_stored import fuzz_classic_pickle, fuzz_model_file, fuzz_state
-from fuzz_tables import fuzz_columns, fuzz_counts, fuzz_large, fuzz_matrices, fuzz_partitions, fuzz_text_file
+from fuzz_tables import (
+    fuzz_columns,
+    fuzz_counts,
+    fuzz_large,
+    fuzz_matrices,
+    fuzz_partitions,
+    fuzz_text_file,
+)
 
 from id3fast import InputError, InputTypeError, _native
 
