@@ -99,10 +99,7 @@ def use(model, rng):
         model.apply(rows), model.explain(rows[1]), model.explain(rows[-1])
         with refusing("can't be written in SQL"):
             model.to_sql()
-        with contextlib.suppress(id3fast.InputError, id3fast.InputTypeError):
-            compile(model.to_python(), "exported", "exec")
-        with contextlib.suppress(id3fast.InputError, id3fast.InputTypeError):
-            model.to_onnx()
+        export_as_code(model, rng)
         if path := getattr(model, "path_", None):
             for size in (1 + len(path) // 2, len(path)):
                 other = model.with_leaves(size)
@@ -112,6 +109,18 @@ def use(model, rng):
         pruned = copy.copy(model).prune(rows, model.classes_[[0, -1, 0, -1]], [1, 2, 0, 0.5])
         pickle.loads(pickle.dumps(pruned)).predict(rows)
     use_with_its_rows(model, rng)
+
+
+def export_as_code(model, rng):
+    dialect = rng.choice(["sqlite", "duckdb", "postgresql", "mysql", "spark"])
+    output = rng.choice(["class", "leaf", ("probability", model.classes_[-1])])
+    for export in (
+        lambda: model.to_sql(dialect=dialect, output=output, blend=rng.random() < 0.5),
+        lambda: compile(model.to_python(), "exported", "exec"),
+        model.to_onnx,
+    ):
+        with contextlib.suppress(id3fast.InputError, id3fast.InputTypeError):
+            export()
 
 
 def use_with_its_rows(model, rng):
