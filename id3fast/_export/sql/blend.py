@@ -62,9 +62,7 @@ class Blend:
             f"/* score {place} */\n{self._sum(merits)}"
             for place, merits in enumerate(self._merits(), 1)
         ]
-        tie, prefix = self._dialect.double(CLASS_TIE), own_prefix(self._columns.values())
-        arms = "".join(f"  WHEN {place} THEN {label}\n" for place, label in enumerate(labels, 1))
-        return f"CASE {self._dialect.first_of_best(scores, tie, prefix)}\n{arms}END"
+        return self._dialect.best_label(scores, labels, own_prefix(self._columns.values()))
 
     def _one_of_two(self, first: str, second: str) -> str:
         """The second's lead in expected cost is linear in its probability, so a bound decides."""

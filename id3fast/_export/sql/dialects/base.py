@@ -9,6 +9,7 @@ from itertools import groupby
 from typing import Any
 
 from ...._base.errors import Subject
+from ...._base.types import CLASS_TIE
 from ...._base.words import number_text, printable
 from ...._encoding.schema import Kind
 from ..literals import family, is_unicode, refusal, single_quoted, with_exponent
@@ -147,19 +148,22 @@ class Dialect:
     def duration(self, span: dt.timedelta) -> str:
         return f"INTERVAL '{span // _MICROSECOND} microseconds'"
 
-    def first_of_best(self, scores: Sequence[str], tie: str, prefix: str) -> str:
-        """The place, from 1, of the first score within `tie` of the highest.
+    def best_label(self, scores: Sequence[str], labels: Sequence[str], prefix: str) -> str:
+        """The label of the first score that ties for the highest.
 
-        Each score is written once. Any name of the expression's own starts with `prefix`.
+        The engine must work out each score once. Names of the expression's own start with `prefix`.
         """
         rows = ",\n".join(f"({place}, {score})" for place, score in enumerate(scores, 1))
-        return first_row(f"(VALUES\n{rows}\n) AS {prefix}scores", "column1", "column2", tie)
+        return self._best_row(f"(VALUES\n{rows}\n) AS {prefix}scores", "column1", "column2", labels)
 
+    def _best_row(self, table: str, place: str, score: str, labels: Sequence[str]) -> str:
+        order = f"{score} >= MAX({score}) OVER () - {self.tie} DESC, {place}"
+        arms = "".join(f"  WHEN {at} THEN {label}\n" for at, label in enumerate(labels, 1))
+        return f"CASE (SELECT {place} FROM {table}\nORDER BY {order} LIMIT 1)\n{arms}END"
 
-def first_row(table: str, place: str, score: str, tie: str) -> str:
-    """`Dialect.first_of_best` as a subquery."""
-    order = f"{score} >= MAX({score}) OVER () - {tie} DESC, {place}"
-    return f"(SELECT {place} FROM {table}\nORDER BY {order} LIMIT 1)"
+    @property
+    def tie(self) -> str:
+        return self.double(CLASS_TIE)
 
 
 def without_zone(value: dt.date | dt.time) -> dt.date | dt.time:

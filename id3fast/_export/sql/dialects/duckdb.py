@@ -21,8 +21,9 @@ class DuckDb(Dialect):
         # With no type of its own, it keeps as many digits as the column has.
         return f"'{digits_of_bound(moment, nanoseconds)}{'+00:00' if moment.tzinfo else ''}'"
 
-    def first_of_best(self, scores: Sequence[str], tie: str, prefix: str) -> str:
-        # A subquery would become a join, and reorder the rows.
+    def best_label(self, scores: Sequence[str], labels: Sequence[str], prefix: str) -> str:
+        # A subquery would reorder the rows, and CASE would copy the scores for each label.
         one, all_, listed = f"{prefix}score", f"{prefix}scores", ",\n".join(scores)
-        tied = f"[{one} >= LIST_MAX({all_}) - {tie} FOR {one} IN {all_}]"
-        return f"[LIST_POSITION({tied}, TRUE) FOR {all_} IN [[\n{listed}\n]]][1]"
+        tied = f"[{one} >= LIST_MAX({all_}) - {self.tie} FOR {one} IN {all_}]"
+        best = f"[{', '.join(labels)}][LIST_POSITION({tied}, TRUE)]"
+        return f"[{best}\nFOR {all_} IN [[\n{listed}\n]]][1]"

@@ -8,7 +8,7 @@ from typing import Any
 from ...._base.errors import Subject
 from ...._base.words import printable
 from ..literals import single_quoted
-from .base import Dialect, Unwritable, first_row, no_durations, without_zone
+from .base import Dialect, Unwritable, no_durations, without_zone
 
 _UTF8 = "_utf8mb4"  # before a literal: its bytes are UTF-8, whatever the connection says
 
@@ -49,10 +49,10 @@ class MySql(Dialect):
     def duration(self, span: dt.timedelta) -> str:
         raise no_durations("MySQL")
 
-    def first_of_best(self, scores: Sequence[str], tie: str, prefix: str) -> str:
+    def best_label(self, scores: Sequence[str], labels: Sequence[str], prefix: str) -> str:
         # In MariaDB, no other table in a subquery can see the row's cells.
         place, score, listed = f"{prefix}place", f"{prefix}score", ",\n".join(scores)
         columns = f"COLUMNS ({place} FOR ORDINALITY, {score} DOUBLE PATH '$')"
         table = f"JSON_TABLE(JSON_ARRAY(\n{listed}\n), '$[*]' {columns}) AS {prefix}scores"
         # RAND turns off MariaDB's cache of subqueries, in which 'a' and 'A' are one key.
-        return first_row(f"{table}\nWHERE RAND() >= 0", place, score, tie)
+        return self._best_row(f"{table}\nWHERE RAND() >= 0", place, score, labels)

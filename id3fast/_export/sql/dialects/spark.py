@@ -45,10 +45,12 @@ class Spark(Dialect):
         seconds = Decimal(span // dt.timedelta(microseconds=1)).scaleb(-6)
         return f"INTERVAL '{seconds:f}' SECOND"
 
-    def first_of_best(self, scores: Sequence[str], tie: str, prefix: str) -> str:
+    def best_label(self, scores: Sequence[str], labels: Sequence[str], prefix: str) -> str:
+        # CASE would copy the scores for each label.
         one, all_, listed = f"{prefix}score", f"{prefix}scores", ",\n".join(scores)
-        tied = f"TRANSFORM({all_}, {one} -> {one} >= ARRAY_MAX({all_}) - {tie})"
-        return f"TRANSFORM(ARRAY(ARRAY(\n{listed}\n)), {all_} -> ARRAY_POSITION({tied}, TRUE))[0]"
+        tied = f"TRANSFORM({all_}, {one} -> {one} >= ARRAY_MAX({all_}) - {self.tie})"
+        best = f"ARRAY({', '.join(labels)})[ARRAY_POSITION({tied}, TRUE) - 1]"
+        return f"TRANSFORM(ARRAY(ARRAY(\n{listed}\n)), {all_} -> {best})[0]"
 
 
 def _escape(char: str) -> str:
