@@ -42,7 +42,7 @@ def warn_of_quantities_as_text(schema: Schema, categorical: object) -> list[int]
         if complaint and column not in {*schema.orders, *named_columns(categorical, schema)}:
             name = schema.name(column)
             warn(
-                f"column {name!r} gets a branch for each value, though "
+                f"column {name!r} is read as categories, though "
                 + complaint
                 + ". If they are categories, list it in "
                 + keyword("categorical"),

@@ -101,8 +101,6 @@ def leaves_of(tree: Tree, table: Table) -> Array:
     return leaves
 
 
-def table_extremes(
-    tree: Tree, table: Table, columns: list[int], _classes: Array | None = None
-) -> list[Floats]:
+def table_extremes(tree: Tree, table: Table, columns: list[int]) -> list[Floats]:
     leaves = leaves_of(tree, table)
     return [extremes(leaves, cells_of(table, column), tree.n_nodes) for column in columns]

@@ -82,7 +82,7 @@ class BinaryKernels:
         """`table` has the rows that grew the sketch."""
 
         def find_extremes(tree: Tree, columns: list[int]) -> list[Floats]:
-            return table_extremes(tree, table, columns, self._whole.classes)
+            return table_extremes(tree, table, columns)
 
         return with_final_tests(sketch, self._bins, find_extremes)
 
