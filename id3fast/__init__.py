@@ -1,4 +1,8 @@
-"""Exact ID3 and C4.5 decision trees, compiled: one branch per value, straight from tables."""
+"""Small decision trees that you can read, edit and deploy, learned straight from tables.
+
+Start with `CompactTreeClassifier`. `ID3Classifier` and `C45Classifier` give the exact classic
+trees. `read` reads a table from a file, and `load` a stored model.
+"""
 
 from . import tree
 from ._base.errors import InputError, InputTypeError, InputWarning, NotFittedError

@@ -84,7 +84,7 @@ class Showing(Fitted):
         Parameters
         ----------
         row : sequence of shape (n_columns,), dict, named tuple or pandas row
-            Cells in the order of training, or by column name.
+            All cells in the order of training, or at least the tested ones by column name.
 
         Returns
         -------

@@ -1,4 +1,4 @@
-"""Runs the examples of the README and of docs/, and checks their links.
+"""Runs the examples of the README and of docs/, and checks their links and anchors.
 
 `pycon` blocks are doctests. In `console` blocks each `$` line runs in a shell, and any output
 shown must match. `sh` blocks install or benchmark; .ci/run and tools/ run those.
@@ -19,10 +19,11 @@ import id3fast.kernels
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
 
 
 def blocks(page):
-    return re.findall(r"^```(\w*)\n(.*?)^```$", page.read_text("utf-8"), re.M | re.S)
+    return FENCED.findall(page.read_text("utf-8"))
 
 
 def run_commands(block):
@@ -55,13 +56,41 @@ def test_examples(page, monkeypatch):
             names = test.globs
 
 
+def prose(page):
+    return FENCED.sub("", page.read_text("utf-8"))
+
+
+def links(page):
+    """The file and the anchor, which may be empty, of each link or picture within the project."""
+    for target in re.findall(r'(?:\]\(|<img src=")([^)":]+)[)"]', prose(page)):
+        path, _, anchor = target.partition("#")
+        yield (page.parent / path).resolve() if path else page, anchor
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    broken = [
+        (path.name, anchor)
+        for path, anchor in links(page)
+        if not path.exists() or (anchor and anchor not in anchors(path))
+    ]
+    assert broken == []
 
 
-def test_the_api_page_has_every_public_name():
+def test_the_readme_leads_to_every_page_and_every_picture_is_shown():
+    assert set(PAGES[1:]) - {path for path, _ in links(PAGES[0])} == set()
+    linked = {path for page in PAGES for path, _ in links(page)}
+    assert set((ROOT / "docs").glob("*.png")) - linked == set()
+
+
+def test_the_reference_pages_have_every_public_name():
     names = [*id3fast.__all__, *id3fast.kernels.__all__, *dir(id3fast.CompactTreeClassifier)]
-    words = set(re.findall(r"\w+", (ROOT / "docs" / "api.md").read_text("utf-8")))
+    text = "".join((ROOT / "docs" / page).read_text("utf-8") for page in ("api.md", "classic.md"))
+    words = set(re.findall(r"\w+", text))
     assert [name for name in names if name[0] != "_" and name not in words] == []
