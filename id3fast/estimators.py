@@ -36,11 +36,12 @@ class ID3Classifier(TreeClassifier):
     min_gain : float, default 0.0
         A split needs at least this gain, in bits.
     pruning : {None, "pessimistic"}, default None
+        "pessimistic" prunes by estimated errors, as C4.5 does.
     confidence : float, default 0.25
-        Of pessimistic pruning; less prunes more.
+        The confidence level of pessimistic pruning; less prunes more.
     class_weight : "balanced" or dict of class to float, optional
-        Makes each row count so many times more, with the total weight kept as it is. A class that
-        is not listed has 1. "balanced" gives every class the same total.
+        Multiplies the weight of each class's rows, and keeps the total weight as it is. A class
+        that is not listed has 1. "balanced" gives every class the same total.
     costs : dict of (actual, predicted) to float, optional
         What each answer costs; other errors cost 1, and other right answers 0. A leaf takes the
         class of least expected cost, and pruning counts costs in place of errors.
@@ -48,7 +49,7 @@ class ID3Classifier(TreeClassifier):
         The columns of numbers that are categories, by name or position. Under "auto", a table
         that holds only integers and has no column names is all categories.
     n_jobs : int, optional
-        Threads; None for one, and -1 for one a processor.
+        Threads; None for one, and -1 for one on each processor.
     backend : {"auto", "native", "python"}, default "auto"
         The compiled kernels, or the much slower reference in plain Python.
 
@@ -114,12 +115,12 @@ class C45Classifier(TreeClassifier):
     pruning : {"pessimistic", None}, default "pessimistic"
         None (-U) still collapses the subtrees that make no fewer errors than a leaf.
     confidence : float, default 0.25
-        Of the pruning (-C); less prunes more.
+        The confidence level of the pruning (-C); less prunes more.
     subtree_raising : bool, default True
         Whether pruning may put a node's largest branch in its place.
     class_weight : "balanced" or dict of class to float, optional
-        Makes each row count so many times more, with the total weight kept as it is. A class that
-        is not listed has 1. "balanced" gives every class the same total.
+        Multiplies the weight of each class's rows, and keeps the total weight as it is. A class
+        that is not listed has 1. "balanced" gives every class the same total.
     costs : dict of (actual, predicted) to float, optional
         What each answer costs; other errors cost 1, and other right answers 0. A leaf takes the
         class of least expected cost, and pruning counts costs in place of errors.
@@ -127,7 +128,7 @@ class C45Classifier(TreeClassifier):
         The columns of numbers that are categories, by name or position. Under "auto", a table
         that holds only integers and has no column names is all categories.
     n_jobs : int, optional
-        Threads; None for one, and -1 for one a processor.
+        Threads; None for one, and -1 for one on each processor.
     backend : {"auto", "native", "python"}, default "auto"
         The compiled kernels, or the much slower reference in plain Python.
 
@@ -182,6 +183,8 @@ class C45Classifier(TreeClassifier):
 class CompactTreeClassifier(TreeClassifier):
     """A small binary tree: values go in groups, and it is pruned exactly to a few leaves.
 
+    Start with this one. It takes categories, numbers and missing cells as they are.
+
     Parameters
     ----------
     max_leaves : int, optional
@@ -201,8 +204,8 @@ class CompactTreeClassifier(TreeClassifier):
     max_bins : int, default 255
         A numeric column with more distinct values is cut only between this many bins; up to 4,095.
     class_weight : "balanced" or dict of class to float, optional
-        Makes each row count so many times more, with the total weight kept as it is. A class that
-        is not listed has 1. "balanced" gives every class the same total.
+        Multiplies the weight of each class's rows, and keeps the total weight as it is. A class
+        that is not listed has 1. "balanced" gives every class the same total.
     costs : dict of (actual, predicted) to float, optional
         What each answer costs; other errors cost 1, and other right answers 0. A leaf takes the
         class of least expected cost, and pruning counts costs in place of errors.
@@ -210,7 +213,7 @@ class CompactTreeClassifier(TreeClassifier):
         The columns of numbers that are categories, by name or position. Under "auto", a table
         that holds only integers and has no column names is all categories.
     n_jobs : int, optional
-        Threads; None for one, and -1 for one a processor.
+        Threads; None for one, and -1 for one on each processor.
     backend : {"auto", "native", "python"}, default "auto"
         The compiled kernels, or the much slower reference in plain Python.
 
@@ -289,7 +292,8 @@ class CompactTreeClassifier(TreeClassifier):
         Returns
         -------
         CompactTreeClassifier
-            Fitted, with exactly that many leaves, and that as its `max_leaves`, up to 1,024.
+            Fitted, with exactly that many leaves. Its `max_leaves`, which limits later edits, is
+            set to that number, or to 1,024 if that is less.
         """
         most = len(self._grown().train_losses)
         if (
@@ -346,7 +350,7 @@ def load(path: str | os.PathLike[str]) -> _Estimator:
     Returns
     -------
     estimator
-        Fitted, and of the class that saved it; for a subclass, of ours that it derives from.
+        Fitted, and of the class that saved it; for a subclass, the id3fast class above it.
 
     Raises
     ------
