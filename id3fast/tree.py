@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from numbers import Real
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from ._base.errors import bad_option
 from ._base.types import Array, Floats
 from ._base.words import percent_text, weight_text
 from ._model import decision
@@ -174,6 +176,8 @@ class Tree:
         range
             Empty for a leaf.
         """
+        if node < 0:
+            node = range(self.n_nodes)[node]
         return range(self.child_start[node], self.child_start[node + 1])
 
     def class_weights(self, nodes: "int | Array | list[int]") -> Floats:
@@ -189,8 +193,8 @@ class Tree:
         ndarray of float64, shape (n_classes,) or (n, n_classes)
         """
         nodes = np.asarray(nodes)
-        if nodes.dtype.kind == "b" or nodes.min(initial=0) < 0:
-            nodes = np.arange(self.n_nodes)[nodes]
+        if nodes.dtype.kind not in "iu" or nodes.min(initial=0) < 0:
+            nodes = np.arange(self.n_nodes)[_as_index(nodes)]
         flat = np.reshape(nodes, -1).astype(np.intp, copy=False)
         first = self.class_start[:-1][flat]
         sizes = self.class_start[1:][flat] - first
@@ -200,6 +204,16 @@ class Tree:
             self.class_weight[entries]
         )
         return dense.reshape((*np.shape(nodes), self.n_classes))
+
+
+def _as_index(nodes: Array) -> Array:
+    """A mask as it is, and whole numbers of any type as integers."""
+    if nodes.dtype.kind in "bi":
+        return nodes
+    for node in nodes.ravel().tolist():
+        if not (isinstance(node, Real) and float(node).is_integer()):
+            raise bad_option("nodes", "whole numbers", node)
+    return nodes.astype(np.intp)
 
 
 class Condition(NamedTuple):

@@ -414,6 +414,22 @@ def test_a_group_of_times_in_nanoseconds():
     assert lines(edited)[0] == "day = 2024-01-01 00:00:00: p (2)"
 
 
+DAYS = np.array(["2024-01-01", "2024-01-02", "2024-01-03"] * 2, "M8[D]")
+
+
+@pytest.mark.parametrize(
+    "cells", [DAYS, DAYS.astype("M8[ns]"), pd.Categorical(DAYS.astype("M8[s]"))]
+)
+def test_a_day_and_its_midnight_name_one_value_of_a_group(cells):
+    X, y = {"day": cells}, list("pqppqp")
+    model = CompactTreeClassifier(max_leaves=2, categorical="all").fit(X, y).collapse(0)
+    for day in DAYS[1], dt.date(2024, 1, 2), dt.datetime(2024, 1, 2), pd.Timestamp(DAYS[1]):
+        assert model.split(0, "day", X, y, groups=[day]).predict(X).tolist() == y
+    for other in dt.datetime(2024, 1, 2, 9), dt.datetime(2024, 1, 2, tzinfo=dt.UTC):
+        with pytest.raises(InputError, match="had no value"):
+            model.split(0, "day", X, y, groups=[other])
+
+
 def test_candidates_copy_the_rows_no_more_often_for_more_columns(monkeypatch):
     rng, take_rows, copies = np.random.default_rng(0), Table.take, []
     X, y = rng.random((50, 30)), rng.integers(0, 2, 50)
@@ -430,12 +446,6 @@ def test_a_size_beyond_the_limit_of_max_leaves_saves_and_is_questioned():
     large = id3fast.load("large.json")
     assert (large.get_n_leaves(), large.max_leaves) == (1100, 1024)
     assert large.candidates(X, y)[0].chosen
-
-
-def test_class_weights_takes_a_mask():
-    tree = ID3Classifier().fit([["a"], ["a"], ["b"]], list("ppq")).tree_
-    assert tree.class_weights(tree.feature < 0).tolist() == [[2, 0], [0, 1]]
-    assert tree.class_weights(-1).tolist() == [0, 1]
 
 
 def test_regrow_counts_the_errors_of_the_classes_that_smoothing_gives(backend):

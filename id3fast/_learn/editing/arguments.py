@@ -1,6 +1,7 @@
 """Reads the nodes, columns, thresholds and groups that an edit is given."""
 
 import contextlib
+import datetime as dt
 import math
 from collections.abc import Collection, Mapping
 from numbers import Integral
@@ -92,6 +93,16 @@ def read_threshold(threshold: Any, schema: Schema, column: int) -> float:
     return (number if kind == "number" or math.isinf(number) else number // unit * unit) + 0.0
 
 
+def _twin_time(value: Any) -> Any:
+    """A day's midnight, or a midnight's day. Any other value is returned as it is."""
+    if not isinstance(value, dt.date):
+        return value
+    midnight = dt.datetime.combine(value, dt.time())
+    if not isinstance(value, dt.datetime):
+        return midnight
+    return value.date() if value == midnight else value
+
+
 def read_groups(groups: Any, schema: Schema, column: int) -> list[set[int]]:
     """One set of codes or two. Missing has its code."""
     subject, codes = Subject(schema.name(column)), schema.codes[column]
@@ -101,9 +112,10 @@ def read_groups(groups: Any, schema: Schema, column: int) -> list[set[int]]:
     def code_of(value: Any) -> int | None:
         try:
             [value] = with_decimals([value])
-            return (
-                schema.missing_code(column) if is_missing(value) else codes.get(plain_label(value))
-            )
+            if is_missing(value):
+                return schema.missing_code(column)
+            value = plain_label(value)
+            return codes.get(value, codes.get(_twin_time(value)))
         except (TypeError, ValueError):
             return None
 

@@ -31,7 +31,8 @@ class BinaryKernels:
 
     def score(self, reach: Reach, policy: Policy) -> Scores:
         root, grower = self._start(reach, policy.with_options(max_depth=reach.depth + 1))
-        table, found = self._whole.table.take(reach.rows), list[tuple[Split, float] | None]()
+        table = self._whole.table.take(reach.rows)
+        found: list[tuple[Split, float] | None] = []
         for column in range(len(self._bins.columns)):
             wanted = Wanted(column, 0)
             _, [score] = grower.splitter.split(

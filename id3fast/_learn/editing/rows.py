@@ -8,9 +8,7 @@ import numpy as np
 from ..._base.errors import InputError
 from ..._base.types import Floats
 from ..._base.words import quoted
-from ..._encoding.targets import (
-    Training,
-)
+from ..._encoding.targets import Training
 from ..._model.model import Model
 from ..._model.node_tests import missing_branch
 from ..._model.policy import C45
