@@ -26,7 +26,6 @@ PRUNERS = {
 FIVE_TO_ONE = {("bad", "good"): 5}
 
 each_kind = pytest.mark.parametrize("kind", KINDS)
-each_backend = pytest.mark.parametrize("backend", ["native", "python"])
 
 
 def table(**groups):
@@ -45,7 +44,6 @@ LOANS = table(risky={"bad": 40, "good": 60}, safe={"bad": 2, "good": 98})
 BOTH = [["risky"], ["safe"]]
 
 
-@each_backend
 @each_kind
 def test_class_weights_keep_the_total_and_the_true_counts(kind, backend):
     model = kind(class_weight={"bad": 3}, max_depth=0, backend=backend).fit(*LOANS)
@@ -90,7 +88,6 @@ def test_class_weights_put_no_weight_on_each_entry(kind, monkeypatch):
     assert all(not one["weighted"] and one["class_scales"] is not None for one in layouts)
 
 
-@each_backend
 @pytest.mark.parametrize("option", [{"costs": FIVE_TO_ONE}, {"class_weight": {"bad": 5}}])
 @pytest.mark.parametrize("name", PRUNERS)
 def test_a_split_survives_where_only_the_cheapest_class_differs(name, option, backend):
@@ -101,7 +98,6 @@ def test_a_split_survives_where_only_the_cheapest_class_differs(name, option, ba
     assert model._model.counts.errors[1:].tolist() == [60, 2]
 
 
-@each_backend
 @pytest.mark.parametrize("name", PRUNERS)
 def test_a_split_goes_where_only_the_majority_differs(name, backend):
     kind, options = PRUNERS[name]
@@ -111,7 +107,6 @@ def test_a_split_goes_where_only_the_majority_differs(name, backend):
     assert model.get_n_leaves() == 1
 
 
-@each_backend
 @pytest.mark.parametrize(("n_good", "n_leaves"), [(4, 1), (7, 2)])
 def test_a_pessimistic_leaf_pays_for_errors_of_its_own_kind(n_good, n_leaves, backend):
     """The pure leaf saves n_good, but may expect 1.17 or 1.26 errors more, at 5 each."""
@@ -120,7 +115,6 @@ def test_a_pessimistic_leaf_pays_for_errors_of_its_own_kind(n_good, n_leaves, ba
     assert model.fit(X, y).get_n_leaves() == n_leaves
 
 
-@each_backend
 def test_the_path_has_the_mean_cost(backend):
     costs = {("bad", "good"): 500, ("good", "bad"): 100}
     model = CompactTreeClassifier(costs=costs, backend=backend).fit(*LOANS)
@@ -134,7 +128,6 @@ def test_the_path_has_the_mean_cost(backend):
     assert costed.predict(BOTH).tolist() == ["bad", "good"]
 
 
-@each_backend
 def test_smoothing_keeps_a_nodes_cheapest_class(backend):
     """Ten rows of the root's 50% would make the small leaf 25% bad. At 1 in 6 it would turn."""
     X, y = table(risky={"bad": 50, "good": 40}, safe={"good": 10})
@@ -143,7 +136,6 @@ def test_smoothing_keeps_a_nodes_cheapest_class(backend):
     assert model.predict_one(["safe"]) == "good"
 
 
-@each_backend
 def test_a_shared_row_takes_the_cheapest_class_of_its_blend(backend):
     X, y = table(risky={"bad": 20}, safe={"good": 80})
     model = C45Classifier(costs=FIVE_TO_ONE, backend=backend).fit(X, y)
@@ -151,7 +143,6 @@ def test_a_shared_row_takes_the_cheapest_class_of_its_blend(backend):
     assert model.predict([[None]])[0] == model.predict_one([None]) == "bad"
 
 
-@each_backend
 @each_kind
 def test_the_cheapest_class_need_not_be_at_the_leaf(kind, backend):
     X, y = table(a={"no": 30, "yes": 30}, b={"yes": 40}, c={"refer": 30})
@@ -160,14 +151,12 @@ def test_the_cheapest_class_need_not_be_at_the_leaf(kind, backend):
     assert model.predict([["a"], ["b"]]).tolist() == ["refer", "yes"]
 
 
-@each_backend
 @pytest.mark.parametrize(("cost", "label"), [(0.7 / 0.3, "p"), (2.33, "q")])
 def test_tied_costs_go_to_the_first_class(cost, label, backend):
     model = ID3Classifier(costs={("p", "q"): cost}, backend=backend)
     assert model.fit(*table(a={"p": 3, "q": 7})).predict_one(["a"]) == label
 
 
-@each_backend
 def test_a_right_answer_may_have_a_cost(backend):
     costs = {("bad", "good"): 5, ("bad", "bad"): 4}
     model = CompactTreeClassifier(costs=costs, backend=backend).fit(*LOANS)
@@ -175,7 +164,6 @@ def test_a_right_answer_may_have_a_cost(backend):
     assert model.path_[0].train_loss == pytest.approx(42 * 5 / 200)
 
 
-@each_backend
 @pytest.mark.filterwarnings("ignore:the pruned tree predicts")
 @pytest.mark.parametrize(
     "option", [{"costs": FIVE_TO_ONE}, {"class_weight": {"bad": 5}}], ids=["costs", "weights"]
@@ -301,4 +289,4 @@ def test_on_german_credit_costs_beat_the_plain_tree_and_refusing_everyone():
         return mean_cost(answers)
 
     costed, plain = cross_validated(costs=FIVE_TO_ONE), cross_validated()
-    assert costed < mean_cost("bad") < plain
+    assert [costed, mean_cost("bad"), plain] == pytest.approx([0.564, 0.7, 0.978])
