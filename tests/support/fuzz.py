@@ -21,6 +21,7 @@ from fuzz_tables import (
     fuzz_matrices,
     fuzz_partitions,
     fuzz_text_file,
+    fuzz_wide_codes,
 )
 
 from id3fast import InputError, InputTypeError, _native
@@ -42,6 +43,7 @@ TARGETS = [
     Target(fuzz_columns, 0.0235, (InputError,)),
     Target(fuzz_partitions, 0.001, ()),
     Target(fuzz_large, 0.0005, ()),
+    Target(fuzz_wide_codes, 0.0005, ()),
 ]
 
 

@@ -4,6 +4,7 @@ import contextlib
 import copy
 import datetime as dt
 import functools
+import importlib.util
 import json
 import pickle
 from decimal import Decimal
@@ -18,6 +19,7 @@ import id3fast
 from id3fast._encoding.reading import Reading, dump_reading
 from id3fast.estimators import _ESTIMATORS
 
+HAVE_ONNX = importlib.util.find_spec("onnx") is not None  # Not every checked install has it.
 CELLS = {
     "number": [1.0, 9.0, np.inf],
     "date": [dt.date(2020, 1, 1), dt.date(2020, 3, 1), dt.date(1, 1, 1)],
@@ -117,7 +119,7 @@ def export_as_code(model, rng):
     for export in (
         lambda: model.to_sql(dialect=dialect, output=output, blend=rng.random() < 0.5),
         lambda: compile(model.to_python(), "exported", "exec"),
-        model.to_onnx,
+        *([model.to_onnx] if HAVE_ONNX else []),
     ):
         with contextlib.suppress(id3fast.InputError, id3fast.InputTypeError):
             export()

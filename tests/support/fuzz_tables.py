@@ -159,6 +159,30 @@ def fuzz_large(rng):
         np.testing.assert_allclose(reached, np.where(tree.feature < 0, counts, 0))
 
 
+def fuzz_wide_codes(rng):
+    """One column's many categories make every column's bins 32 bits wide.
+
+    No table has the 2**32 values that would make them 64.
+    """
+    generator, n_rows = np.random.default_rng(rng.getrandbits(32)), 4500
+    n_values, dtype = rng.choice([2**16, 2**16 + 1, 70_000]), rng.choice(["f4", "f8"])
+    grades = generator.choice([-1, 0, 255, 256, n_values - 1], n_rows)
+    # The first has few enough values to be ranked, and the second too many.
+    numbers = [generator.integers(0, 300, n_rows) / 300, generator.random(n_rows)]
+    y = (grades > 255) + sum(cells > rng.uniform(0.3, 0.7) for cells in numbers)
+    X = {"grade": pd.Categorical.from_codes(grades, range(n_values), ordered=True)}
+    for name, cells in zip(("few", "many"), numbers, strict=True):
+        gaps = generator.random(n_rows) < rng.choice([0, 0.02])
+        X[name] = np.where(gaps, np.nan, cells).astype(dtype)
+    options = {"max_leaves": 8, "max_depth": 3, "max_bins": rng.choice([16, 300])}
+    model, oracle = (
+        id3fast.CompactTreeClassifier(**options, backend=backend).fit(X, y)
+        for backend in ("native", "python")
+    )
+    assert_same_tree(model, oracle)
+    assert set(model.tree_.feature.tolist()) == {-1, 0, 1, 2}
+
+
 def fuzz_partitions(rng):
     """A Dask table gives the tree that it would in memory."""
     import dask
