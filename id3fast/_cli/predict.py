@@ -101,10 +101,12 @@ class _Answers:
 
     def warn_of_doubts(self) -> None:
         self._matched.warn_of_doubts()
-        if isinstance(self._reader, TextReader) and self._reader.n_empty_rows:
+        if isinstance(reader := self._reader, TextReader) and reader.n_empty_rows:
             warn(
-                f"{counted(self._reader.n_empty_rows, 'empty row')} got no prediction. For a row "
-                "of missing cells to get one, give the file another column, such as an identifier"
+                f"{counted(reader.n_empty_rows, 'empty row')} got no prediction, so from line "
+                f"{reader.first_empty_line} the answers are out of step with the rows. For a row "
+                "of missing cells to get one, give the file another column, such as an identifier",
+                row=reader.first_empty_line,
             )
 
 

@@ -116,6 +116,7 @@ class TextReader(ABC):
     keeps_spaces = False  # set before `chunks`, to have even the spaces that start a cell
     weight_column: int | None = None  # set before `chunks`, if one is read as weights
     n_empty_rows = 0  # that were skipped, and could have been rows of missing values
+    first_empty_line: int | None = None  # of those
 
     @abstractmethod
     def chunks(self, columns: Sequence[int]) -> Iterator[Chunk]: ...

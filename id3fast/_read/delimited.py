@@ -76,7 +76,6 @@ class DelimitedReader(TextReader):
             quoted_start = all(sample[line - top].startswith('"') for line in lines)
             header = self._read_header(split, trimmed, lines, quoted_start)
         self._blocks.put_back("".join(sample[self._line - top :]))
-        self.n_empty_rows = 0  # The chunks count them.
         self._width = len(header)
         self._named = [j for j, name in enumerate(header) if name]
         self.names = tuple(filter(None, header))
@@ -175,12 +174,11 @@ class DelimitedReader(TextReader):
     def _filled_rows(self, split: Split) -> tuple[list[Row], list[int]]:
         rows = split.rows
         filled = list(map(str.strip, map("".join, rows)))
-        if not all(filled):
-            widest = max(1, *map(len, rows), self._width)
-            self.n_empty_rows += sum(
-                not text and max(len(row), 1) == widest
-                for text, row in zip(filled, rows, strict=True)
-            )
+        if self._width and not all(filled):  # The width is known once the header is read.
+            for text, row, line in zip(filled, rows, split.starts, strict=False):
+                if not text and max(len(row), 1) >= self._width:
+                    self.n_empty_rows += 1
+                    self.first_empty_line = self.first_empty_line or line
         return list(compress(rows, filled)), list(compress(split.starts, filled))
 
     def _restore_spaces(self, split: Split, typed: list[str]) -> None:
