@@ -15,7 +15,15 @@ from .._base.errors import InputError, InputTypeError, Subject
 from .._base.types import Array, code_dtype
 from .columns import Column, Indexed, Plain, readable
 from .decimals import NARROW_FLOATS, as_decimals, with_decimals
-from .values import in_pieces, is_missing, numbered, sorted_values
+from .values import (
+    in_pieces,
+    is_missing,
+    may_be_finer,
+    numbered,
+    part_of_microsecond,
+    sorted_values,
+    whole_microseconds,
+)
 
 
 def factorize(column: Column, subject: Subject, *, decimals: bool = False) -> Indexed:
@@ -139,6 +147,11 @@ def codes_of_values(values: Sequence[Any], codes: Mapping[Any, int]) -> list[int
         for at, code in enumerate(found):
             if code < 0:
                 found[at] = missing if is_missing(values[at]) else missing + 1
+        if any(map(may_be_finer, set(map(type, values)))):
+            # The categories of an array of times are whole microseconds.
+            for at, value in enumerate(values):
+                if found[at] > missing and part_of_microsecond(value):
+                    found[at] = codes.get(whole_microseconds(value), missing + 1)
     return found
 
 

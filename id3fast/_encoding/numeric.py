@@ -13,7 +13,7 @@ from .decimals import NARROW_FLOATS, as_decimals, with_decimals
 from .factorize import code_column, factorize
 from .kinds import cell_types, inspect_column, kind_of_type
 from .schema import EPOCH, Kind
-from .values import is_missing
+from .values import is_missing, may_be_finer, part_of_microsecond, ticks_per_microsecond
 
 _EXACT_UP_TO = 2.0**53
 _DESCRIPTIONS = {
@@ -54,7 +54,7 @@ def _may_merge(cells: Array, numbers: Array) -> bool:
             return True
     elif cells.dtype.kind == "f":
         return bool(cells.itemsize > 8)
-    elif cells.dtype.kind in "mM" and _ticks_per_microsecond(cells.dtype) > 1:
+    elif cells.dtype.kind in "mM" and ticks_per_microsecond(cells.dtype) > 1:
         return True
     return bool(numbers.dtype == np.float64 and (np.abs(numbers) >= _EXACT_UP_TO).any())
 
@@ -123,14 +123,12 @@ def _to_floats(cells: Array, kind: Kind, subject: Subject) -> Array:
         if kind == "utc_datetime":
             cells = cells - np.array(EPOCH.replace(tzinfo=dt.UTC), object)
         unit = "m8[us]" if kind in ("duration", "utc_datetime") else "M8[us]"
-        return _microseconds(cells.astype(unit), subject)
+        numbers = _microseconds(cells.astype(unit), subject)
+        if any(map(may_be_finer, cell_types(cells))):
+            numbers += np.fromiter(map(part_of_microsecond, cells), np.float64, len(cells))
+        return numbers
     except (OverflowError, TypeError) as error:
         raise subject.error(f"can't be read as {_DESCRIPTIONS[kind]}: {error}") from None
-
-
-def _ticks_per_microsecond(dtype: np.dtype[Any]) -> int:
-    unit, _ = np.datetime_data(dtype)
-    return {"ns": 10**3, "ps": 10**6, "fs": 10**9, "as": 10**12}.get(unit, 1)
 
 
 def _microseconds(cells: Array, subject: Subject) -> Array:
@@ -140,7 +138,7 @@ def _microseconds(cells: Array, subject: Subject) -> Array:
             raise subject.error("has durations in months, years or no unit; convert to days")
         unit = "D"
     ticks = cells.astype(f"{cells.dtype.kind}8[{unit}]", copy=False).view(np.int64)
-    if (per_microsecond := _ticks_per_microsecond(cells.dtype)) > 1:
+    if (per_microsecond := ticks_per_microsecond(cells.dtype)) > 1:
         # Whole microseconds stay exact, whichever unit they come in.
         whole, rest = np.divmod(ticks, per_microsecond)
         numbers: Array = whole + rest / per_microsecond

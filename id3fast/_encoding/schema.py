@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
+
 from .reading import Reading
 from .values import numbered
 
@@ -58,6 +60,16 @@ class Schema:
     def codes(self) -> list[dict[Any, int]]:
         """For each column, the code of each category."""
         return list(map(numbered, self.categories))
+
+    @cached_property
+    def widened(self) -> dict[int, dict[float, float]]:
+        """For each column of float32 categories, which are decimals: each by its exact double."""
+        found = {j: self.categories[j] for j in self.singles if self.categories[j]}
+        with np.errstate(over="ignore"):
+            return {
+                j: {float(np.float32(one)): one for one in values if isinstance(one, float)}
+                for j, values in found.items()
+            }
 
     @cached_property
     def n_categories(self) -> list[int]:

@@ -165,6 +165,8 @@ def encode_column_like(column: Column, schema: Schema, j: int, *, watched: bool)
 
 
 def _codes_like(values: Sequence[Any], schema: Schema, j: int, *, watched: bool) -> list[int]:
+    if (decimals := schema.widened.get(j)) is not None:
+        values = list(map(decimals.get, values, values))
     codes = codes_of_values(values, schema.codes[j])
     if watched:
         warn_of_unseen(schema.name(j), schema.categories[j], values, codes)

@@ -1,5 +1,6 @@
 """Rules for single values: which are missing, and how they sort."""
 
+import datetime as dt
 import sys
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
@@ -38,6 +39,36 @@ def is_pandas_range(value: Any) -> bool:
     """Whether it is an interval, as `cut` makes, or a period."""
     pandas = sys.modules.get("pandas")
     return pandas is not None and isinstance(value, pandas.Interval | pandas.Period)
+
+
+def may_be_finer(cell_type: type) -> bool:
+    """Whether it is a type of time that can hold a part of a microsecond."""
+    pandas = sys.modules.get("pandas")
+    return cell_type in (np.datetime64, np.timedelta64) or (
+        pandas is not None and cell_type in (pandas.Timestamp, pandas.Timedelta)
+    )
+
+
+def part_of_microsecond(value: Any) -> float:
+    """What a time of NumPy's or pandas' has beyond whole microseconds. 0 for any other value."""
+    if isinstance(value, dt.datetime | dt.timedelta):
+        return float(getattr(value, "nanosecond", 0) or getattr(value, "nanoseconds", 0)) / 1000
+    if not isinstance(value, np.datetime64 | np.timedelta64):
+        return 0.0
+    ticks = ticks_per_microsecond(value.dtype)
+    return int(value.view(np.int64)) % ticks / ticks
+
+
+def ticks_per_microsecond(dtype: np.dtype[Any]) -> int:
+    unit, _ = np.datetime_data(dtype)
+    return {"ns": 10**3, "ps": 10**6, "fs": 10**9, "as": 10**12}.get(unit, 1)
+
+
+def whole_microseconds(time: Any) -> Any:
+    """A time that has a `part_of_microsecond`, without it."""
+    if isinstance(time, np.generic):
+        return time.astype(f"{time.dtype.kind}8[us]").item()
+    return time.to_pydatetime(warn=False) if hasattr(time, "date") else time.floor("us")
 
 
 def python_values(array: Array) -> list[Any]:

@@ -123,6 +123,7 @@ class CategoryColumn:
         self._meanings: dict[Any, Any] = dict(zip(self._texts, self._categories, strict=True))
         self._n_indistinct = len(self._categories) - len(self._meanings)
         self._meanings.update(zip(self._categories, self._categories, strict=True))
+        self._meanings.update(schema.widened.get(column, {}))
         self._meanings.update(dict.fromkeys(spelling.missing if self._is_text else ()))
         self._converters = list(_converters(set(map(type, self._categories)), spelling))
         self._n_unseen = 0

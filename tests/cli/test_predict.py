@@ -97,6 +97,8 @@ def test_float32_cells_of_parquet_find_their_categories():
     succeed("fit", "table.parquet", "--categorical", "x", "-o", "model.json")
     answers = succeed("predict", "model.json", "table.parquet", "--keep", "x")
     assert answers == (0, "x,prediction\n0.1,p\n0.2,q\n", "")
+    pd.DataFrame({"x": np.float32([0.1, 0.2]).astype(float)}).to_parquet("widened.parquet")
+    assert succeed("predict", "model.json", "widened.parquet") == (0, "prediction\np\nq\n", "")
 
 
 def test_unseen_values_get_the_nodes_distribution_and_a_warning():
@@ -114,6 +116,17 @@ def test_missing_cells_and_empty_rows():
     answers = succeed("predict", model, write('soil\n?\n""\nclay\n'), "--missing", "?")
     assert answers.out == "prediction\nq\np\n"
     assert "1 empty row got no prediction" in answers.err
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["a,b\nu,1\n,\nv,2\n", "a,b\nu,1,\n,\nv,2,\n", 'a,b\nu,1\n"", ,\n\nv,2\n', "a\nu\n\nv\n"],
+)
+def test_an_empty_row_is_never_skipped_in_silence(text):
+    model = saved({"a": ["u", "v"], "b": [1, 1]}, [*"pq"])
+    answers = succeed("predict", model, write(text), "--quiet")
+    assert answers.out == "prediction\np\nq\n"
+    assert "1 empty row got no prediction, so from line 3 the answers are out of" in answers.err
 
 
 def test_categories_that_text_cannot_tell_apart():

@@ -140,6 +140,17 @@ def test_float32_cells_mean_their_decimals(learner):
     assert_agrees(one_class_each(_SINGLES, learner), {"x": _SINGLES.astype(np.float64)})
 
 
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_float32_categories_are_found_once_widened(learner):
+    cells = np.float32([0.1, 0.5, 0.7])
+    model = learner(categorical="all").fit({"x": cells}, list("pqr"), [50] * 3)
+    X = {"x": cells.tolist()}  # as pandas' `to_dict` gives them
+    assert model.predict(X).tolist() == list("pqr")
+    assert [model.predict_one({"x": cell}) for cell in X["x"]] == list("pqr")
+    assert_python_agrees(model, X)
+    assert_onnx_agrees(model, X)
+
+
 def test_zero_is_one_category_whatever_its_sign():
     for zero in 0.0, -0.0:
         model = one_class_each([1.0, zero], ID3Classifier, categorical="all")
@@ -229,11 +240,16 @@ def test_stored_models(path):
     for column, kind in enumerate(schema.kinds):
         cuts = np.append(tree.threshold[tree.feature == column], [0.7, 0.8])
         if kind == "nominal":
-            pool = np.array([*schema.categories[column], None, "moss"], object)
+            values = schema.categories[column]
+            unseen = ["moss"] * any(isinstance(value, str) for value in values)
+            pool = np.array([*values, None, *unseen], object)
         elif kind == "number":
             pool = np.concatenate([cuts, cuts - 1, cuts + 1, [np.nan]]).astype(np.float32)
         else:
             ticks = cuts[np.isfinite(cuts)].astype(np.int64)
-            pool = np.concatenate([ticks - 1, ticks, ticks + 1]).astype("M8[us]")
+            pool = np.concatenate([ticks - 1, ticks, ticks + 1])
+            pool = pool.astype("m8[us]" if kind == "duration" else "M8[us]")
+            if kind == "utc_datetime":
+                pool = np.array([one.replace(tzinfo=dt.UTC) for one in pool.tolist()])
         X[schema.name(column)] = rng.choice(pool, 200)
     assert_agrees(model, X)

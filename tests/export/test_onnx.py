@@ -5,6 +5,7 @@ import json
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from exported import session_of
 from helpers import garden_tree
@@ -67,6 +68,17 @@ def test_the_marker_for_missing_is_never_a_category():
         session = session_of(model.to_onnx())
     assert session.get_modelmeta().custom_metadata_map["missing"] == "<<missing>>"
     assert session.run(None, {"x": texts("<missing>", "<<missing>>")})[0].tolist() == ["p", "r"]
+
+
+def test_pythons_missing_values_are_missing_among_strings():
+    session = session_of(ID3Classifier().fit({"x": ["a", "b", None]}, list("pqr")).to_onnx())
+    found, _ = session.run(None, {"x": texts("b", None, np.nan, pd.NA, pd.NaT, "peat")})
+    assert found.tolist() == list("qrrrrp")
+
+
+def test_a_category_called_none_stays_a_category():
+    session = session_of(ID3Classifier().fit({"x": ["a", "None", None]}, list("pqr")).to_onnx())
+    assert session.run(None, {"x": texts("None", "<missing>", np.nan)})[0].tolist() == list("qrr")
 
 
 def test_categories_that_are_alike_as_text_are_spelled_by_repr():

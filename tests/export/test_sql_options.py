@@ -2,6 +2,8 @@
 
 import datetime as dt
 import math
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -87,6 +89,17 @@ def test_mysql_settings(engines, name, setting, column):
         engine.run("SET NAMES utf8mb4, sql_mode = DEFAULT")
 
 
+@wanted("mariadb")
+def test_empty_text_is_text_in_every_mode(engines, name):
+    engine, X = engines[name], {"x": ["a", "", "b"]}
+    engine.load(X)
+    engine.run("SET sql_mode = 'EMPTY_STRING_IS_NULL'")
+    try:
+        assert_agrees(engine, ID3Classifier().fit(X, ["p", "q", ""], [9, 1, 1]), X, load=False)
+    finally:
+        engine.run("SET sql_mode = DEFAULT")
+
+
 @wanted("postgresql")
 @pytest.mark.parametrize(
     "setting",
@@ -114,6 +127,31 @@ def test_any_type_of_number_serves(engines, name, column):
         assert_agrees(engine, one_class_each(values, C45Classifier), X, load=False)
 
 
+@wanted("sqlite", "duckdb", "postgresql", "mariadb", "mysql")
+def test_a_blend_updates_and_a_plain_case_generates_a_column(engines, name):
+    engine, model = engines[name], C45Classifier().fit({"x": [1, 2, 3]}, list("pqr"), [10, 30, 10])
+    plain = model.to_sql(dialect=engine.dialect, blend=False)
+    stored = "STORED" * (name == "postgresql")
+    engine.run("DROP TABLE IF EXISTS t")
+    engine.run(
+        "CREATE TABLE t (x INTEGER, place INTEGER, updated VARCHAR(1), "
+        f"made VARCHAR(1) GENERATED ALWAYS AS ({plain}) {stored})"
+    )
+    engine.run("INSERT INTO t (x, place) VALUES (1, 0), (3, 1), (NULL, 2)")
+    engine.run(f"UPDATE t SET updated = {model.to_sql(dialect=engine.dialect)}")
+    assert engine.select("updated", "made") == [["p", "r", "q"], ["p", "r", None]]
+
+
+@wanted("sqlite")
+def test_sqlite_parses_its_longest_conditions_in_a_bushy_blend(engines, name):
+    times = np.array([dt.datetime(2024, 1, day, tzinfo=dt.UTC) for day in (1, 2)])
+    bits = np.arange(2**9)[:, None] >> np.arange(9) & 1
+    X, y = {f"t{j}": times[bits[:, j]] for j in range(9)}, bits.sum(axis=1) * 7 // 4 % 3
+    model = C45Classifier(pruning=None, categorical="all").fit(X, y, np.full(len(y), 1e4))
+    assert model.get_depth() == 9
+    assert_agrees(engines[name], model, {j: [*cells[::50], None] for j, cells in X.items()})
+
+
 @wanted("sqlite")
 @pytest.mark.parametrize("categorical", ["auto", "all"])
 def test_sqlite_reads_iso_times_in_any_zone(engines, name, categorical):
@@ -130,6 +168,33 @@ def test_sqlite_reads_iso_times_in_any_zone(engines, name, categorical):
         model = one_class_each(times, C45Classifier, categorical=categorical)
         engines[name].load({"x": cells})
         assert_agrees(engines[name], model, {"x": times}, load=False)
+
+
+@wanted("sqlite")
+@pytest.mark.parametrize("categorical", ["auto", "all"])
+@pytest.mark.parametrize("zone", ["", "Z"])
+def test_sqlite_reads_times_however_many_zeros_end_them(engines, name, categorical, zone):
+    cells = ["01 00:00:00.000000", "10 10:00:00.000", "10 10:00:00.5", "20 00:00:00.000000000"]
+    cells = [f"2024-03-{cell}{zone}" for cell in cells] + ["2024-03-30"] * (not zone)
+    times = list(map(dt.datetime.fromisoformat, cells))
+    engines[name].load({"x": [*cells, None]})
+    model = one_class_each(times, C45Classifier, categorical=categorical)
+    assert_agrees(engines[name], model, {"x": [*times, None]}, load=False)
+
+
+@wanted("sqlite")
+def test_sqlite_cuts_dates_that_are_stored_as_midnights(engines, name):
+    dates = [dt.date(2024, 3, day) for day in (1, 2, 3)]
+    engines[name].load({"x": [f"{one} 00:00:00.000000" for one in dates]})
+    assert_agrees(engines[name], one_class_each(dates, C45Classifier), {"x": dates}, load=False)
+
+
+def test_sqlite_reads_times_of_day_as_pandas_stores_them():
+    times = [dt.time(9), dt.time(10), dt.time(10, 0, 0, 500)]
+    with closing(sqlite3.connect(":memory:")) as database:
+        pd.DataFrame({"x": times}).to_sql("t", database)
+        rows = database.execute(f"SELECT {one_class_each(times).to_sql(dialect='sqlite')} FROM t")
+        assert rows.fetchall() == [(0,), (1,), (2,)]
 
 
 @wanted("duckdb")
@@ -157,6 +222,23 @@ def test_duckdb_times_of_every_unit(engines, name, step):
 def test_what_an_engine_cannot_hold_is_refused(dialect, X, y, message):
     with pytest.raises(InputError, match=message):
         ID3Classifier().fit(X, list(y)).to_sql(dialect=dialect)
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ([pd.Timestamp(1), pd.Timestamp(2)], "part of a microsecond"),
+        ([pd.Timedelta(1), pd.Timedelta(2)], "part of a microsecond"),
+        ([dt.date(2024, 3, 1), dt.datetime(2024, 3, 1)], "mixes dates"),
+        ([dt.datetime(2024, 3, 1), dt.datetime(2024, 3, 1, tzinfo=dt.UTC)], "mixes dates"),
+    ],
+)
+def test_times_that_an_engine_would_confuse_are_refused(dialect, values, message):
+    with pytest.raises(InputError, match=f"column 'x' .*{message}"):
+        one_class_each(values, categorical="all").to_sql(dialect=dialect)
+    with pytest.raises(InputError, match=f"the classes .*{message}"):
+        ID3Classifier().fit({"x": ["a", "b"]}, values).to_sql(dialect=dialect)
 
 
 def test_mysql_refuses_infinity_as_a_category():

@@ -13,7 +13,7 @@ from ..._model.model import Model
 from ..forks import SHARED, forks_of, tested_codes
 from .answers import choose_labels, probabilities
 from .graph import OPSETS, Graph, described
-from .values import missing_marker, no_class, spelled, spelled_classes
+from .values import missing_cells, missing_marker, no_class, spelled, spelled_classes
 from .walk import Walk
 
 _IR_VERSION = 9  # the oldest for these opsets, so that older runtimes load the model
@@ -84,7 +84,7 @@ def _coded(
 ) -> str:
     """A nominal input as doubles: its codes, NaN for missing, and a spare code for the rest."""
     keys, is_text = spellings[codes], spellings.dtype == object
-    found: dict[object, float] = {marker if is_text else np.nan: np.nan}
+    found: dict[object, float] = dict.fromkeys(missing_cells(spellings, marker), np.nan)
     if is_single and not is_text:  # A category is a float32's decimal, and a cell may be widened.
         with np.errstate(over="ignore"):
             found.update(zip(keys.astype(np.float32).tolist(), codes, strict=True))

@@ -13,6 +13,8 @@ from ..._encoding.kinds import inspect_column
 from ..._encoding.numeric import numbers_like
 
 MISSING = "<missing>"
+# What onnxruntime makes of None, NaN, NaT and pandas' NA among strings
+_MISSING_AS_TEXT = ("None", "nan", "NaT", "<NA>")
 _EXACT_BELOW = 2**53
 
 
@@ -68,6 +70,13 @@ def missing_marker(spellings: Iterable[Array]) -> str:
     if marker != MISSING:
         warn(f"{MISSING!r} is a value in training, so pass {marker!r} for a missing cell in ONNX")
     return marker
+
+
+def missing_cells(spellings: Array, marker: str) -> list[Any]:
+    """What means missing in the input for a column with these categories."""
+    if spellings.dtype != object:
+        return [np.nan]
+    return [marker, *(text for text in _MISSING_AS_TEXT if text not in spellings)]
 
 
 def no_class(classes: Array, marker: str) -> Any:

@@ -10,7 +10,7 @@ from uuid import UUID
 import numpy as np
 
 from ..._base.errors import Subject
-from ..._encoding.values import is_pandas_range, plain, python_values
+from ..._encoding.values import is_pandas_range, part_of_microsecond, plain, python_values
 
 _MOST_DECIMAL_BITS = 2000  # Python may be set to read no integer of more than 640 digits.
 
@@ -73,7 +73,7 @@ def double(number: float) -> str:
 
 def _standard_time(value: Any) -> dt.date | dt.time | dt.timedelta | None:
     """An equal time of one of `datetime`'s own types, in UTC if it has a zone."""
-    if getattr(value, "nanosecond", 0) or getattr(value, "nanoseconds", 0):
+    if part_of_microsecond(value):
         return None
     if isinstance(value, dt.datetime):
         value = value.astimezone(dt.UTC) if value.tzinfo else value

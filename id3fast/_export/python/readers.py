@@ -11,6 +11,7 @@ import numpy as np
 
 from ..._encoding.schema import Schema
 from ..._encoding.values import is_pandas_range
+from .literals import double
 
 _READ = '''\
 def _read(row):
@@ -60,6 +61,16 @@ def _not_text(name, cell):
         warnings.warn(f"column {name!r} held no text in training, so any text is unseen")
     return _category(name, cell)"""
 
+_WIDENED = '''\
+def _widened(decimals):
+    """Reads categories that were float32, whose cells may come as their exact doubles."""
+
+    def read(name, cell):
+        cell = _not_text(name, cell)
+        return decimals.get(cell, cell)
+
+    return read'''
+
 _STANDARD = '''\
 def _standard(cell):
     """A time, or a pandas interval or period, in the form in which the tree is written."""
@@ -71,6 +82,8 @@ def _standard(cell):
     if kind in ("datetime64", "timedelta64"):
         is_fine = isinstance(cell.item(), int)
         return (cell.astype(cell.dtype.kind + "8[us]") if is_fine else cell).item()
+    if kind in ("Timestamp", "Timedelta"):  # without its nanoseconds
+        cell = cell.to_pydatetime(warn=False) if kind == "Timestamp" else cell.floor("us")
     if isinstance(cell, datetime.datetime) and cell.tzinfo:
         return cell.astimezone(datetime.timezone.utc)
     return _plain(cell)'''
@@ -109,6 +122,7 @@ def _duration(name, cell):
 
 # Each function's source, the functions that it calls, and the modules that it uses
 _FUNCTIONS = {
+    "_widened": (_WIDENED, ["_not_text"], []),
     "_text": (_TEXT, ["_category"], ["warnings"]),
     "_not_text": (_NOT_TEXT, ["_category"], ["warnings"]),
     "_category": (_CATEGORY, ["_plain"], []),
@@ -126,7 +140,7 @@ _TIMES = (dt.date, dt.timedelta, np.datetime64, np.timedelta64)
 def reading_source(schema: Schema, columns: Iterable[int]) -> tuple[list[str], set[str]]:
     """The definitions that `_read(row)` takes for those columns, and the modules that they use."""
     readers = {column: _reader(schema, column) for column in columns}
-    needed, parts, modules = set(readers.values()), [_READ], set()
+    needed, parts, modules = {one.partition("(")[0] for one in readers.values()}, [_READ], set()
     values = (value for column in readers for value in schema.categories[column])
     if any(isinstance(value, _TIMES) or is_pandas_range(value) for value in values):
         needed.add("_standard")
@@ -147,6 +161,11 @@ def reading_source(schema: Schema, columns: Iterable[int]) -> tuple[list[str], s
 def _reader(schema: Schema, column: int) -> str:
     if (kind := schema.kinds[column]) != "nominal":
         return "_datetime" if kind == "date" else f"_{kind}"
+    pairs = schema.widened.get(column, {}).items()
+    if moved := [
+        f"{double(wide)}: {double(decimal)}" for wide, decimal in pairs if wide != decimal
+    ]:
+        return f"_widened({{{', '.join(moved)}}})"
     are_text = {isinstance(value, str) for value in schema.categories[column]}
     if len(are_text) != 1:
         return "_category"

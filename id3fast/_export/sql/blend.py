@@ -106,7 +106,11 @@ class Blend:
         here = self._case(test, if_missing, ends, otherwise=values.item(node))
         terms, nesting = [[self._counted(here)]] if here != "0" else [], 0
         for child in (child for child in onward if child in wanted):
-            part = self._case(test, self._parts.item(child), {child: 1.0}, otherwise=0.0)
+            # Going through every branch for each child would be quadratic.
+            own = [test.branches[child - children[0]]] if test.is_nominal else test.branches
+            part = self._case(
+                test._replace(branches=own), self._parts.item(child), {child: 1.0}, otherwise=0.0
+            )
             below = self._terms(child, values, wanted)
             if len(below.terms) > 1 and (added := _added(below)).nesting < _MOST_NESTED:
                 terms.append([f"{self._counted(part)} * (", *_indented(added.terms[0]), ")"])

@@ -13,7 +13,7 @@ from ..._encoding.schema import Kind, Schema
 from ..._model.model import Model
 from ..._model.wording import last_nanosecond, threshold_value
 from .dialects import Dialect
-from .literals import family, refusal, sql_value
+from .literals import family, has_zone, refusal, sql_value
 
 
 class SqlColumn:
@@ -25,6 +25,7 @@ class SqlColumn:
         self._is_single = column in schema.singles
         self._values = list(map(sql_value, schema.categories[column]))
         self._family = family(self._values, self._owner) if self._values else None
+        dialect.check_times(schema.categories[column], self._owner)
         self._as_hex = (
             dialect.hex_for_nuls
             and self._family is str
@@ -71,14 +72,16 @@ class SqlColumn:
         if self.kind in ("date", "datetime", "utc_datetime"):
             return self._dialect.time_cell(self.name, self.kind)
         if self._family is dt.date:
-            return self._dialect.time_category_cell(self.name, _kind_of_times(self._values))
-        return self.name
+            kind: Kind = "utc_datetime" if has_zone(self._values[0]) else "datetime"
+            return self._dialect.time_key(self._dialect.time_category_cell(self.name, kind))
+        return self._dialect.time_key(self.name) if self._family is dt.time else self.name
 
     def _category(self, value: Any) -> str:
         assert self._family is not None
         if self._as_hex:
             value = f"{value}.".encode(errors="surrogatepass").hex().upper()
-        return self._dialect.literal(value, self._family, self._owner)
+        literal = self._dialect.literal(value, self._family, self._owner)
+        return self._dialect.time_key(literal) if self._family in (dt.date, dt.time) else literal
 
     def _time(self, threshold: float) -> str:
         # A column of dates may be given times, so its bound is a time too.
@@ -93,10 +96,6 @@ class SqlColumn:
 
 def _any_of(conditions: Sequence[str]) -> str:
     return conditions[0] if len(conditions) == 1 else f"({' OR '.join(conditions)})"
-
-
-def _kind_of_times(values: Iterable[dt.date]) -> Kind:
-    return "utc_datetime" if any(getattr(one, "tzinfo", None) for one in values) else "datetime"
 
 
 def tested_columns(model: Model, dialect: Dialect) -> dict[int, SqlColumn]:

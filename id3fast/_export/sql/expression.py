@@ -11,7 +11,6 @@ from .blend import Blend
 from .cases import plain_case
 from .columns import tested_columns
 from .dialects import DIALECTS, UNNAMED, Dialect
-from .literals import sql_value
 from .shares import Shares
 from .walk import walk
 
@@ -45,8 +44,7 @@ def _dialect(name: object) -> Dialect:
 
 
 def _class(model: Model, dialect: Dialect, *, blends: bool) -> str:
-    classes = list(map(sql_value, model.class_values))
-    labels = dialect.classes(classes, Subject(argument="the classes"))
+    labels = dialect.classes(model.class_values, Subject(argument="the classes"))
     columns = tested_columns(model, dialect)
     results = [labels[label] for label in model.tree.label.tolist()]
     if not (blends and model.shares_missing and columns):

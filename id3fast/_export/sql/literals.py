@@ -55,6 +55,10 @@ def sql_value(value: Any) -> Any:
     return value
 
 
+def has_zone(value: dt.date | dt.time) -> bool:
+    return getattr(value, "tzinfo", None) is not None
+
+
 def is_unicode(text: str) -> bool:
     return text.isascii() or not any("\ud800" <= char <= "\udfff" for char in text)
 

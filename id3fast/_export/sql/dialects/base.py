@@ -12,7 +12,16 @@ from ...._base.errors import Subject
 from ...._base.types import CLASS_TIE
 from ...._base.words import number_text, printable
 from ...._encoding.schema import Kind
-from ..literals import family, is_unicode, refusal, single_quoted, with_exponent
+from ...._encoding.values import part_of_microsecond
+from ..literals import (
+    family,
+    has_zone,
+    is_unicode,
+    refusal,
+    single_quoted,
+    sql_value,
+    with_exponent,
+)
 
 _MICROSECOND = dt.timedelta(microseconds=1)
 
@@ -62,8 +71,21 @@ class Dialect:
         return name
 
     def time_category_cell(self, name: str, kind: Kind) -> str:
-        """The same, such that it equals its `moment`."""
+        """The same, for comparing with a `moment`."""
         return name
+
+    def time_key(self, time: str) -> str:
+        """Of a cell or a `moment`: what is equal if they are the same time."""
+        return time
+
+    def check_times(self, values: Sequence[Any], subject: Subject) -> None:
+        """Refuse categories or classes that an engine would round, or take for one another."""
+        if any(map(part_of_microsecond, values)):
+            raise refusal(subject, "it holds times with a part of a microsecond; round them")
+        times = (one for one in map(sql_value, values) if isinstance(one, dt.date))
+        if len({(isinstance(one, dt.datetime), has_zone(one)) for one in times}) > 1:
+            reason = "it mixes dates, times or times with a zone; convert them to one of those"
+            raise refusal(subject, reason)
 
     def number_bound(self, name: str, operator: str, threshold: float) -> str:
         """`operator` is "<=" or ">"."""
@@ -85,6 +107,8 @@ class Dialect:
 
     def classes(self, values: Sequence[Any], subject: Subject) -> list[str]:
         """Literals that can be the results of one CASE."""
+        self.check_times(values, subject)
+        values = list(map(sql_value, values))
         of_family = family(values, subject)
         return [self.literal(value, of_family, subject) for value in values]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...._base.errors import Subject
 from ...._base.words import printable
-from ..literals import single_quoted
+from ..literals import has_zone, single_quoted
 from .base import Dialect, Unwritable, no_durations, without_zone
 
 _UTF8 = "_utf8mb4"  # before a literal: its bytes are UTF-8, whatever the connection says
@@ -32,8 +32,8 @@ class MySql(Dialect):
         return [_UTF8 + one.removeprefix(_UTF8) for one in literals]
 
     def text(self, text: str) -> str:
-        # What a backslash means depends on `sql_mode`.
-        if "\\" in text or printable(text) != text:
+        # What a backslash means depends on `sql_mode`, and in MariaDB so does ''.
+        if not text or "\\" in text or printable(text) != text:
             return f"{_UTF8} X'{text.encode().hex().upper()}'"
         return _UTF8 * (not text.isascii()) + single_quoted(text)
 
@@ -43,8 +43,7 @@ class MySql(Dialect):
         return self.double(number)
 
     def moment(self, value: dt.date | dt.time) -> str:
-        has_zone = getattr(value, "tzinfo", None) is not None
-        return super().moment(without_zone(value)) + " /* UTC */" * has_zone
+        return super().moment(without_zone(value)) + " /* UTC */" * has_zone(value)
 
     def duration(self, span: dt.timedelta) -> str:
         raise no_durations("MySQL")

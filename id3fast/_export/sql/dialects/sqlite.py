@@ -22,8 +22,11 @@ class Sqlite(Dialect):
 
     time_category_cell = time_cell
 
+    def time_key(self, time: str) -> str:
+        return f"RTRIM({time}, ' :.0')"  # Writers differ in how many zeros end a time.
+
     def time_bound(self, moment: dt.datetime, nanoseconds: int | None) -> str:
-        return f"'{digits_of_bound(moment, nanoseconds)}'"
+        return f"'{digits_of_bound(moment, nanoseconds or 0)}'"
 
     def boolean(self, value: bool) -> str:
         return str(int(value))  # TRUE would name a column, if there were one of that name.

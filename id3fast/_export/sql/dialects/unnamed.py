@@ -4,7 +4,10 @@ Programs compare and store this text, so it doesn't change.
 """
 
 import datetime as dt
+from collections.abc import Sequence
+from typing import Any
 
+from ...._base.errors import Subject
 from ..literals import double_for_sqlite, single_quoted
 from .base import Dialect, Unwritable
 from .duckdb import DuckDb
@@ -16,6 +19,9 @@ class Unnamed(Dialect):
 
     time_cell = DuckDb.time_cell
     time_bound = DuckDb.time_bound
+
+    def check_times(self, values: Sequence[Any], subject: Subject) -> None:
+        pass
 
     def missing(self, name: str, *, may_be_nan: bool) -> list[str]:
         if not may_be_nan:
