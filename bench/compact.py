@@ -98,7 +98,9 @@ def risk_scores(model: Any, data: Workload) -> list[float]:
 
 def risk_rows(tables: dict[str, Workload]) -> Iterator[list[str]]:
     """Each cell has the compact tree's score with 12 leaves, and in brackets scikit-learn's."""
-    models = CompactTreeClassifier(max_leaves=12, objective="log_loss"), sklearn_tree(12)
+    # With its defaults, its tiny pure leaves would claim certainty.
+    peer = sklearn_tree(12).set_params(criterion="log_loss", min_samples_leaf=20)
+    models = CompactTreeClassifier(max_leaves=12, objective="log_loss"), peer
     scores = {name: [risk_scores(one, data) for one in models] for name, data in tables.items()}
     scores["**Mean**"] = np.mean(list(scores.values()), axis=0)
     for name, pair in scores.items():

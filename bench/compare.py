@@ -191,13 +191,14 @@ def predict_compact(name: str) -> Line:
 def predict_tall() -> Line:
     if not version("scikit-learn"):
         return Line("scikit-learn", None)
-    models, X = (ours_on_tall(), sklearn_on_tall()), workload("tall").X
-    return Line("scikit-learn", race(*(timed(model.predict, X) for model in models)))
+    X = workload("tall").X
+    theirs = timed(sklearn_on_tall().predict, X.astype(np.float32))
+    return Line("scikit-learn", race(timed(ours_on_tall().predict, X), theirs))
 
 
 def per_row(call: Callable, as_table: bool = False) -> Callable[[], float]:
     X = workload("tall").X[:1000]
-    rows = list(X[:, None] if as_table else X)
+    rows = list(X[:, None].astype(np.float32) if as_table else X)
     return lambda: median_time(lambda: list(map(call, rows)))[0] / len(rows)
 
 
@@ -291,7 +292,7 @@ def draw_chart(lines: dict[str, Line], path: str) -> None:
     axes.invert_yaxis()
     axes.margins(x=0.08, y=0.01)
     axes.set_xscale("log")
-    axes.set_xlim(left=1)
+    axes.set_xlim(left=min(1, axes.get_xlim()[0]))
     axes.xaxis.set_major_formatter("{x:g}")
     axes.set_xlabel("times faster, on one thread")
     axes.spines[["top", "right"]].set_visible(False)

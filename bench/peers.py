@@ -152,6 +152,7 @@ def fit_lightgbm(data: Workload, n_leaves: int) -> Fit:
     import lightgbm
 
     options = {"num_leaves": n_leaves, "learning_rate": 1, "num_threads": 1, "verbose": -1}
+    options["force_col_wise"] = True  # Or it would spend time trying both layouts.
     seconds, model = median_time(
         lambda: lightgbm.train(options, lightgbm.Dataset(data.X, data.y), num_boost_round=1)
     )
