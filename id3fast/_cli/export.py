@@ -29,7 +29,7 @@ _OPTIONS_BY_FORMAT = {
 
 def run(options: Namespace, console: Console) -> None:
     path = options.output
-    form = options.format or _format_of(path)
+    form = options.format or _format_of(path) or ("sql" if options.dialect else "text")
     check_output(path, options.model)
     others = [name for name in _LOOKS + _SQL_OPTIONS if name not in _OPTIONS_BY_FORMAT[form]]
     refuse_options(options, others, f"--format {form}")
@@ -63,9 +63,9 @@ def _looks(options: Namespace) -> dict[str, Any]:
     return {"node_numbers": bool(options.node_numbers), "merge_leaves": bool(options.merge_leaves)}
 
 
-def _format_of(path: str) -> str:
+def _format_of(path: str) -> str | None:
     suffix = suffix_of(path)
-    return "python" if suffix == "py" else suffix if suffix in _OPTIONS_BY_FORMAT else "text"
+    return "python" if suffix == "py" else suffix if suffix in _OPTIONS_BY_FORMAT else None
 
 
 def as_text(model: TreeClassifier, form: str, options: Namespace) -> str:

@@ -70,7 +70,7 @@ def read_options(options: argparse.Namespace) -> ReadOptions:
 
 def _add_fit(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    _add_file(parser, "a CSV, TSV or Parquet file, or a folder of Parquet files")
+    _add_file(parser, "a CSV, TSV, ARFF, C4.5 or Parquet file, or a folder of Parquet files")
     add("-o", "--output", metavar="MODEL", help="save the model to this file")
     add("--plot", metavar="FILE", help="draw the tree to a .png, .svg or .pdf file")
     _add_looks(parser)
@@ -141,7 +141,7 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
 def _add_predict(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     _add_model(parser)
-    _add_file(parser, "a CSV, TSV or Parquet file")
+    _add_file(parser, "a CSV, TSV, ARFF, C4.5 or Parquet file")
     add("--probabilities", action="store_true", help="add each class's probability")
     add("--keep", action="append", metavar="COLUMNS", help="copy these to the output; or: all")
     add("--drop", action="append", metavar="COLUMNS", help="skip these in matching by position")
@@ -156,7 +156,7 @@ def _add_export(parser: argparse.ArgumentParser) -> None:
         "--format",
         type=str.lower,
         choices=("text", "rules", "dot", *PICTURE_FORMATS, "sql", "python", "onnx"),
-        help="default: what the output's name ends in, or else text",
+        help="default: what the output's name ends in; or else sql with --dialect, or text",
     )
     _add_looks(parser)
 

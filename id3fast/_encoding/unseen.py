@@ -1,5 +1,6 @@
 """Warns of values to classify that training never saw, where they look like a mistake."""
 
+import datetime as dt
 import unicodedata
 from collections.abc import Sequence
 from itertools import islice
@@ -12,6 +13,7 @@ from .._base.types import Array
 from .._base.words import number_text
 from .schema import DAY, Schema
 from .sources import Source
+from .values import python_values
 
 _MOST_COMPARED = 10_000  # values; beyond them a column is one of names, and new ones are ordinary
 
@@ -75,5 +77,9 @@ def _are_foreign(unseen: list[Any], known: Sequence[Any]) -> bool:
 
 def _loose_form(value: Any) -> str:
     """Equal for values that differ only in type, letter case, width or outer spaces."""
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        [value] = python_values(np.array([value]))
+    if isinstance(value, dt.datetime):  # A midnight is like its day.
+        value = str(value).removesuffix(" 00:00:00")
     text = number_text(value) if isinstance(value, float) else str(value)
     return unicodedata.normalize("NFKC", text).strip().casefold().removesuffix(".0")

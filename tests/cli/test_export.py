@@ -29,6 +29,11 @@ def test_sql(model, flags, options):
     assert Path("tree.sql").read_text() == model.to_sql(**options) + "\n" != model.to_sql() + "\n"
 
 
+def test_a_dialect_means_sql(model):
+    out = succeed("export", "model.json", "--dialect", "spark").out
+    assert out == model.to_sql(dialect="spark") + "\n"
+
+
 @pytest.mark.parametrize(("typed", "label"), [("-1", -1), ("1.0", 1)])
 def test_a_class_is_found_from_its_text(typed, label):
     succeed("fit", write("x,y\na,-1\nb,1\n"), "-o", "model.json")
@@ -57,7 +62,7 @@ def test_onnx_names_its_extra(model, monkeypatch):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("--dialect mysql", "--dialect doesn't apply to --format text"),
+        ("--dialect mysql -o tree.dot", "--dialect doesn't apply to --format dot"),
         ("--format python --no-blend", "--no-blend doesn't apply to --format python"),
         ("-o tree.onnx --leaf", "--leaf doesn't apply to --format onnx"),
         ("--format python --node-numbers", "--node-numbers doesn't apply"),

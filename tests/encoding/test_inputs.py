@@ -309,3 +309,18 @@ def test_many_values_are_sorted_in_pieces(spell, monkeypatch):
     model = ID3Classifier(categorical="all").fit({"x": cells}, [len(str(one)) for one in cells])
     assert model.categories_ == [tuple(sorted(set(cells)))]
     assert model.predict({"x": cells}).tolist() == [len(str(one)) for one in cells]
+
+
+@pytest.mark.parametrize(
+    ("unit", "cell"),
+    [
+        ("ns", dt.date(2024, 1, 2)),
+        ("D", dt.datetime(2024, 1, 2)),
+        ("D", pd.Timestamp("2024-01-02")),
+    ],
+)
+def test_a_day_and_its_midnight_as_categories_get_a_warning(unit, cell):
+    days = np.array(["2024-01-01", "2024-01-02"], f"M8[{unit}]")
+    model = ID3Classifier(categorical="all").fit({"day": days}, ["p", "q"])
+    with pytest.warns(UserWarning, match="which training never saw, though it saw"):
+        model.predict_one([cell])

@@ -42,9 +42,9 @@ def test_sql_rules_and_explanations_agree_with_predict(make, seed):
     for at, label in enumerate(model.predict(take(rows, slice(25)))):
         row = {name: cells[at] for name, cells in rows.items()}
         assert model.explain(row).label == label
-        for rule in rules:
-            if all(holds(one, row, rule.or_missing) for one in rule.conditions):
-                assert rule.label == label
+        met = [one for one in rules if all(holds(c, row, one.or_missing) for c in one.conditions)]
+        assert {rule.label for rule in met} <= {label}
+        assert met or any(cell is None or cell != cell for cell in row.values())
 
 
 @each_estimator

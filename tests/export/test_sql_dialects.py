@@ -178,7 +178,7 @@ _NEIGHBOURS = {
     "boolean": [False, True],
     "time": [dt.time(9), dt.time(9, 0, 0, 5)],
 }
-_NO_SUCH_TYPE = {"sqlite": {"decimal", "duration"}, "mysql": {"duration"}, "spark": {"time"}}
+_NO_SUCH_TYPE = {"sqlite": {"decimal", "duration"}, "mysql": {"duration"}}
 
 
 @pytest.mark.parametrize(

@@ -255,6 +255,8 @@ def test_a_blend_past_the_size_is_refused():
     model = one_class_each([f"v{i}" for i in range(1500)], C45Classifier)
     with pytest.raises(InputError, match=r"2,000,000 characters.*blend=False.*to_python"):
         model.to_sql(dialect="duckdb")
+    with pytest.raises(InputError, match="than 200,000 characters"):
+        model.to_sql(dialect="spark")
     assert len(model.to_sql(dialect="duckdb", output=("probability", 7))) < 50_000
 
 

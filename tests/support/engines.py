@@ -156,6 +156,7 @@ def _spark_session():
         "spark.master": "local[1]",
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.memory": "4g",
         "spark.ui.enabled": "false",
         "spark.sql.shuffle.partitions": "1",
         # Or a small table would be answered by the planner, and not by generated code.

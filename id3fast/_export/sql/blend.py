@@ -26,7 +26,6 @@ from .dialects import Dialect
 from .literals import refusal
 from .shares import Shares
 
-_MOST_CHARACTERS = 2_000_000  # not counting indents. Near it, DuckDB and Spark plan for long.
 _MOST_DEPTH = 100
 # Before 3.46, SQLite's parser overflows at some 18 levels, and the query around needs room too.
 _MOST_NESTED = 5
@@ -151,8 +150,8 @@ class Blend:
 
     def _counted(self, text: str) -> str:
         self._n_characters += len(text)
-        if self._n_characters > _MOST_CHARACTERS:
-            raise _too_large(f"would take more than {_MOST_CHARACTERS:,} characters")
+        if self._n_characters > (most := self._dialect.most_blend_characters):
+            raise _too_large(f"would take more than {most:,} characters")
         return text
 
 

@@ -35,6 +35,7 @@ class Dialect:
     double_type = "DOUBLE PRECISION"
     character_function = "CHR"
     integer_bits = 126  # 38 digits
+    most_blend_characters = 2_000_000  # not counting indents. Near it, DuckDB plans for long.
     ignored_in_names = "in case"
     hex_for_nuls = False  # whether a column with a NUL in some value is compared by its bytes
 

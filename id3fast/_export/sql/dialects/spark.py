@@ -13,6 +13,7 @@ from .base import Dialect, without_zone
 class Spark(Dialect):
     quote = "`"
     double_type = "DOUBLE"
+    most_blend_characters = 200_000  # It compiles them to Java, and would run out of memory.
 
     def identifier(self, name: str) -> str:
         if "${" in name:
