@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -205,8 +205,8 @@ class Table:
         return self._n_rows
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        cells = {name: _cells_of(column) for name, column in self._columns.items()}
-        return ({name: one[row] for name, one in cells.items()} for row in range(len(self)))
+        readers = {name: _reader(_cells_of(column)) for name, column in self._columns.items()}
+        return ({name: cell(row) for name, cell in readers.items()} for row in range(len(self)))
 
     def __contains__(self, name: object) -> bool:
         return name in self._columns
@@ -293,6 +293,11 @@ def _cells_of(column: Column) -> Array:
         times = cells.astype("M8[us]").tolist()
         return object_array([time and time.replace(tzinfo=dt.UTC) for time in times])
     return cells
+
+
+def _reader(cells: Array) -> Callable[[int], Any]:
+    """A row has Python's own numbers where they mean the same: sqlite3 stores NumPy's as bytes."""
+    return cells.item if cells.dtype.kind in "biu" or cells.dtype == float else cells.__getitem__
 
 
 def _array_of(column: Column) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from cli_runner import succeed, write
-from helpers import assert_same_tree, shared
+from helpers import EXAMPLES, assert_same_tree, shared
 from sklearn.model_selection import cross_val_score, train_test_split
 
 import id3fast
@@ -98,6 +98,11 @@ def test_rows_keep_their_times(zone):
     assert np.asarray(X)[:2, 0].tolist() == times[:2].tolist()
     assert model.predict(np.asarray(X)).tolist() == model.predict(list(X)).tolist() == [*"pqr"]
     assert model.predict_one(X[1]) == "q"
+
+
+def test_rows_hold_pythons_own_numbers():
+    X, _ = id3fast.read(EXAMPLES / "loans.csv")
+    assert {type(cell) for row in X for cell in row.values()} == {str, int, float}
 
 
 def test_indexing_and_conversion(sales):
