@@ -126,7 +126,8 @@ def test_balanced_classes_leave_the_counts_true():
         ("--cost p r 2", "--cost: no class is named 'r'"),
         ("--cost p q -2e0", "at least 0, such as 2.5, not '-2e0'"),
         ("--cost p q nan", "at least 0"),
-        ("--cost p q --quiet", "expected 3 arguments"),
+        ("--cost p q", "expected 3 arguments"),
+        ("--cost p q --quiet", "--cost"),  # Python 3.14 takes the flag for the cost.
         ("--cost p q 1 --cost p q 2", "two costs"),
         ("--weight nothing", "--weight: no column is named 'nothing'"),
         ("--weight w --target w", "both --weight and --target list 'w'"),

@@ -10,6 +10,7 @@ Engines limit nesting, so near the root of a deep tree the products are multipli
 """
 
 import functools
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -101,7 +102,8 @@ class Blend:
         children = tree.children(node)
         onward = [child for child in children if tree.feature.item(child) >= 0]
         ends = {child: values.item(child) for child in children} | dict.fromkeys(onward, 0.0)
-        if_missing = sum(self._parts.item(child) * value for child, value in ends.items())
+        # Unlike `sum`, this rounds alike in every version of Python.
+        if_missing = math.fsum(self._parts.item(child) * value for child, value in ends.items())
         here = self._case(test, if_missing, ends, otherwise=values.item(node))
         terms, nesting = [[self._counted(here)]] if here != "0" else [], 0
         for child in (child for child in onward if child in wanted):
