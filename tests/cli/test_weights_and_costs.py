@@ -174,7 +174,8 @@ def test_a_bad_weight_names_its_row(store, place, kind, cell, fault, monkeypatch
 
 @pytest.mark.parametrize("store", [as_parquet, as_folder])
 def test_text_in_parquet_is_no_weight(store):
-    table = store(pd.DataFrame({"x": ["u", "v"], "y": ["p", "q"], "w": ["1", "2"]}))
+    table = store(pd.DataFrame({"x": ["u", "v"], "y": ["p", "q"], "w": ["1", "1"]}))
+    # A folder's files are read in any order, so either may be the one that is named.
     assert "row 1, column 'w': '1' is of type str" in fail("fit", table, "--weight", "w")
 
 
