@@ -5,27 +5,37 @@ import logging
 import pytest
 
 
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
+def _two_workers(tmp_path_factory):
     from distributed import LocalCluster
 
-    with LocalCluster(
+    return LocalCluster(
         n_workers=2,
         threads_per_worker=1,
         host="127.0.0.1",
         dashboard_address=None,
         local_directory=str(tmp_path_factory.mktemp("workers")),
         silence_logs=logging.CRITICAL,
-    ) as running:
+    )
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with _two_workers(tmp_path_factory) as running:
         yield running
 
 
 @pytest.fixture
 def client(cluster):
-    from distributed import Client
+    with cluster.get_client() as connected:
+        connected.wait_for_workers(2, timeout=120)
+        yield connected
 
-    with Client(cluster) as connected:
-        connected.wait_for_workers(2)
+
+@pytest.fixture
+def own_client(tmp_path_factory):
+    """For a test that kills a worker, which Dask doesn't always replace."""
+    with _two_workers(tmp_path_factory) as running, running.get_client() as connected:
+        connected.wait_for_workers(2, timeout=120)
         yield connected
 
 

@@ -127,7 +127,7 @@ def test_numeric_columns_are_exact_up_to_the_limit():
 
 
 @pytest.mark.parametrize("stage", [0, 1, 2], ids=["surveying", "counting", "moving"])
-def test_killing_a_worker_still_gives_the_tree(stage, client, passes, tmp_path):
+def test_killing_a_worker_still_gives_the_tree(stage, own_client, passes, tmp_path):
     frame, visits = planted_frame(), str(tmp_path / "visits")
 
     def fatal_once(piece):
@@ -137,12 +137,12 @@ def test_killing_a_worker_still_gives_the_tree(stage, client, passes, tmp_path):
                 os.kill(os.getpid(), signal.SIGKILL)
         return piece
 
-    before = set(client.run(os.getpid).values())
+    before = set(own_client.run(os.getpid).values())
     table = dd.from_pandas(frame, npartitions=8).map_partitions(fatal_once, meta=frame.iloc[:0])
     with task_bytes(len(frame) * 45):
         model = fit(table, ID3Classifier(categorical="all"))
     assert_same_tree(model, fit(frame, ID3Classifier(categorical="all")))
-    assert len(before & set(client.run(os.getpid).values())) == 1
+    assert len(before & set(own_client.run(os.getpid).values())) == 1
     assert len(passes()) == 3
 
 
