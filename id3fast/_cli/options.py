@@ -165,8 +165,7 @@ def _add_export(parser: argparse.ArgumentParser) -> None:
         "--dialect",
         type=str.lower,
         metavar="ENGINE",
-        help="sqlite, duckdb, postgresql, mysql (MariaDB too) or spark; "
-        "default: a form for only the first two",
+        help="required: sqlite, duckdb, postgresql, mysql (MariaDB too) or spark",
     )
     add = group.add_mutually_exclusive_group().add_argument
     add("--leaf", action="store_true", default=None, help="give the node, not the class")

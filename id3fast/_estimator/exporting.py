@@ -23,9 +23,8 @@ class Exporting(Fitted):  # Exports are imported on use, to keep `import id3fast
 
         Parameters
         ----------
-        dialect : {"sqlite", "duckdb", "postgresql", "mysql", "spark"}, optional
-            The engine; "mysql" serves MariaDB too. With none, the text suits only SQLite and
-            DuckDB, and gives wrong answers on MySQL and Spark.
+        dialect : {"sqlite", "duckdb", "postgresql", "mysql", "spark"}
+            The engine, which must be named; "mysql" serves MariaDB too.
         output : "class", "leaf" or ("probability", label), default "class"
             What `predict` gives, what `apply` gives, or one column of `predict_proba`.
         blend : bool, default True

@@ -149,11 +149,11 @@ def test_exports(model):
         (["--show-depth", 1], loaded.to_text(max_depth=1)),
         (["--format", "rules"], "\n".join(map(str, loaded.rules()))),
         (["--format", "dot", "--show-depth", 1], loaded.to_dot(max_depth=1)),
-        (["--format", "sql"], loaded.to_sql()),
+        (["--format", "sql", "--dialect", "mysql"], loaded.to_sql(dialect="mysql")),
     ]:
         assert succeed("export", model, *options).out == expected.rstrip("\n") + "\n"
-    succeed("export", model, "-o", "tree.SQL")
-    assert Path("tree.SQL").read_text().strip() == loaded.to_sql().strip()
+    succeed("export", model, "-o", "tree.SQL", "--dialect", "mysql")
+    assert Path("tree.SQL").read_text().strip() == loaded.to_sql(dialect="mysql").strip()
 
 
 def test_pictures(table, model):
@@ -314,9 +314,9 @@ def test_redirected_input_is_not_overwritten(table):
 
 
 def test_sql_with_control_characters_stays_off_a_terminal():
-    id3fast.ID3Classifier().fit([["\x1b[2J"], ["b"], ["b"]], ["p", "q", "q"]).save("model.json")
-    assert "\x1b[2J" in succeed("export", "model.json", "--format", "sql").out
-    assert "use -o" in fail("export", "model.json", "--format", "sql", out=Terminal())
+    id3fast.ID3Classifier().fit({"\x1b[2J": ["a", "b"]}, ["p", "q"]).save("model.json")
+    assert "\x1b[2J" in succeed("export", "model.json", "--dialect", "duckdb").out
+    assert "use -o" in fail("export", "model.json", "--dialect", "duckdb", out=Terminal())
 
 
 def test_the_compact_tree_takes_its_options(table):

@@ -21,12 +21,15 @@ def model():
         ("--dialect MySQL", {"dialect": "mysql"}),
         ("--dialect spark --leaf", {"dialect": "spark", "output": "leaf"}),
         ("--dialect duckdb --no-blend", {"dialect": "duckdb", "blend": False}),
-        ("--probability yes", {"output": ("probability", "yes")}),
+        (
+            "--dialect sqlite --probability yes",
+            {"dialect": "sqlite", "output": ("probability", "yes")},
+        ),
     ],
 )
 def test_sql(model, flags, options):
     succeed("export", "model.json", "-o", "tree.sql", *flags.split())
-    assert Path("tree.sql").read_text() == model.to_sql(**options) + "\n" != model.to_sql() + "\n"
+    assert Path("tree.sql").read_text() == model.to_sql(**options) + "\n"
 
 
 def test_a_dialect_means_sql(model):
@@ -37,8 +40,10 @@ def test_a_dialect_means_sql(model):
 @pytest.mark.parametrize(("typed", "label"), [("-1", -1), ("1.0", 1)])
 def test_a_class_is_found_from_its_text(typed, label):
     succeed("fit", write("x,y\na,-1\nb,1\n"), "-o", "model.json")
-    out = succeed("export", "model.json", "--format", "sql", "--probability", typed).out
-    assert out.strip() == id3fast.load("model.json").to_sql(output=("probability", label))
+    out = succeed("export", "model.json", "--dialect", "sqlite", "--probability", typed).out
+    assert out.strip() == id3fast.load("model.json").to_sql(
+        dialect="sqlite", output=("probability", label)
+    )
 
 
 def test_python(model):
@@ -68,6 +73,7 @@ def test_onnx_names_its_extra(model, monkeypatch):
         ("--format python --node-numbers", "--node-numbers doesn't apply"),
         ("--format sql --dialect oracle", "--dialect must be one of 'sqlite', 'duckdb'"),
         ("--format sql --leaf --probability yes", "not allowed with"),
+        ("-o tree.sql", "--dialect needs one of 'sqlite', 'duckdb'"),
         ("--format sql --probability maybe", "--probability: no class is named 'maybe'"),
     ],
 )

@@ -36,7 +36,7 @@ def test_printed_in_order_before_and_after_storing(name, kind):
         assert [rule.when for rule in one.rules()[:-1]] == [f"x = {text}" for text in expected]
         assert one.predict(X).tolist() == y.tolist()
     as_text = duckdb.from_df(pd.DataFrame({"x": list(map(str, X.x))}).reset_index())
-    found = as_text.select(f"index, {model.to_sql()}").order("index").fetchall()
+    found = as_text.select(f"index, {model.to_sql(dialect='duckdb')}").order("index").fetchall()
     assert [label for _, label in found] == y.tolist()
 
 

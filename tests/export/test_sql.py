@@ -1,4 +1,4 @@
-"""`to_sql` gives `predict`'s class on real SQLite and DuckDB."""
+"""Extreme trees and values on SQLite and DuckDB. `test_sql_dialects` has every engine."""
 
 import datetime as dt
 import math
@@ -10,11 +10,11 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 import pytest
-from awkward import DOUBLES, KINDS, NAMES, TEXTS, awkward_compact, awkward_table
-from helpers import MIXED_TABLES, NOMINAL_TABLES, fit_quietly, public_table, random_table, take
+from awkward import DOUBLES, KINDS, awkward_compact
+from helpers import fit_quietly, public_table, random_table, take
 
 from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier
-from id3fast._export.sql.literals import double_for_sqlite as double
+from id3fast._export.sql.dialects.sqlite import double_for_sqlite as double
 
 pytestmark = pytest.mark.filterwarnings("ignore:none of the values")
 
@@ -22,7 +22,8 @@ SHARED_KINDS = [kind for kind in KINDS if kind not in ("mixed", "duration")]
 _DUCKDB = duckdb.connect(config={"threads": 1})
 
 
-def on_sqlite(sql, X):
+def on_sqlite(model, X):
+    sql = model.to_sql(dialect="sqlite")
     names = ", ".join('"' + name.replace('"', '""') + '"' for name in X)
     columns = [
         [str(cell) if isinstance(cell, dt.date) else cell for cell in np.array(cells, object)]
@@ -37,18 +38,18 @@ def on_sqlite(sql, X):
         return [found for (found,) in database.execute(query)]
 
 
-def on_duckdb(sql, X):
+def on_duckdb(model, X):
     """Arrow keeps NaN apart from NULL, and float32 apart from float64."""
-    n_rows = len(next(iter(X.values())))
+    sql, n_rows = model.to_sql(dialect="duckdb"), len(next(iter(X.values())))
     _DUCKDB.register("cells", pa.table({**X, "place": np.arange(n_rows)}))
     _DUCKDB.execute("CREATE OR REPLACE TABLE t AS SELECT * FROM cells")
     return [found for (found,) in _DUCKDB.execute(f"SELECT {sql} FROM t ORDER BY place").fetchall()]
 
 
 def assert_agrees(model, X, engines=(on_sqlite, on_duckdb)):
-    sql, expected = model.to_sql(), model.predict(X).tolist()
+    expected = model.predict(X).tolist()
     for run in engines:
-        assert run(sql, X) == expected, run.__name__
+        assert run(model, X) == expected, run.__name__
 
 
 def with_gaps(X, share, seed=0):
@@ -70,24 +71,6 @@ def one_class_each(values, estimator=ID3Classifier, **options):
     model = fit_quietly(estimator(**options), X, range(len(values)), [50] * len(values))
     assert model.predict(X).tolist() == list(range(len(values)))
     return model
-
-
-@pytest.mark.parametrize("seed", range(80))
-def test_awkward_tables(seed):
-    X, y, new_rows = awkward_table(seed, SHARED_KINDS)
-    rows = {name: np.concatenate([X[name], new_rows[name]]) for name in X}
-    categorical = "all" if seed % 4 == 0 else "auto"
-    for model in ID3Classifier(), C45Classifier(pruning=None, min_cases=1):
-        assert_agrees(fit_quietly(model.set_params(categorical=categorical), X, y), rows)
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_random_tables_with_weights(seed):
-    X, y = random_table(seed)
-    weights = np.random.default_rng(seed).choice([0.5, 1, 7], len(y))
-    for model in ID3Classifier(), C45Classifier(), C45Classifier(pruning=None):
-        fit_quietly(model, X, y, weights)
-        assert_agrees(model, with_gaps(X, 0.2, seed))
 
 
 @pytest.mark.parametrize("most_nested", [1, 2, 3])
@@ -113,33 +96,18 @@ def test_the_largest_compact_tree_is_a_plain_case_that_runs():
     X, y = public_table("adult")
     model = CompactTreeClassifier(max_leaves=1024).fit(X, y)
     assert model.get_depth() > 16
-    assert "SELECT" not in model.to_sql()
-    assert len(model.to_sql()) < 150 * model.tree_.n_nodes
+    assert "SELECT" not in model.to_sql(dialect="duckdb")
+    assert len(model.to_sql(dialect="duckdb")) < 150 * model.tree_.n_nodes
     assert_agrees(model, with_gaps(take(X, slice(2000)), 0.1))
-
-
-@pytest.mark.parametrize("name", NOMINAL_TABLES + MIXED_TABLES)
-def test_id3_on_public_tables(name):
-    X, y = public_table(name)
-    model = fit_quietly(ID3Classifier(), take(X, slice(0, None, 2)), y[::2])
-    assert_agrees(model, with_gaps(take(X, slice(4000)), 0.02))
-
-
-@pytest.mark.parametrize("pruning", ["pessimistic", None])
-@pytest.mark.parametrize("name", ["adult", "soybean", "hypothyroid", "vote"])
-def test_c45_on_public_tables(name, pruning):
-    X, y = public_table(name)
-    model = C45Classifier(pruning=pruning).fit(X, y)
-    assert_agrees(model, with_gaps(take(X, slice(1000)), 0.1))
 
 
 def test_small_tree_reads_as_the_tree():
     X = {"order": ["cow's"] * 2 + ["a\\b"] * 3, "size": [1.0, 4.0, 1.0, 4.0, 4.0]}
-    assert ID3Classifier().fit(X, list("pqrrr")).to_sql() == (
+    assert ID3Classifier().fit(X, list("pqrrr")).to_sql(dialect="duckdb") == (
         "CASE\n"
         "  WHEN \"order\" = 'cow''s' THEN CASE\n"
-        '    WHEN ("size" IS NULL OR "size" > 0 AND -1e0 * "size" > 0) THEN \'p\'\n'
-        "    WHEN \"size\" <= 2.5e0 THEN 'p'\n"
+        '    WHEN ("size" IS NULL OR ISNAN("size")) THEN \'p\'\n'
+        "    WHEN \"size\" <= 2.5 THEN 'p'\n"
         "    ELSE 'q'\n"
         "  END\n"
         "  ELSE 'r'\n"
@@ -147,63 +115,21 @@ def test_small_tree_reads_as_the_tree():
     )
 
 
-@pytest.mark.parametrize("estimator", [ID3Classifier, C45Classifier])
-def test_bare_leaf_is_a_constant(estimator):
-    assert estimator().fit([["a"], ["b"]], ["p", "p"]).to_sql() == "'p'"
-
-
 @pytest.mark.parametrize("run", [on_sqlite, on_duckdb])
 def test_missing_value_blends_the_branches(run):
     rows = [("clay", "sun"), ("clay", "shade"), ("loam", "sun"), ("loam", "shade")]
     model = C45Classifier().fit(rows, list("pqqq"), [8, 4, 7, 3])
     X = {"x0": [None, None, "clay", "peat"], "x1": ["sun", "shade", None, "sun"]}
-    assert run(model.to_sql(), X) == ["p", "q", "p", "q"]
+    assert run(model, X) == ["p", "q", "p", "q"]
 
 
-@pytest.mark.parametrize("connect", [sqlite3.connect, duckdb.connect], ids=["sqlite", "duckdb"])
-def test_blending_works_wherever_a_query_takes_an_expression(connect):
-    sql = C45Classifier().fit({"x": [1.0, 2.0]}, ["p", "q"], [10, 20]).to_sql()
-    with closing(connect(":memory:")) as database:
-        database.execute("CREATE TABLE t (x DOUBLE, guess TEXT)")
-        database.execute("INSERT INTO t (x) VALUES (1), (2), (NULL)")
-        database.execute(f"UPDATE t SET guess = {sql}")
-        database.execute(f"CREATE VIEW v AS SELECT guess, {sql} AS again FROM t WHERE {sql} = 'q'")
-        query = "SELECT guess, again, COUNT(*) FROM v GROUP BY guess, again"
-        assert database.execute(query).fetchall() == [("q", "q", 2)]
-
-
-@pytest.mark.parametrize("run", [on_sqlite, on_duckdb])
-def test_dates_as_classes_come_back_as_text(run):
+def test_dates_as_classes_come_back_from_sqlite_as_text():
     X, days = {"x": ["a", "b"]}, ["2024-02-28", "2024-02-29"]
-    assert run(ID3Classifier().fit(X, np.array(days, "M8[D]")).to_sql(), X) == days
-
-
-@pytest.mark.parametrize(("lead", "winner"), [(0, "p"), (1e-9, "p"), (1e-7, "q")])
-def test_blended_classes_tie_within_a_tolerance(lead, winner):
-    model = C45Classifier().fit({"x": ["a", "b"]}, ["p", "q"], [10, 10 + lead])
-    X = {"x": [None, "b"]}
-    assert model.predict(X).tolist() == [winner, "q"]
-    assert_agrees(model, X)
-
-
-@pytest.mark.parametrize("estimator", [ID3Classifier, C45Classifier])
-def test_every_awkward_text_is_its_own_value(estimator):
-    for texts in TEXTS, [text for text in TEXTS if "\0" not in text]:
-        assert_agrees(one_class_each(texts, estimator), {"x": [*TEXTS, None, "peat"]})
-
-
-def test_every_awkward_name_is_a_column():
-    X = {
-        name: np.array(list("ab"), object)[row]
-        for name, row in zip(NAMES, np.eye(len(NAMES), dtype=int), strict=True)
-    }
-    model = C45Classifier().fit(X, range(len(NAMES)), [50] * len(NAMES))
-    assert model.get_depth() == len(NAMES) - 1
-    assert_agrees(model, with_gaps(X, 0.2))
+    assert on_sqlite(ID3Classifier().fit(X, np.array(days, "M8[D]")), X) == days
 
 
 def test_chinese_text_is_whole():
-    sql = ID3Classifier().fit({"土壤": ["黏土", "沙土"]}, ["好", "坏"]).to_sql()
+    sql = ID3Classifier().fit({"土壤": ["黏土", "沙土"]}, ["好", "坏"]).to_sql(dialect="duckdb")
     assert sql == "CASE\n  WHEN \"土壤\" = '黏土' THEN '好'\n  ELSE '坏'\nEND"
 
 
@@ -265,12 +191,11 @@ def test_nan_is_missing_where_an_engine_stores_it():
         assert_agrees(one_class_each(X["x"], categorical=categorical), X)
 
 
-@pytest.mark.parametrize("estimator", [ID3Classifier, C45Classifier])
-def test_very_deep_tree_runs(estimator):
+def test_very_deep_tree_runs():
     x = np.arange(1200.0)
-    model = estimator(pruning=None).fit({"x": x}, x % 2, np.full(len(x), 1e5))
+    model = ID3Classifier().fit({"x": x}, x % 2, np.full(len(x), 1e5))
     assert model.get_depth() > 1100
-    assert len(model.to_sql()) < 150 * model.tree_.n_nodes
+    assert len(model.to_sql(dialect="duckdb")) < 150 * model.tree_.n_nodes
     assert_agrees(model, {"x": np.append(x[::7], np.nan)})
 
 
@@ -296,12 +221,6 @@ def test_many_values():
     assert_agrees(model, {"x": [*X["x"][::50], None, "new"]})
 
 
-def test_size_follows_the_number_of_classes():
-    model = one_class_each([f"v{i}" for i in range(1500)], C45Classifier)
-    assert len(model.to_sql()) < 250 * 1500
-    assert_agrees(model, {"x": ["v7", None, "v1499", "new"]})
-
-
 @pytest.mark.parametrize(
     ("X", "y", "message"),
     [
@@ -313,16 +232,15 @@ def test_size_follows_the_number_of_classes():
         ({"a\0": ["a", "b"]}, "pq", r"column 'a\\x00' .* rename it"),
         ({"Soil": ["a", "a"], "soil": ["a", "b"]}, "pq", "'Soil' and 'soil' .* only in case"),
         ({"soil": ["a", "b"]}, [1, "q"], "the classes .* mixes int and str"),
-        ({"soil": ["a", "b"]}, ["p", "q\0"], "the classes .* NUL"),
-        ({"soil": ["a", "b"]}, [1, 2**200], "the classes .* 127 bits"),
+        ({"soil": ["a", "b"]}, [1, 2**200], "the classes .* 126 bits"),
     ],
 )
 def test_what_sql_cannot_say_is_refused(X, y, message):
     model = ID3Classifier().fit(X, list(y))
     with pytest.raises(ValueError, match=message):
-        model.to_sql()
+        model.to_sql(dialect="duckdb")
 
 
 def test_untested_column_may_hold_anything():
     model = ID3Classifier().fit({"soil": ["a", "b"], "": [1, (2, 3)]}, ["p", "q"])
-    assert on_sqlite(model.to_sql(), {"soil": ["a", "b"]}) == ["p", "q"]
+    assert on_sqlite(model, {"soil": ["a", "b"]}) == ["p", "q"]

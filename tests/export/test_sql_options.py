@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from engines import WANTED
-from helpers import STORED, garden_tree
+from helpers import garden_tree
 from test_sql import one_class_each
 from test_sql_dialects import assert_agrees
 
-import id3fast
 from id3fast import C45Classifier, ID3Classifier, InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore::id3fast.InputWarning")
@@ -53,19 +52,6 @@ def test_values_never_put_control_characters_in_the_text(dialect):
     texts = ["\x1b[2J", "\r\n", "\u202eup", "tab\t"]
     sql = ID3Classifier().fit({"x": texts}, texts).to_sql(dialect=dialect)
     assert sql.replace("\n", "").isprintable()
-
-
-def test_with_no_dialect_the_text_is_the_released_one():
-    """Release ab5790b wrote both files. The tree tests a column of each kind."""
-    model = id3fast.load(STORED / "format-1-c45-kinds.json")
-    assert model.to_sql() == (STORED / "format-1-c45-kinds.sql").read_text("utf-8")
-
-
-@wanted("sqlite", "duckdb")
-def test_the_other_outputs_need_no_dialect(engines, name, monkeypatch):
-    monkeypatch.setattr(engines[name], "dialect", None)
-    model = C45Classifier().fit({"x": [1.0, 2.0, 3.0]}, list("pqr"), [10, 20, 30])
-    assert_agrees(engines[name], model, {"x": np.array([1, 2, 3, math.nan])})
 
 
 @wanted("mariadb", "mysql")
@@ -263,7 +249,8 @@ def test_a_blend_past_the_size_is_refused():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"dialect": "oracle"}, "dialect must be None or one of 'sqlite'"),
+        ({"dialect": "oracle"}, "dialect must be one of 'sqlite'"),
+        ({"dialect": None}, "dialect= needs one of 'sqlite', 'duckdb', 'postgresql', 'mysql'"),
         ({"dialect": ["mysql"]}, "dialect must be"),
         ({"output": "probability"}, r'output must be .*\("probability", label\)'),
         ({"output": np.arange(2)}, "output must be"),
@@ -273,4 +260,4 @@ def test_a_blend_past_the_size_is_refused():
 )
 def test_bad_options(options, message):
     with pytest.raises(InputError, match=message):
-        garden_tree().to_sql(**options)
+        garden_tree().to_sql(**{"dialect": "sqlite", **options})

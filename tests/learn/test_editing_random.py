@@ -176,7 +176,7 @@ def assert_sql_agrees(model, X):
     database.execute(f"CREATE TABLE t ({', '.join(X)})")
     rows = zip(*(cells.tolist() for cells in X.values()), strict=True)
     database.executemany(f"INSERT INTO t VALUES ({', '.join('?' * len(X))})", rows)
-    found = database.execute(f"SELECT {model.to_sql()} FROM t").fetchall()
+    found = database.execute(f"SELECT {model.to_sql(dialect='sqlite')} FROM t").fetchall()
     database.close()
     assert [label for (label,) in found] == model.predict(X).tolist()
 

@@ -102,7 +102,7 @@ def test_rule_predict_and_sql_agree_on_any_time_of_a_date(kind, backend):
     expected = ["early", "late", "late"]
     assert model.predict({"day": times}).tolist() == expected
     for engine, given in ((sqlite3, map(str, times)), (duckdb, times)):
-        query = f"SELECT {model.to_sql()} FROM (SELECT ? AS day)"
+        query = f"SELECT {model.to_sql(dialect=engine.__name__.rstrip('3'))} FROM (SELECT ? AS day)"
         database = engine.connect(":memory:")
         assert [database.execute(query, [time]).fetchone()[0] for time in given] == expected
         database.close()

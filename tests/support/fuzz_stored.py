@@ -100,7 +100,7 @@ def use(model, rng):
         assert model.predict_one(rows[0]) == model.predict(rows)[0]
         model.apply(rows), model.explain(rows[1]), model.explain(rows[-1])
         with refusing("can't be written in SQL"):
-            model.to_sql()
+            model.to_sql(dialect="duckdb")
         export_as_code(model, rng)
         if path := getattr(model, "path_", None):
             for size in (1 + len(path) // 2, len(path)):

@@ -26,11 +26,6 @@ class SqlColumn:
         self._values = list(map(sql_value, schema.categories[column]))
         self._family = family(self._values, self._owner) if self._values else None
         dialect.check_times(schema.categories[column], self._owner)
-        self._as_hex = (
-            dialect.hex_for_nuls
-            and self._family is str
-            and any("\0" in value for value in self._values)
-        )
         self._cell = self._compared_cell()
         may_be_nan = self.kind == "number" or self._family is float
         self._signs_of_missing = dialect.missing(self.name, may_be_nan=may_be_nan)
@@ -64,9 +59,6 @@ class SqlColumn:
         return self._dialect.number_bound(self.name, operator, threshold)
 
     def _compared_cell(self) -> str:
-        if self._as_hex:
-            # Without the dot, SQLite's HEX would make NULL equal the empty text.
-            return f"HEX({self.name} || '.')"
         if self._family is str:
             return self._dialect.text_cell(self.name)
         if self.kind in ("date", "datetime", "utc_datetime"):
@@ -78,8 +70,6 @@ class SqlColumn:
 
     def _category(self, value: Any) -> str:
         assert self._family is not None
-        if self._as_hex:
-            value = f"{value}.".encode(errors="surrogatepass").hex().upper()
         literal = self._dialect.literal(value, self._family, self._owner)
         return self._dialect.time_key(literal) if self._family in (dt.date, dt.time) else literal
 

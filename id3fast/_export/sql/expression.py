@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from ..._base.errors import Subject, bad_option
+from ..._base.errors import Subject, UsageError, bad_option
+from ..._base.phrases import keyword
 from ..._model.class_options import class_positions
 from ..._model.model import Model
 from .blend import Blend
 from .cases import plain_case
 from .columns import tested_columns
-from .dialects import DIALECTS, UNNAMED, Dialect
+from .dialects import DIALECTS, Dialect
 from .shares import Shares
-from .walk import walk
 
 
 def to_sql(model: Model, dialect_name: object, output: Any, blend: object) -> str:
@@ -36,11 +36,15 @@ def _is(value: object, word: str) -> bool:
 
 
 def _dialect(name: object) -> Dialect:
-    if name is None:
-        return UNNAMED
     if isinstance(name, str) and name.lower() in DIALECTS:
         return DIALECTS[name.lower()]
-    raise bad_option("dialect", f"one of {', '.join(map(repr, DIALECTS))}", name, or_none=True)
+    listed = f"one of {', '.join(map(repr, DIALECTS))}"
+    if name is None:
+        raise UsageError(
+            "no SQL means the same on every engine, so " + keyword("dialect") + f" needs {listed}",
+            option="dialect",
+        )
+    raise bad_option("dialect", listed, name)
 
 
 def _class(model: Model, dialect: Dialect, *, blends: bool) -> str:
@@ -49,9 +53,6 @@ def _class(model: Model, dialect: Dialect, *, blends: bool) -> str:
     results = [labels[label] for label in model.tree.label.tolist()]
     if not (blends and model.shares_missing and columns):
         return plain_case(model, columns, results)
-    if dialect is UNNAMED:
-        query = walk(model, columns, labels)
-        return f"COALESCE({plain_case(model, columns, results)}, (\n{query}\n))"
     blended = Blend(model, columns, dialect).label(labels)  # first, since it may refuse
     return _or_else(plain_case(model, columns, results), blended)
 

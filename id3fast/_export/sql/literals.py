@@ -1,10 +1,8 @@
-"""Which values SQL can hold, and the spellings of doubles that several dialects share."""
+"""Which values SQL can hold, and the spellings that several dialects share."""
 
 import datetime as dt
-import math
 from collections.abc import Collection
 from decimal import Decimal
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -13,9 +11,6 @@ from ..._base.errors import InputError, Subject
 from ..._base.phrases import Phrase
 from ..._base.words import number_text
 from ..._encoding.values import is_pandas_range
-
-_STEP_BITS = 62  # the largest power of two that is an integer literal everywhere
-_EXACT_POWERS_OF_TEN = 22  # as doubles
 
 
 def refusal(subject: Subject, reason: str | Phrase) -> InputError:
@@ -71,28 +66,3 @@ def with_exponent(number: float) -> str:
     """The shortest decimal. The exponent keeps an engine from reading a DECIMAL."""
     text = number_text(number)
     return text if "e" in text else f"{text}e0"
-
-
-def double_for_sqlite(number: float) -> str:
-    """Exactly this double, though SQLite misreads some decimals, such as many tiny ones."""
-    if math.isinf(number):
-        return "9e999" if number > 0 else "-9e999"
-    if _reads_safely(number):
-        return with_exponent(number)
-    # Scaling by powers of two never rounds.
-    numerator, denominator = number.as_integer_ratio()
-    zeros = (numerator & -numerator).bit_length() - 1
-    operator, bits = ("*", zeros) if denominator == 1 else ("/", denominator.bit_length() - 1)
-    n_steps, rest = divmod(bits, _STEP_BITS)
-    factors = "".join(f" {operator} {2**step}" for step in [_STEP_BITS] * n_steps + [rest])
-    return f"CAST({numerator >> zeros} AS DOUBLE PRECISION){factors} /* {number!r} */"
-
-
-def _reads_safely(number: float) -> bool:
-    """Whether its decimal is a quotient of exact doubles that rounding twice can't sway."""
-    decimal = Decimal(repr(number).removesuffix(".0"))
-    _, digits, exponent = decimal.as_tuple()
-    if len(digits) > 15 or not -_EXACT_POWERS_OF_TEN <= int(exponent) <= 0:
-        return False
-    gap = abs(number) - math.nextafter(abs(number), 0)
-    return abs(Fraction(decimal) - Fraction(number)) <= 0.49 * gap

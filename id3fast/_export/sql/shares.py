@@ -11,8 +11,8 @@ class Shares:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         # For each of the tree's class weights: its node, and its share there
-        self.nodes = np.repeat(np.arange(tree.n_nodes), np.diff(tree.class_start))
-        self.shares = class_fractions(tree)
+        self._nodes = np.repeat(np.arange(tree.n_nodes), np.diff(tree.class_start))
+        self._shares = class_fractions(tree)
 
     def of_class(self, label: int) -> Floats:
         """By node."""
@@ -20,5 +20,5 @@ class Shares:
 
     def weighted(self, by_class: Floats) -> Floats:
         """By node: the mean of a number that each class has."""
-        terms = self.shares * by_class[self._tree.class_index]
-        return np.bincount(self.nodes, terms).astype(np.float64, copy=False)
+        terms = self._shares * by_class[self._tree.class_index]
+        return np.bincount(self._nodes, terms).astype(np.float64, copy=False)

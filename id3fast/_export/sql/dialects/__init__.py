@@ -10,7 +10,6 @@ from .mysql import MySql
 from .postgresql import PostgreSql
 from .spark import Spark
 from .sqlite import Sqlite
-from .unnamed import Unnamed
 
 DIALECTS: dict[str, Dialect] = {
     "sqlite": Sqlite(),
@@ -19,6 +18,5 @@ DIALECTS: dict[str, Dialect] = {
     "mysql": MySql(),
     "spark": Spark(),
 }
-UNNAMED = Unnamed()
 
-__all__ = ["DIALECTS", "UNNAMED", "Dialect"]
+__all__ = ["DIALECTS", "Dialect"]

@@ -37,7 +37,6 @@ class Dialect:
     integer_bits = 126  # 38 digits
     most_blend_characters = 2_000_000  # not counting indents. Near it, DuckDB plans for long.
     ignored_in_names = "in case"
-    hex_for_nuls = False  # whether a column with a NUL in some value is compared by its bytes
 
     def identifier(self, name: str) -> str:
         if not name or "\0" in name or not is_unicode(name):
