@@ -4,12 +4,11 @@ Start with `CompactTreeClassifier`. `ID3Classifier` and `C45Classifier` give the
 trees. `read` reads a table from a file, and `load` a stored model.
 """
 
-from . import tree
+from . import tree as tree
 from ._base.errors import InputError, InputTypeError, InputWarning, NotFittedError
-from ._base.errors import not_fitted as _not_fitted
 from ._estimator.scores import gain_ratio, information_gain
 from ._export.pictures.plot import plot_tree
-from ._persist.old_names import keep_importable as _keep_importable
+from ._persist.migrations import restore_old_modules as _restore_old_modules
 from .classic import (
     calc_shannon_ent,
     choose_best_feature_to_split,
@@ -24,7 +23,7 @@ from .classic import (
 from .estimators import C45Classifier, CompactTreeClassifier, ID3Classifier, load
 from .files import Table, read
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "C45Classifier",
@@ -51,12 +50,7 @@ __all__ = [
     "store_tree",
 ]
 
-# What pickles of format version 1 name. `_export.rules` still imports Rule and Condition.
-_keep_importable("id3fast._errors", _not_fitted)
-_keep_importable("id3fast._export.explain", tree.Explanation, tree.Step)
-_keep_importable("id3fast._export.plot", plot_tree)
-_keep_importable("id3fast._scores", gain_ratio, information_gain)
-_keep_importable("id3fast._tree", tree.Tree)
+_restore_old_modules(gain_ratio, information_gain, plot_tree)
 
 # New pickles name the public homes, so that the private ones are free to move.
 gain_ratio.__module__ = information_gain.__module__ = plot_tree.__module__ = __name__

@@ -121,6 +121,8 @@ class BinaryScorer:
         ordered: list[bool],
         missing: list[int],
         min_leaf: float,
+        counts_rows: bool,
+        row_weight: float,
         stop_check: StopCheck,
     ) -> None: ...
 
@@ -128,7 +130,12 @@ class BinaryScorer:
 class BinarySplitter:
     def __init__(self, scorer: BinaryScorer) -> None: ...
     def split(
-        self, batch: Batch, *, last_level: bool, wanted: Array | None = None
+        self,
+        batch: Batch,
+        *,
+        last_level: bool,
+        wanted: Array | None = None,
+        sizes: Floats | None = None,
     ) -> tuple[Splits, Floats]: ...
 
 @final

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
@@ -11,7 +12,7 @@ from ._base.errors import InputError, bad_option
 from ._estimator.classifier import TreeClassifier
 from ._export.pictures.plot import check_can_draw
 from ._learn.engine import resized
-from ._model.model import Grown
+from ._model.model import PathLosses
 from ._model.policy import C45, COMPACT, ID3, MOST_LEAVES
 from .tree import PathPoint
 
@@ -32,13 +33,16 @@ class ID3Classifier(TreeClassifier):
     max_depth : int, optional
         The most tests on a path.
     min_cases : float, default 0
-        A split needs two branches of at least this many rows, by weight.
+        A split needs two branches of at least this many rows. Below 1, a share of the rows.
     min_gain : float, default 0.0
         A split needs at least this gain, in bits.
     pruning : {None, "pessimistic"}, default None
         "pessimistic" prunes by estimated errors, as C4.5 does.
     confidence : float, default 0.25
         The confidence level of pessimistic pruning; less prunes more.
+    weighting : {"auto", "counts", "relative"}, default "auto"
+        What `sample_weight` means. "counts": a weight of 3 is three rows. "relative": a row is one
+        observation, and only the ratios matter. "auto" takes whole numbers for counts.
     class_weight : "balanced" or dict of class to float, optional
         Multiplies the weight of each class's rows, and keeps the total weight as it is. A class
         that is not listed has 1. "balanced" gives every class the same total.
@@ -46,8 +50,8 @@ class ID3Classifier(TreeClassifier):
         What each answer costs; other errors cost 1, and other right answers 0. A leaf takes the
         class of least expected cost, and pruning counts costs in place of errors.
     categorical : {"auto", "all"} or list of str or int, default "auto"
-        The columns of numbers that are categories, by name or position. Under "auto", a table
-        that holds only integers and has no column names is all categories.
+        The columns of numbers that are categories, by name or position. A column of text in
+        which nearly every row differs is left out as an identifier, unless it is listed.
     n_jobs : int, optional
         Threads; None for one, and -1 for one on each processor.
     backend : {"auto", "native", "python"}, default "auto"
@@ -61,6 +65,7 @@ class ID3Classifier(TreeClassifier):
     feature_importances_ : ndarray of shape (n_columns,)
     n_features_in_ : int
     feature_names_in_ : ndarray of str, shape (n_columns,)
+    weighting_ : {"counts", "relative"}
     backend_ : {"native", "python"}
 
     Examples
@@ -84,6 +89,7 @@ class ID3Classifier(TreeClassifier):
         min_gain: float = 0.0,
         pruning: str | None = None,
         confidence: float = 0.25,
+        weighting: str = "auto",
         class_weight: str | Mapping[Any, float] | None = None,
         costs: Mapping[tuple[Any, Any], float] | None = None,
         categorical: str | Collection[str | int] = "auto",
@@ -96,6 +102,7 @@ class ID3Classifier(TreeClassifier):
         self.min_gain = min_gain
         self.pruning = pruning
         self.confidence = confidence
+        self.weighting = weighting
         self.class_weight = class_weight
         self.costs = costs
         self.categorical = categorical
@@ -111,13 +118,16 @@ class C45Classifier(TreeClassifier):
     max_depth : int, optional
         The most tests on a path.
     min_cases : float, default 2
-        A split needs two branches of at least this many rows, by weight (J48's -M).
+        A split needs two branches of at least this many rows (J48's -M). Below 1, a share of them.
     pruning : {"pessimistic", None}, default "pessimistic"
         None (-U) still collapses the subtrees that make no fewer errors than a leaf.
     confidence : float, default 0.25
         The confidence level of the pruning (-C); less prunes more.
     subtree_raising : bool, default True
         Whether pruning may put a node's largest branch in its place.
+    weighting : {"auto", "counts", "relative"}, default "auto"
+        What `sample_weight` means. "counts": a weight of 3 is three rows. "relative": a row is one
+        observation, and only the ratios matter. "auto" takes whole numbers for counts.
     class_weight : "balanced" or dict of class to float, optional
         Multiplies the weight of each class's rows, and keeps the total weight as it is. A class
         that is not listed has 1. "balanced" gives every class the same total.
@@ -125,8 +135,8 @@ class C45Classifier(TreeClassifier):
         What each answer costs; other errors cost 1, and other right answers 0. A leaf takes the
         class of least expected cost, and pruning counts costs in place of errors.
     categorical : {"auto", "all"} or list of str or int, default "auto"
-        The columns of numbers that are categories, by name or position. Under "auto", a table
-        that holds only integers and has no column names is all categories.
+        The columns of numbers that are categories, by name or position. A column of text in
+        which nearly every row differs is left out as an identifier, unless it is listed.
     n_jobs : int, optional
         Threads; None for one, and -1 for one on each processor.
     backend : {"auto", "native", "python"}, default "auto"
@@ -140,6 +150,7 @@ class C45Classifier(TreeClassifier):
     feature_importances_ : ndarray of shape (n_columns,)
     n_features_in_ : int
     feature_names_in_ : ndarray of str, shape (n_columns,)
+    weighting_ : {"counts", "relative"}
     backend_ : {"native", "python"}
 
     Examples
@@ -162,6 +173,7 @@ class C45Classifier(TreeClassifier):
         pruning: str | None = "pessimistic",
         confidence: float = 0.25,
         subtree_raising: bool = True,
+        weighting: str = "auto",
         class_weight: str | Mapping[Any, float] | None = None,
         costs: Mapping[tuple[Any, Any], float] | None = None,
         categorical: str | Collection[str | int] = "auto",
@@ -173,6 +185,7 @@ class C45Classifier(TreeClassifier):
         self.pruning = pruning
         self.confidence = confidence
         self.subtree_raising = subtree_raising
+        self.weighting = weighting
         self.class_weight = class_weight
         self.costs = costs
         self.categorical = categorical
@@ -189,13 +202,14 @@ class CompactTreeClassifier(TreeClassifier):
     ----------
     max_leaves : int, optional
         The most leaves, up to 1,024. By default, inner cross-validation chooses the size.
-    objective : {"accuracy", "log_loss"}, default "accuracy"
+    objective : {"auto", "accuracy", "log_loss"}, default "auto"
         What pruning minimises. Use "log_loss" where the probabilities matter, as in ranking risk.
+        "auto" is accuracy, unless no tree is more accurate than guessing one class.
     lookahead : int, default 0
         How many tests to try at each node by growing the tree below them. 16 is a good number for
         a budget of about 8 leaves, and takes many times as long.
     min_leaf : float, default 1
-        The fewest rows, by weight, in a leaf.
+        The fewest rows in a leaf. Below 1, a share of the rows.
     max_depth : int, optional
         The most tests on a path.
     smoothing : float, default 10
@@ -203,6 +217,9 @@ class CompactTreeClassifier(TreeClassifier):
         count less where they would overturn the node's own majority, or its own cheapest class.
     max_bins : int, default 255
         A numeric column with more distinct values is cut only between this many bins; up to 4,095.
+    weighting : {"auto", "counts", "relative"}, default "auto"
+        What `sample_weight` means. "counts": a weight of 3 is three rows. "relative": a row is one
+        observation, and only the ratios matter. "auto" takes only a grouped table's for counts.
     class_weight : "balanced" or dict of class to float, optional
         Multiplies the weight of each class's rows, and keeps the total weight as it is. A class
         that is not listed has 1. "balanced" gives every class the same total.
@@ -210,8 +227,8 @@ class CompactTreeClassifier(TreeClassifier):
         What each answer costs; other errors cost 1, and other right answers 0. A leaf takes the
         class of least expected cost, and pruning counts costs in place of errors.
     categorical : {"auto", "all"} or list of str or int, default "auto"
-        The columns of numbers that are categories, by name or position. Under "auto", a table
-        that holds only integers and has no column names is all categories.
+        The columns of numbers that are categories, by name or position. A column of text in
+        which nearly every row differs is left out as an identifier, unless it is listed.
     n_jobs : int, optional
         Threads; None for one, and -1 for one on each processor.
     backend : {"auto", "native", "python"}, default "auto"
@@ -220,12 +237,14 @@ class CompactTreeClassifier(TreeClassifier):
     Attributes
     ----------
     path_ : list of id3fast.tree.PathPoint
+    objective_ : {"accuracy", "log_loss"}
     tree_ : id3fast.tree.Tree
     classes_ : ndarray of shape (n_classes,)
     categories_ : list of length n_columns
     feature_importances_ : ndarray of shape (n_columns,)
     n_features_in_ : int
     feature_names_in_ : ndarray of str, shape (n_columns,)
+    weighting_ : {"counts", "relative"}
     backend_ : {"native", "python"}
 
     Examples
@@ -248,12 +267,13 @@ class CompactTreeClassifier(TreeClassifier):
         self,
         *,
         max_leaves: int | None = None,
-        objective: str = "accuracy",
+        objective: str = "auto",
         lookahead: int = 0,
         min_leaf: float = 1,
         max_depth: int | None = None,
         smoothing: float = 10,
         max_bins: int = 255,
+        weighting: str = "auto",
         class_weight: str | Mapping[Any, float] | None = None,
         costs: Mapping[tuple[Any, Any], float] | None = None,
         categorical: str | Collection[str | int] = "auto",
@@ -267,6 +287,7 @@ class CompactTreeClassifier(TreeClassifier):
         self.max_depth = max_depth
         self.smoothing = smoothing
         self.max_bins = max_bins
+        self.weighting = weighting
         self.class_weight = class_weight
         self.costs = costs
         self.categorical = categorical
@@ -276,13 +297,20 @@ class CompactTreeClassifier(TreeClassifier):
     @property
     def path_(self) -> list[PathPoint]:
         """list of id3fast.tree.PathPoint: the best tree of each size. It makes a data frame."""
-        if (grown := self._model.grown) is None:
+        if (losses := self._model.losses) is None:
             return []
-        losses = zip(grown.train_losses.tolist(), grown.cv_losses.tolist(), strict=True)
-        return [PathPoint(size, *pair) for size, pair in enumerate(losses, 1)]
+        pairs = zip(losses.train.tolist(), losses.cv.tolist(), strict=True)
+        return [PathPoint(size, *pair) for size, pair in enumerate(pairs, 1)]
+
+    @property
+    def objective_(self) -> str:
+        """{"accuracy", "log_loss"}: what pruning minimised."""
+        return self._model.objective
 
     def with_leaves(self, n_leaves: int) -> Self:
         """The best tree of another size, without the data. This estimator stays as it is.
+
+        A stored model has other sizes only if it was saved with ``keep_grown=True``.
 
         Parameters
         ----------
@@ -295,15 +323,23 @@ class CompactTreeClassifier(TreeClassifier):
             Fitted, with exactly that many leaves. Its `max_leaves`, which limits later edits, is
             set to that number, or to 1,024 if that is less.
         """
-        most = len(self._grown().train_losses)
+        most = len(self._losses().train)
+        if self._model.grown is None:
+            raise InputError(
+                "this model was stored without its larger tree, so it has no other sizes. Fit it "
+                "again, and keep them with save(path, keep_grown=True)",
+                option="keep_grown",
+            )
         if (
             not isinstance(n_leaves, Integral)
             or isinstance(n_leaves, bool)
             or not 1 <= int(n_leaves) <= most
         ):
             raise bad_option("n_leaves", f"a whole number from 1 to {most}, as in path_", n_leaves)
-        twin = self._with_model(resized(self._model, int(n_leaves), backend=self.backend_))
-        twin.max_leaves = min(int(n_leaves), MOST_LEAVES)  # The path may go on beyond the limit.
+        budget = min(int(n_leaves), MOST_LEAVES)  # The path may go on beyond the limit.
+        model = resized(self._model, int(n_leaves), backend=self.backend_)
+        twin = self._with_model(replace(model, params={**model.params, "max_leaves": budget}))
+        twin.max_leaves = budget
         return twin
 
     def plot_path(self, *, ax: Axes | None = None) -> Figure:
@@ -318,25 +354,25 @@ class CompactTreeClassifier(TreeClassifier):
         -------
         matplotlib.figure.Figure
         """
-        grown = self._grown()
+        losses = self._losses()
         check_can_draw()
         from ._export.pictures.path import draw_path
 
-        return draw_path(grown, self.get_n_leaves(), ax)
+        return draw_path(self._model, losses, ax)
 
-    def _grown(self) -> Grown:
-        if (grown := self._model.grown) is None:
+    def _losses(self) -> PathLosses:
+        if (losses := self._model.losses) is None:
             raise InputError("this tree was changed after its fit, so it has no other sizes")
-        return grown
+        return losses
 
 
 _Estimator: TypeAlias = ID3Classifier | C45Classifier | CompactTreeClassifier
 
 # By the name that model files and the command line give the algorithm
 _ESTIMATORS: dict[str, type[_Estimator]] = {
-    "id3": ID3Classifier,
-    "c45": C45Classifier,
     "compact": CompactTreeClassifier,
+    "c45": C45Classifier,
+    "id3": ID3Classifier,
 }
 
 

@@ -270,7 +270,7 @@ class Rule(_Record):
         Where `apply` puts the rows that match.
     """
 
-    or_missing: tuple[str, ...] = ()  # for pickles that lack it
+    or_missing: tuple[str, ...]
 
     def __init__(
         self,

@@ -81,8 +81,11 @@ def _print_why(
 
 def _estimator(options: Namespace) -> TreeClassifier:
     model = _ESTIMATORS[options.algorithm]()
-    foreign = [name for name in TREE_OPTIONS if name not in model.get_params()]
-    refuse_options(options, foreign, f"--algorithm {options.algorithm}")
+    for name in TREE_OPTIONS:
+        if name not in model.get_params():
+            owners = [key for key, other in _ESTIMATORS.items() if name in other().get_params()]
+            remedy = f"; it needs --algorithm {' or '.join(owners)}"
+            refuse_options(options, [name], f"--algorithm {options.algorithm}{remedy}")
     for name in TREE_OPTIONS:
         if (value := getattr(options, name)) is not None:
             model.set_params(**{name: None if value == "none" else value})

@@ -28,7 +28,7 @@ def fit_folder(
     if model._policy().needs_all_rows:
         raise UsageError(
             f"--algorithm {options.algorithm} needs the table in one file. For a folder, the "
-            "nearest is --criterion gain_ratio --pruning pessimistic"
+            "nearest is --algorithm id3 --criterion gain_ratio --pruning pessimistic"
         )
     for package in ("dask", "pandas", "pyarrow"):
         require(package, "dask", "training on a folder")

@@ -15,7 +15,7 @@ PICTURE_FORMATS = ("svg", "png", "pdf")
 TREE_OPTIONS = (
     "criterion", "max_depth", "min_cases", "min_gain", "pruning", "confidence",
     "subtree_raising", "max_leaves", "objective", "lookahead", "min_leaf", "smoothing", "max_bins",
-    "n_jobs", "backend",
+    "weighting", "n_jobs", "backend",
 )  # fmt: skip
 
 _N_VALUES = {"--class-weight": 1, "--cost": 3, "--probability": 1}  # of the flags that name classes
@@ -30,7 +30,7 @@ class _Parser(argparse.ArgumentParser):
 def parse_options(argv: Sequence[str] | None) -> argparse.Namespace:
     """An option that wasn't given is None, unless it has a default here."""
     parser = _Parser(
-        prog="id3fast", description="ID3, C4.5 and compact decision trees.", allow_abbrev=False
+        prog="id3fast", description="Compact, C4.5 and ID3 decision trees.", allow_abbrev=False
     )
     parser.add_argument("--version", action="version", version=f"id3fast {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="{fit,predict,export}")
@@ -90,7 +90,12 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("columns", "COLUMNS is a name, or names and commas.")
     add = group.add_argument
     add("--target", metavar="NAME", help="the class column (default: the last)")
-    add("--weight", metavar="NAME", help="a column of weights: a row of weight 3 acts as 3 rows")
+    add("--weight", metavar="NAME", help="a column of weights")
+    add(
+        "--weighting",
+        choices=("auto", "counts", "relative"),
+        help="counts: a weight of 3 is three rows; relative: only ratios matter (default: auto)",
+    )
     add("--drop", action="append", metavar="COLUMNS", help="leave these out")
     add("--categorical", action="append", metavar="COLUMNS", help="read as categories; or: all")
     add("--numeric", action="append", metavar="COLUMNS", help="read as numbers, even 007")
@@ -114,7 +119,11 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("the tree").add_argument
     add(
-        "--algorithm", type=str.lower, choices=list(_ESTIMATORS), default="id3", help="default: id3"
+        "--algorithm",
+        type=str.lower,
+        choices=list(_ESTIMATORS),
+        default="compact",
+        help="default: compact",
     )
     add("--criterion", choices=("gain", "gain_ratio"), help="id3 only (default: gain)")
     add("--max-depth", type=_whole_number(0), metavar="N", help="the most tests on a path")
@@ -126,11 +135,9 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
     add("--n-jobs", type=int, metavar="N", help="threads; -1 for one a processor (default: 1)")
     add("--backend", choices=("auto", "native", "python"), help="default: auto")
 
-    add = parser.add_argument_group(
-        "the compact tree", "These need --algorithm compact."
-    ).add_argument
+    add = parser.add_argument_group("the compact tree").add_argument
     add("--max-leaves", type=int, metavar="N", help="default: chosen by inner cross-validation")
-    add("--objective", choices=("accuracy", "log_loss"), help="default: accuracy")
+    add("--objective", choices=("auto", "accuracy", "log_loss"), help="default: auto")
     add("--lookahead", type=int, metavar="N", help="tests to try at each node (default: 0)")
     add("--min-leaf", type=float, metavar="N", help="the fewest rows in a leaf (default: 1)")
     add("--smoothing", type=float, metavar="N", help="rows that a parent counts as (default: 10)")

@@ -38,12 +38,15 @@ def describe_fit(
         reading = _KIND_NAMES.get(kind) or counted(
             len(schema.categories[j]), "category", "categories"
         )
+        if j in schema.identifiers:
+            reading = "left out, as an identifier"
         said = filter(None, remarks[j] if remarks else ())
         details = "; ".join(as_phrase(remark).command_line for remark in said)
         rows.append((wording.column(j), f"{reading} ({details})" if details else reading))
     if roles.weight is not None:
+        how = "as counts of rows" if model.weighting_ == "counts" else "as relative ones"
         total = weight_text(model._model.counts.weight[0])
-        rows.append((printable(roles.names[roles.weight]), f"the weights: {total} in all"))
+        rows.append((printable(roles.names[roles.weight]), f"the weights, {how}: {total} in all"))
     rows.append(
         (roles.target_name, f"the target: {counted(len(model.classes_), 'class', 'classes')}")
     )
@@ -54,6 +57,13 @@ def describe_fit(
         f"{model._preset.algorithm}, {model.backend_} backend: "
         f"{counted(model.get_n_leaves(), 'leaf', 'leaves')}, depth {model.get_depth()}"
     )
+    fitted, policy = model._model, model._policy()
+    if fitted.objective != policy.objective and fitted.objective == "log_loss":
+        yield "  pruned by log loss, since no tree was clearly more accurate than one class for all"
+    if policy.binary_tests and policy.max_leaves is None:
+        policy = policy.with_options(row_weight=fitted.tree._decision.row_weight)
+        if not policy.uses_folds(fitted.tree.weight.item(0)):
+            yield "  too few different rows to cross-validate the size, so the tree fits them all"
 
 
 def describe_candidates(model: Model, node: int, candidates: Sequence[Candidate]) -> Iterator[str]:

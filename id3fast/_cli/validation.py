@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -46,10 +46,12 @@ def predict_held_out(
     predicted = np.empty_like(classes.index)
     probabilities = np.zeros((len(folds), 2)) if len(model.classes_) == 2 else None
 
+    params = {**model.get_params(), "weighting": model.weighting_}
+
     def run_fold(fold: int) -> None:
         held_out = folds == fold
         known = np.flatnonzero(np.bincount(classes.index[~held_out]))
-        trained = _untrained(model, {classes.values[k] for k in known.tolist()})._fit(
+        trained = type(model)(**params)._fit(
             source.take(~held_out),
             classes.take(~held_out),
             None if weights is None else weights[~held_out],
@@ -69,17 +71,3 @@ def predict_held_out(
     places, given = {value: k for k, value in enumerate(classes.values)}, model.costs or {}
     costs = {(places[one], places[other]): cost for (one, other), cost in given.items()}
     return HeldOut(classes.index, predicted, probabilities, weights, costs)
-
-
-def _untrained(model: TreeClassifier, classes: set[Any]) -> TreeClassifier:
-    """With the same parameters, less what they say of a class that a fold's rows lack."""
-    params = model.get_params()
-    if isinstance(weights := params["class_weight"], dict):
-        params["class_weight"] = {one: weights[one] for one in weights if one in classes} or None
-    if costs := params["costs"]:
-        costs = {pair: costs[pair] for pair in costs if classes.issuperset(pair)}
-        # Where every error that is left is free, there is nothing to choose by.
-        n_free = sum(one != other and not cost for (one, other), cost in costs.items())
-        all_free = n_free == len(classes) * (len(classes) - 1) and not any(costs.values())
-        params["costs"] = None if all_free else costs or None
-    return type(model)(**params)

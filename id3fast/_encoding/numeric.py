@@ -72,26 +72,22 @@ def _typed_decimals(cells: Array) -> Array:
     return cells
 
 
-def numbers_like(column: Column, kind: Kind, subject: Subject, *, decimals: bool) -> Array:
-    """Reads new cells of a column that was of that kind in training.
-
-    `decimals` is whether a narrow float means its shortest decimal.
-    """
+def numbers_like(column: Column, kind: Kind, subject: Subject) -> Array:
+    """Reads new cells of a column that was of that kind in training."""
     if isinstance(column, Plain) and column.cells.dtype != bool:
         found, typed, _ = inspect_column(column)
         assert isinstance(typed, Plain)
         if found is None:
             return typed.spread(np.empty(0), np.nan)
         if _compatible(found, kind):
-            cells = _typed_decimals(typed.cells) if decimals else typed.cells
-            return typed.spread(_to_floats(cells, found, subject), np.nan)
+            return typed.spread(_to_floats(_typed_decimals(typed.cells), found, subject), np.nan)
     # Categories, booleans and empty columns are read value by value, which also finds a culprit.
     indexed = factorize(column, subject)
     values = [
         int(value) if isinstance(value, bool | np.bool_) else value for value in indexed.values
     ]
     _refuse_other_kinds(indexed, values, kind, subject)
-    numbers = numbers_like(Plain(object_array(values)), kind, subject, decimals=decimals)
+    numbers = numbers_like(Plain(object_array(values)), kind, subject)
     return numbers[code_column(indexed, range(len(values)))]
 
 

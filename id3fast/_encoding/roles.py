@@ -5,7 +5,6 @@ from numbers import Integral
 from typing import Any
 
 from .._base.errors import InputError, bad_option, warn
-from .kinds import inspect_column
 from .schema import Schema
 from .sources import Source
 
@@ -14,7 +13,7 @@ def listed_columns(categorical: Any, source: Source) -> Collection[int]:
     """The positions of the columns that the `categorical` option makes nominal."""
     names, width = source.names, source.n_columns
     if isinstance(categorical, str) and categorical in ("auto", "all"):
-        return range(width if categorical == "all" or _is_matrix_of_codes(source) else 0)
+        return range(width if categorical == "all" else 0)
     if isinstance(categorical, str | bytes) or not isinstance(categorical, Collection):
         raise bad_option("categorical", "'auto', 'all' or a list of columns", categorical)
     places = {name: j for j, name in enumerate(names or ())}
@@ -52,13 +51,3 @@ def named_columns(categorical: Any, schema: Schema) -> Collection[int]:
     return {
         names.index(one) if isinstance(one, str) else int(one) % len(schema) for one in categorical
     }
-
-
-def _is_matrix_of_codes(source: Source) -> bool:
-    """Only integers, and no names. scikit-learn requires DataFrame(array) to act as the array."""
-    if source.names is not None:
-        return False
-    if source.matrix is not None and source.matrix.dtype != object:
-        return source.matrix.dtype.kind in "iu"
-    typed = (inspect_column(source.column(j)) for j in range(source.n_columns))
-    return all(integral or (kind is None and source.n_rows) for kind, _, integral in typed)

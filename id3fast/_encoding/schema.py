@@ -1,8 +1,8 @@
 """What a model knows of its columns: their names, kinds and categories."""
 
 import datetime as dt
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
@@ -30,11 +30,12 @@ class Schema:
     kinds: tuple[Kind, ...]
     categories: tuple[tuple[Any, ...], ...]
     # By column, the bits of its floats in training: 32 or 64; None for a nominal one unless it was
-    # float32. A model of format version 1 has none, and takes a float32 cell for its exact value.
-    widths: tuple[int | None, ...] | None = None
+    # float32
+    widths: tuple[int | None, ...]
     # For each ordered category column, all its declared values in their declared order
     orders: Mapping[int, tuple[Any, ...]] = field(default_factory=dict)
     reading: Reading | None = None  # if the table came from a file
+    identifiers: frozenset[int] = frozenset()  # the columns that training left out as such
 
     def __len__(self) -> int:
         return len(self.kinds)
@@ -45,10 +46,16 @@ class Schema:
     def missing_code(self, column: int) -> int:
         return len(self.categories[column])
 
+    def without_values(self, columns: Collection[int]) -> "Schema":
+        """With no categories for those columns."""
+        categories = tuple(() if j in columns else one for j, one in enumerate(self.categories))
+        orders = {j: order for j, order in self.orders.items() if j not in columns}
+        return replace(self, categories=categories, orders=orders)
+
     @cached_property
     def singles(self) -> frozenset[int]:
         """The columns that held float32 in training."""
-        return frozenset(j for j, width in enumerate(self.widths or ()) if width == 32)
+        return frozenset(j for j, width in enumerate(self.widths) if width == 32)
 
     @cached_property
     def ranks(self) -> dict[int, list[int]]:

@@ -156,14 +156,11 @@ def _from_array(array: Array) -> Source:
         raise _not_a_table(f"its shape is {array.shape}")
     check_size(*array.shape)
     if type(array) is not np.ndarray and isinstance(array, np.ma.MaskedArray):
-        if array.dtype.kind not in "iu":  # Integers stay a matrix, which makes them codes.
-            return Source(None, len(array), array.shape[1], lambda j: column_of(array[:, j]))
-        return _from_matrix(np.where(array.mask, np.array(None), np.asarray(array)))
+        return Source(None, len(array), array.shape[1], lambda j: column_of(array[:, j]))
     return _from_matrix(readable(np.asarray(array)))
 
 
 def _from_sparse(sparse: Any) -> Source:
-    """As floats, since its integers are counts and not codes."""
     if (n_cells := math.prod(sparse.shape)) > MAX_SPARSE_CELLS:
         raise InputError(
             f"the sparse matrix has {n_cells:,} cells with its zeros, and the limit is "

@@ -20,9 +20,7 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d\S*)?")
 _TIME = re.compile(r"([01]?\d|2[0-3]):[0-5]\d(:[0-5]\d)?")
 
 
-def warn_of_quantities_as_text(schema: Schema, categorical: object) -> list[int]:
-    """Returns the columns that got a warning."""
-    warned = []
+def warn_of_quantities_as_text(schema: Schema, categorical: object) -> None:
     for column, values in enumerate(schema.categories):
         # Values are sorted by type first, so a column with numbers at both ends has nothing else.
         if len(values) < _MANY_VALUES // 2 or type(values[0]) is type(values[-1]) is int:
@@ -49,8 +47,6 @@ def warn_of_quantities_as_text(schema: Schema, categorical: object) -> list[int]
                 column=name,
                 option="categorical",
             )
-            warned.append(column)
-    return warned
 
 
 def _resembles(pattern: re.Pattern[str], value: Any) -> bool:

@@ -29,7 +29,7 @@ from .numeric import holds_singles, numbers_like, training_numbers
 from .roles import listed_columns
 from .schema import Kind, Schema, column_name
 from .sources import Source
-from .unseen import warn_of_times_of_day, warn_of_unseen
+from .unseen import warn_of_unseen
 from .values import is_missing, plain
 
 _NOMINAL: tuple[Kind] = ("nominal",)
@@ -56,6 +56,14 @@ class Table:
     def n_values(self) -> list[int]:
         """The codes that each column uses, or -1 for a numeric one."""
         return list(map(add, self.schema.n_categories, self.codes_missing))
+
+    def cells(self, column: int) -> Array:
+        """A column's codes or numbers."""
+        kinds = self.schema.kinds
+        n_nominal = kinds[:column].count("nominal")
+        if kinds[column] == "nominal":
+            return self.codes[:, n_nominal]
+        return self.numbers[:, column - n_nominal]
 
     def take(self, rows: Array) -> Table:
         codes, numbers = (one.T.take(rows, axis=1).T for one in (self.codes, self.numbers))
@@ -120,20 +128,25 @@ def encode_table(source: Source, categorical: object, n_threads: int = 1) -> Tab
 
 
 def encode_like(
-    source: Source, schema: Schema, n_threads: int = 1, *, watched: Collection[int] | None = None
+    source: Source,
+    schema: Schema,
+    n_threads: int = 1,
+    *,
+    only: Collection[int] | None = None,
+    watched: bool = False,
 ) -> Table:
     """Encode a table whose columns `align` has put in the schema's order.
 
-    With `watched`, only those columns need be read, and the table says nothing true of the others.
-    Their unseen values then get a warning if they look like a mistake.
+    With `only`, the other columns needn't be read, and may be all zeros. If those are `watched`,
+    their unseen values get a warning where they look like a mistake.
     """
-    if (table := encode_matrix_like(source, schema, watched or ())) is not None:
+    if (table := encode_matrix_like(source, schema, only if only and watched else ())) is not None:
         return table
 
     def encode(j: int) -> _Encoded:
-        if watched is not None and j not in watched:
+        if only is not None and j not in only:
             return _Encoded(schema.kinds[j], np.zeros(source.n_rows, np.uint8))
-        return encode_column_like(source.column(j), schema, j, watched=watched is not None)
+        return encode_column_like(source.column(j), schema, j, watched=watched)
 
     return _join(schema, map_tasks(encode, range(len(schema)), n_threads), source.n_rows)
 
@@ -153,13 +166,10 @@ def encode_matrix_like(source: Source, schema: Schema, watched: Collection[int])
 
 
 def encode_column_like(column: Column, schema: Schema, j: int, *, watched: bool) -> _Encoded:
-    subject, kind, decimals = Subject(schema.name(j)), schema.kinds[j], schema.widths is not None
+    subject, kind = Subject(schema.name(j)), schema.kinds[j]
     if kind != "nominal":
-        numbers = numbers_like(column, kind, subject, decimals=decimals)
-        if kind == "date" and watched and not decimals:
-            warn_of_times_of_day(schema.name(j), numbers)
-        return _Encoded(kind, numbers, is_single=decimals and holds_singles(column))
-    column = factorize(column, subject, decimals=decimals)
+        return _Encoded(kind, numbers_like(column, kind, subject), is_single=holds_singles(column))
+    column = factorize(column, subject, decimals=True)
     codes = _codes_like(column.values, schema, j, watched=watched)
     return _Encoded(kind, code_column(column, codes), codes_missing=schema.missing_code(j) in codes)
 
@@ -211,7 +221,7 @@ def _wrap_codes(schema: Schema, codes: Array) -> Table:
 
 
 def _wrap_numbers(schema: Schema, matrix: Any) -> Table:
-    is_single = matrix.itemsize == 4 and schema.widths is not None
+    is_single = matrix.itemsize == 4
     no_codes, singles = (
         np.empty((len(matrix), 0), np.uint8),
         frozenset(range(len(schema) * is_single)),

@@ -65,7 +65,7 @@ def encode_columns(
             if kind == "nominal" and (codes := _known_codes(column, schema, j)) is not None:
                 return codes
         elif kind == "number" and column.missing is None and column.cells.dtype in _READ_IN_PLACE:
-            if column.cells.itemsize == 4 and schema.widths is not None:
+            if column.cells.itemsize == 4:
                 singles.append(j)
             # Those types are of the native byte order.
             return column.cells if column.cells.flags.aligned else readable(column.cells)

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from .._base.errors import warn
-from .._base.types import Array
 from .._base.words import number_text
-from .schema import DAY, Schema
+from .schema import Schema
 from .sources import Source
 from .values import python_values
 
@@ -33,25 +32,15 @@ def warn_of_unseen(
             column=name,
         )
     elif len(known) <= _MOST_COMPARED:
-        by_form = {_loose_form(value): value for value in known}
+        by_form = {loose_form(value): value for value in known}
         for value in unseen:
-            if (twin := by_form.get(_loose_form(value))) is not None:
+            if (twin := by_form.get(loose_form(value))) is not None:
                 warn(
                     f"column {name!r} has {value!r}, which training never saw, though it saw "
                     f"{twin!r}. If they are one value, write it as in training",
                     column=name,
                 )
                 return
-
-
-def warn_of_times_of_day(name: str, microseconds: Array) -> None:
-    """For a column of dates in a model of format version 1, which may cut one at noon."""
-    if (microseconds[np.isfinite(microseconds)] % DAY).any():
-        warn(
-            f"column {name!r} has times of day, and this stored model may cut its dates at noon "
-            "where it prints only the day. Give it dates, or fit the model again",
-            column=name,
-        )
 
 
 def warn_of_other_notations(schema: Schema, source: Source) -> None:
@@ -75,7 +64,7 @@ def _are_foreign(unseen: list[Any], known: Sequence[Any]) -> bool:
     return len(unseen) > 1 or all(isinstance(one, str) != is_text for one in (known[0], known[-1]))
 
 
-def _loose_form(value: Any) -> str:
+def loose_form(value: Any) -> str:
     """Equal for values that differ only in type, letter case, width or outer spaces."""
     if isinstance(value, np.datetime64 | np.timedelta64):
         [value] = python_values(np.array([value]))

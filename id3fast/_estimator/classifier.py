@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import os
-from functools import partial
+from copy import deepcopy
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
 from .._base.backend import Backend, choose_backend
-from .._base.errors import InputError, warn
+from .._base.errors import InputError, bad_option, warn
 from .._base.threads import count_threads
 from .._base.types import Floats, Progress
+from .._encoding.roles import named_columns
 from .._encoding.sources import read_table, table_of_row
 from .._encoding.suspects import warn_of_other_order
 from .._encoding.tables import check_not_empty, encode_like
 from .._encoding.targets import check_total_weight, encode_training, labels_like, read_weights
-from .._learn.engine import learn, prune_on_held_out
+from .._learn.engine import learn, prune_on_held_out, without_identifiers_of
 from .._learn.pitfalls import warn_after_learning, warn_after_pruning, warn_before_learning
 from .._model.class_options import ClassOptions
 from .._persist.state import dump_state, load_state
@@ -24,6 +26,8 @@ from .._predict.predictor import Predictor
 from .editing import Editing
 from .exporting import Exporting
 from .showing import Showing
+
+_RUNNING_OPTIONS = ("n_jobs", "backend")  # which change no tree
 
 
 def _is_dask(table: Any) -> bool:
@@ -45,7 +49,7 @@ class TreeClassifier(Showing, Editing, Exporting):
         y : array-like of shape (n_rows,)
             The class of each row, of any hashable type. No class may be missing.
         sample_weight : array-like of shape (n_rows,), optional
-            Numbers of at least 0. A row of weight 3 acts as three rows.
+            Numbers of at least 0: counts of rows, or relative weights. See `weighting`.
 
         Returns
         -------
@@ -92,25 +96,26 @@ class TreeClassifier(Showing, Editing, Exporting):
                 source, y, sample_weight, categorical=self.categorical, n_threads=n_threads
             )
             policy, training = class_options.applied(policy, training)
-            relearn = partial(learn, training, backend=backend, n_threads=n_threads)
+            kept = named_columns(self.categorical, training.table.schema)
+            training = without_identifiers_of(training, policy, kept)
             warn_of_other_order(X, y=y, sample_weight=sample_weight)
             warn_before_learning(training, policy)
-            model = relearn(policy, progress=progress)
+            model = learn(training, policy, backend=backend, n_threads=n_threads, progress=progress)
             warn_after_learning(
                 model,
                 policy,
                 categorical=self.categorical,
                 n_rows=len(training.table),
-                relearn=relearn,
                 table=training.table,
             )
-        self._predictor = Predictor(model, backend)
+        self._predictor = Predictor(replace(model, params=self._own_params()), backend)
         return self
 
     def prune(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Make a leaf of each subtree that gets no more of these held-out rows right than one.
 
-        The rows take the class weights of the fit. If that had costs, a subtree must cost less.
+        The rows take the class weights of the fit. If that had costs, a subtree must cost less,
+        and if its objective was log loss, it must have less of that.
 
         Parameters
         ----------
@@ -128,7 +133,9 @@ class TreeClassifier(Showing, Editing, Exporting):
         """
         source, model = self._align(X), self._model
         n_threads = self._count_threads(source)
-        table = encode_like(source, model.schema, n_threads, watched=model.tested_columns)
+        table = encode_like(
+            source, model.schema, n_threads, only=model.tested_columns, watched=True
+        )
         check_not_empty(len(table), len(table.schema))
         labels = labels_like(y, len(table), self.classes_)
         if (weights := read_weights(sample_weight, len(table))) is not None:
@@ -344,31 +351,53 @@ class TreeClassifier(Showing, Editing, Exporting):
 
     # Storing
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], *, keep_grown: bool = False) -> None:
         """Write the model as JSON, atomically. `id3fast.load` reads it.
+
+        The file has the parameters of the fit, and values only of the columns that the tree tests.
 
         Parameters
         ----------
         path : str or path-like
+        keep_grown : bool, default False
+            Whether to keep a compact tree's larger tree too, for `with_leaves`. Some of its
+            leaves may each describe one training row.
         """
         from .._persist.model_file import write_model_file
 
-        # `load` makes one of our own classes, so it gets that one's parameters, not a subclass's.
-        defaults = self._own_class()._defaults()
-        params = {name: getattr(self, name, default) for name, default in defaults.items()}
-        write_model_file(path, dump_state(self._preset.algorithm, params, self._model))
-
-    @classmethod
-    def _own_class(cls) -> type[TreeClassifier]:
-        """The estimator of this library that a class is, or derives from."""
-        return next(base for base in cls.__mro__ if "_preset" in vars(base))
+        if not isinstance(keep_grown, bool | np.bool_):
+            raise bad_option("keep_grown", "True or False", keep_grown)
+        model, now = self._model.for_storing(keep_grown=bool(keep_grown)), self._own_params()
+        params = {
+            name: value if name in _RUNNING_OPTIONS else model.params.get(name, value)
+            for name, value in now.items()
+        }
+        write_model_file(path, dump_state(self._preset.algorithm, params, model))
 
     def __getstate__(self) -> dict[str, Any]:
-        params = self.get_params()
-        state = dump_state(self._preset.algorithm, params, self._model if self._predictor else None)
+        params, algorithm = self.get_params(), self._preset.algorithm
+        if self._predictor is None:
+            state = dump_state(algorithm, params, None)
+        else:
+            state = dump_state(algorithm, params, self._model.for_storing(keep_grown=False))
+            state["fitted_params"] = dict(self._model.params)
         # Subclasses and meta-estimators may have added attributes.
         others = {k: v for k, v in vars(self).items() if k not in params and k != "_predictor"}
         return {**state, "attributes": others} if others else state
+
+    # A copy stays in memory, so it keeps what a pickle leaves out. A `Predictor` never changes.
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = memo[id(self)] = self.__copy__()
+        vars(twin).update(
+            {k: deepcopy(v, memo) for k, v in vars(self).items() if k != "_predictor"}
+        )
+        return twin
 
     def __setstate__(self, state: Any) -> None:
         params, model = load_state(state, self._preset)

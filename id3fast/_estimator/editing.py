@@ -7,10 +7,13 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from copy import copy
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 from .._base.errors import InputError
+from .._encoding.roles import named_columns
 from .._encoding.suspects import warn_of_other_order
+from .._learn.engine import without_identifiers_of
 from .._model.model import Model
 from .._predict.predictor import Predictor
 from ..tree import Candidate
@@ -153,7 +156,8 @@ class Editing(Fitted):
         X, y : table and array-like
             The training rows, in any order. Rows that don't give the tree's counts are refused.
         exclude : list of str or int, default ()
-            The columns that no new test may use, by name or position.
+            The columns that no test under the node may use, by name or position. If a learned
+            one does, that is an error: `collapse` the node first.
         sample_weight : array-like of shape (n_rows,), optional
             As given to `fit`.
 
@@ -178,14 +182,28 @@ class Editing(Fitted):
                 "candidates, split and regrow need the training rows in memory, not in Dask; "
                 "call compute() on them first"
             )
-        source, model, decision = self._align(X), self._model, self.tree_._decision
-        # The tree's counts and classes rest on these, whatever has been set since the fit.
-        policy = self._policy().with_options(
-            smoothing=decision.smoothing, class_scales=decision.class_scales, costs=decision.costs
-        )
-        n_threads = self._count_threads(source)
-        training = training_like(model, source, y, sample_weight, n_threads=n_threads)
+        source, fitted, policy = self._align(X), self._model, self._policy()
+        n_threads, decision = self._count_threads(source), fitted.tree._decision
+        model, training = training_like(fitted, source, y, sample_weight, n_threads=n_threads)
         warn_of_other_order(X, y=y, sample_weight=sample_weight)
+        # Only a column that the model has no values for can have been left out.
+        kept = {j for j, values in enumerate(fitted.schema.categories) if values}
+        kept.update(named_columns(self.categorical, model.schema))
+        table = (training := without_identifiers_of(training, policy, kept)).table
+        identifiers = table.schema.identifiers
+        schema = replace(model.schema.without_values(identifiers), identifiers=identifiers)
+        # The tree's counts and classes rest on these, whatever has been set since the fit.
+        policy = policy.for_rows(
+            model.weighting, total_weight=float(training.class_totals().sum()), n_rows=len(table)
+        ).with_options(
+            objective=model.objective if policy.objective == "auto" else policy.objective,
+            smoothing=decision.smoothing,
+            class_scales=decision.class_scales,
+            costs=decision.costs,
+            row_weight=decision.row_weight,
+        )
+        now = {name: getattr(self, name) for name in self._policy_options if name != "smoothing"}
+        model = replace(model, schema=schema, params={**model.params, **now})
         return Job(model, training, policy, self.backend_, n_threads)
 
     def _with_model(self, model: Model) -> Self:

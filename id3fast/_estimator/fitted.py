@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -23,6 +23,14 @@ from ..tree import Tree
 from .sklearn import SklearnClassifier
 
 
+def _copied(value: Any) -> Any:
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, Mapping):
+        return dict(value)
+    return list(value) if isinstance(value, Collection) else value
+
+
 class Fitted(SklearnClassifier):
     categorical: Any
     n_jobs: int | None
@@ -30,6 +38,7 @@ class Fitted(SklearnClassifier):
     # Defaults for a subclass whose `__init__` doesn't set them
     class_weight: Any = None
     costs: Any = None
+    weighting: str = "auto"
 
     _preset: ClassVar[Policy]
     _policy_options: ClassVar[tuple[str, ...]]  # the parameters that are fields of the policy
@@ -38,7 +47,17 @@ class Fitted(SklearnClassifier):
 
     def _policy(self) -> Policy:
         options = {name: getattr(self, name) for name in self._policy_options}
-        return self._preset.with_options(**options)
+        return self._preset.with_options(weighting=self.weighting, **options)
+
+    @classmethod
+    def _own_class(cls) -> type[Fitted]:
+        """The estimator of this library that a class is, or derives from."""
+        return next(base for base in cls.__mro__ if "_preset" in vars(base))
+
+    def _own_params(self) -> dict[str, Any]:
+        """A copy of that class's parameters, since it is the class that `load` makes."""
+        defaults = self._own_class()._defaults()
+        return {name: _copied(getattr(self, name, default)) for name, default in defaults.items()}
 
     @property
     def _fitted(self) -> Predictor:
@@ -65,10 +84,18 @@ class Fitted(SklearnClassifier):
 
     @property
     def categories_(self) -> list[tuple[Any, ...] | None]:
-        """list of length n_columns: a tuple of each column's sorted values; None if numeric."""
+        """list of length n_columns: a tuple of each column's sorted values; None if numeric.
+
+        A stored model has the values only of the columns that its tree tests.
+        """
         schema = self._model.schema
         pairs = zip(schema.kinds, schema.categories, strict=True)
         return [values if kind == "nominal" else None for kind, values in pairs]
+
+    @property
+    def weighting_(self) -> str:
+        """{"counts", "relative"}: how `fit` read the weights."""
+        return self._model.weighting
 
     @property
     def backend_(self) -> Backend:

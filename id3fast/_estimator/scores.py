@@ -25,8 +25,7 @@ def information_gain(
     y : array-like of shape (n_rows,)
         The class of each row, of any hashable type. No class may be missing.
     categorical : {"auto", "all"} or list of str or int, default "auto"
-        The columns of numbers that are categories, by name or position. Under "auto", a table
-        that holds only integers and has no column names is all categories.
+        The columns of numbers that are categories, by name or position.
     sample_weight : array-like of shape (n_rows,), optional
         Numbers of at least 0. A row of weight 3 acts as three rows.
     backend : {"auto", "native", "python"}, default "auto"

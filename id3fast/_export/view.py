@@ -9,9 +9,10 @@ import numpy as np
 
 from .._base.errors import UsageError, bad_option
 from .._base.phrases import named
-from .._base.types import Array
+from .._base.types import CLASS_TIE, Array
 from .._base.words import quoted
 from .._model.class_options import class_positions
+from .._model.decision import node_probabilities
 from .._model.model import Model
 from .._model.node_tests import Branch, Interval
 from .._model.wording import Wording, value_text
@@ -56,7 +57,7 @@ class View:
         if item.is_leaf:
             return []
         children = [self._item(child) for child in self.wording.children(item.nodes[0])]
-        if not self._merges:
+        if not self._merges or self.model.tree.sides:  # Two sides that agree become their parent.
             return children
         families: dict[int, list[Item]] = {}  # A test's key is its own, and no label.
         for child in children:
@@ -126,20 +127,23 @@ def numbers_text(nodes: Sequence[int]) -> str:
 
 
 def _agreed_labels(model: Model) -> Array:
-    """By node: the class of every row that reaches it, or -1 if they can differ."""
+    """By node: the class of every row that reaches it, or -1 if their answers can differ."""
     tree = model.tree
     # A row can stop at a test that has no branch for it, but a compact tree has none such.
-    answers = (tree.feature < 0) | (tree.sides is None)
-    low, high = np.where(answers, tree.label, tree.n_classes), np.where(answers, tree.label, -1)
+    can_stop = ((tree.feature < 0) | (tree.sides is None))[:, None]
+    answers = tree.label[:, None]
+    if model.objective == "log_loss":  # Such a tree is there to tell probabilities apart.
+        answers = np.column_stack([answers, node_probabilities(tree, np.arange(tree.n_nodes))])
+    low, high = np.where(can_stop, answers, np.inf), np.where(can_stop, answers, -np.inf)
     levels = list(pairwise(np.cumsum(np.bincount(tree.depth)).tolist()))
     for start, stop in reversed(levels):
         np.minimum.at(low, tree.parent[start:stop], low[start:stop].copy())
         np.maximum.at(high, tree.parent[start:stop], high[start:stop].copy())
-    return np.where(low == high, low, -1)
+    return np.where((high - low).max(axis=1) <= CLASS_TIE, low[:, 0].astype(int), -1)
 
 
 def _either(branches: list[Branch]) -> Branch:
-    """Siblings as one branch. They aren't a compact tree's, whose two sides become their parent."""
+    """Siblings as one branch. They aren't a compact tree's."""
     intervals = [one.interval for one in branches if one.interval is not None]
     return Branch(
         branches[0].child,

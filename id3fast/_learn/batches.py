@@ -71,8 +71,12 @@ def batch_of_codes(
     weights: Floats | None,
     n_threads: int,
     class_scales: Sequence[float] | None = None,
+    may_repeat: bool,
 ) -> native.Batch:
-    """The root's batch where every column is codes. Rows of weight 0 are left out."""
+    """The root's batch where every column is codes. Rows of weight 0 are left out.
+
+    Unless a row `may_repeat` to stand for its weight, each is one entry.
+    """
     if weights is not None and weights.min() == 0:
         kept = np.flatnonzero(weights)
         codes, labels, weights = codes.T.take(kept, axis=1).T, labels[kept], weights[kept]
@@ -86,7 +90,7 @@ def batch_of_codes(
         run_labels=np.arange(n_classes, dtype=np.int32),
         node_start=(0, n_classes),
     )
-    return _pack_lightly(rows, class_scales, [], n_threads)
+    return _pack_lightly(rows, class_scales, [], n_threads, may_repeat=may_repeat)
 
 
 def _pack_lightly(
@@ -94,6 +98,8 @@ def _pack_lightly(
     class_scales: Sequence[float] | None,
     ranks: list[native.Ranks | None],
     n_threads: int,
+    *,
+    may_repeat: bool = True,
 ) -> native.Batch:
     """For one node. Counting is quickest where entries have no weights of their own."""
     weighted, scales = False, None if class_scales is None else np.array(class_scales)
@@ -102,7 +108,7 @@ def _pack_lightly(
         if by_class is not None:
             scales = scaled_weights(by_class, rows.run_labels, class_scales)
             rows = rows._replace(weights=None)
-        elif None in ranks or not _are_worth_repeating(weights, rows.n_values):
+        elif None in ranks or not (may_repeat and _are_worth_repeating(weights, rows.n_values)):
             weighted, scales = True, None
             rows = rows._replace(weights=scaled_weights(weights, rows.run_of_row, class_scales))
     shared = [False] * len(rows.n_values)

@@ -1,5 +1,6 @@
 """From a training set to a model, on either backend: the engine behind every public face."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -7,14 +8,18 @@ import numpy as np
 from .. import _reference
 from .._base.backend import Backend, native
 from .._base.types import CLASS_TIE, TIE, Array, Floats, Progress
+from .._encoding.identifiers import find_identifiers, without_identifiers
 from .._encoding.tables import Table
 from .._encoding.targets import Training, scaled_weights
+from .._model.decision import log_losses
 from .._model.model import Model
 from .._model.policy import ID3, Policy
 from .._predict.predictor import Predictor
+from ..tree import Tree
 from .batches import root_batch, split_policy
 from .grow import grow
 from .prune import prune, reduce_errors
+from .weights import are_whole, as_given, in_rows, rows_each, settled
 
 
 def learn(
@@ -26,10 +31,13 @@ def learn(
     progress: Progress | None = None,
 ) -> Model:
     """The training rows must already have any class scales of the policy."""
-    has_row_weights = training.row_weights is not None
+    weights, n_rows = training.row_weights, len(training.table)
     if policy.binary_tests:
         model = _learn_compact(training, policy, backend, n_threads, progress)
-        return replace(model, has_row_weights=has_row_weights)
+        return replace(model, has_row_weights=weights is not None)
+    total = n_rows if weights is None else float(weights.sum())
+    policy = settled(policy, whole=are_whole(weights), total=total, n_rows=n_rows)
+    training = in_rows(training, policy.row_weight)
     if backend == "native":
         grown = grow(training, policy, n_threads=n_threads, progress=progress)
         tree = prune(grown, policy, training)
@@ -38,10 +46,19 @@ def learn(
     return Model(
         training.table.schema,
         training.classes,
-        tree,
+        as_given(tree),
         shares_missing=policy.shares_missing,
-        has_row_weights=has_row_weights,
+        weighting=policy.weighting,
+        has_row_weights=weights is not None,
     )
+
+
+def without_identifiers_of(training: Training, policy: Policy, kept: Collection[int]) -> Training:
+    """`kept` are the columns that stay in any case."""
+    table, weights = training.table, training.row_weights
+    mean = 1.0 if weights is None else float(weights.mean())
+    found = find_identifiers(table, kept, rows_each(policy, whole=are_whole(weights), mean=mean))
+    return replace(training, table=without_identifiers(table, found)) if found else training
 
 
 def _learn_compact(
@@ -55,9 +72,7 @@ def _learn_compact(
     from .compact.learner import learn_compact
     from .compact.local import LocalRows
 
-    return learn_compact(
-        LocalRows(training, policy, n_threads=n_threads, progress=progress), policy
-    )
+    return learn_compact(LocalRows(training, policy, n_threads=n_threads, progress=progress))
 
 
 def resized(model: Model, n_leaves: int, *, backend: Backend) -> Model:
@@ -69,7 +84,7 @@ def resized(model: Model, n_leaves: int, *, backend: Backend) -> Model:
         return replace(model, tree=compact.resized(model, n_leaves))
     from .compact.path import Path
 
-    return replace(model, tree=Path(model.grown.tree, model.grown.objective).subtree(n_leaves))
+    return replace(model, tree=Path(model.grown, model.objective).subtree(n_leaves))
 
 
 def prune_on_held_out(
@@ -80,12 +95,16 @@ def prune_on_held_out(
     if weights is not None:  # The margin for ties is in rows, whatever the scale of the weights.
         weights = weights / weights[weights > 0].mean()
     weights = scaled_weights(weights, labels, decision.class_scales)
-    rounding = 0.0 if weights is None and decision.costs is None else CLASS_TIE
+    are_whole_sums = weights is None and decision.costs is None and model.objective == "accuracy"
+    rounding = 0.0 if are_whole_sums else CLASS_TIE
     if predictor.backend == "python":
         listed = [1.0] * len(table) if weights is None else weights.tolist()
         tree, numbers = _reference.Classifier(model).pruned_on(
             table, labels.tolist(), listed, rounding
         )
+    elif model.objective == "log_loss":
+        hits = _log_likelihoods(model.tree, predictor.stops(table), labels, weights)
+        tree, numbers = reduce_errors(model.tree, *hits, rounding=rounding)
     else:
         hits = predictor.router(table.singles).count_hits(
             table.for_kernels(),
@@ -95,6 +114,18 @@ def prune_on_held_out(
         )
         tree, numbers = reduce_errors(model.tree, *hits, rounding=rounding)
     return model.edited(tree, numbers)
+
+
+def _log_likelihoods(
+    tree: Tree, leaves: Array, labels: Array, weights: Floats | None
+) -> tuple[Floats, Floats]:
+    """As `Router.count_hits`, but a row of a binary tree counts as its negated log loss."""
+    known, reaching = labels >= 0, np.zeros((tree.n_nodes, tree.n_classes))
+    np.add.at(reaching, (leaves[known], labels[known]), 1.0 if weights is None else weights[known])
+    for node in range(tree.n_nodes - 1, 0, -1):
+        reaching[tree.parent[node]] += reaching[node]
+    as_leaf = -(reaching * log_losses(tree)).sum(axis=1)
+    return as_leaf, np.where(tree.feature < 0, as_leaf, 0.0)
 
 
 def score_columns(training: Training, *, criterion: str, backend: Backend) -> Floats:

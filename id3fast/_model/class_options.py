@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from .._base.errors import InputError, UsageError, bad_option
+from .._base.errors import InputError, UsageError, bad_option, warn
 from .._base.phrases import Phrase, named
 from .._base.types import Array, Floats
 from .._base.words import quoted
 from .._encoding.targets import Training
+from .._encoding.unseen import loose_form
 from .._encoding.values import plain, python_values
 from .decision import MOST_SCALE, Cost, fault_of_costs
 from .policy import Policy
@@ -65,17 +66,15 @@ class ClassOptions:
         return tuple(scales.tolist())
 
     def _by_position(self, classes: Array) -> Floats:
-        places, given = _Places(classes), np.full(len(classes), np.nan)
-        strangers = []
-        for label, weight in self._weights.items():
-            if (place := places.find(label)) is None:
-                strangers.append(label)
-            else:
-                given[place] = weight
-        # As in scikit-learn, a spare key is no slip if every class has one: a fold may lack it.
-        if strangers and np.isnan(given).any():
-            raise places.unknown(strangers[0], _WEIGHTS, "class_weight")
-        given[np.isnan(given)] = 1
+        places, given = _Places(classes), np.ones(len(classes))
+        found = {label: places.find(label) for label in self._weights}
+        # As in scikit-learn, a spare key is no slip if every class has one.
+        is_complete = len(set(found.values()) - {None}) == len(classes)
+        for label, place in found.items():
+            if place is not None:
+                given[place] = self._weights[label]
+            elif not is_complete:
+                places.pass_over(label, _WEIGHTS, "class_weight")
         return given
 
     def _listed_costs(self, classes: Array) -> tuple[Cost, ...] | None:
@@ -83,13 +82,17 @@ class ClassOptions:
         if not self._costs:
             return None
         places, listed = _Places(classes), {}
+        found = {label: places.find(label) for pair in self._costs for label in pair}
+        absent = [label for label, place in found.items() if place is None]
+        for label in absent:
+            places.pass_over(label, _COSTS, "costs")
         for pair, cost in self._costs.items():
-            actual, predicted = map(places.find, pair)
-            if actual is None or predicted is None:
-                raise places.unknown(pair[actual is not None], _COSTS, "costs")
-            if cost != (actual != predicted):
+            actual, predicted = map(found.get, pair)
+            if actual is not None and predicted is not None and cost != (actual != predicted):
                 listed[actual, predicted] = cost
         costs = tuple((*pair, cost) for pair, cost in sorted(listed.items()))
+        if absent and len(costs) == len(classes) * (len(classes) - 1) and not any(listed.values()):
+            return None  # Every error that is left is free, so there is nothing to choose by.
         if costs and (fault := fault_of_costs(costs, len(classes))):
             raise InputError(_COSTS + f" can't be used: {fault}", option="costs")
         return costs or None
@@ -124,11 +127,36 @@ class _Places:
             return dt.datetime.combine(label, dt.time())
         return label
 
+    def pass_over(self, label: Any, name: Phrase, option: str) -> None:
+        """These rows may lack a class that others have, as a fold does. A likely slip raises."""
+        label = self._key(label)
+        kinds = {_kind_of(value) for value in map(self._key, self._values)}
+        if _kind_of(label) not in kinds or any(_is_slip(label, one) for one in self._values):
+            raise self.unknown(label, name, option)
+        warn(
+            name + f" names {quoted(label)}, which no row has as its class, so that has no effect",
+            option=option,
+        )
+
     def unknown(self, label: Any, name: Phrase, option: str) -> InputError:
         shown = ", ".join(map(quoted, self._values[:_MOST_LISTED]))
         more = ", ..." * (len(self._values) > _MOST_LISTED)
         complaint = f" names {quoted(plain(label))}, which is not a class; the classes are "
         return InputError(name + complaint + shown + more, option=option)
+
+
+def _is_slip(label: Any, known: Any) -> bool:
+    """Another case, letters out of order, or one more or less inside: "god", but not "vgood"."""
+    short, long = sorted(map(loose_form, (label, known)), key=len)
+    if short == long or not isinstance(label, str) or not long.isalpha():
+        return short == long
+    if len(short) == len(long):
+        return len(long) > 2 and sorted(short) == sorted(long)
+    return any(long[:at] + long[at + 1 :] == short for at in range(1, len(long) - 1))
+
+
+def _kind_of(label: Any) -> type:
+    return float if isinstance(label, Real) and not isinstance(label, bool) else type(label)
 
 
 def plain_label(label: Any) -> Any:

@@ -16,12 +16,16 @@ class Counts:
         if (scales := tree._decision.class_scales) is None:
             self.errors = tree.errors
         else:
-            counts = tree.class_weight / np.take(scales, tree.class_index)
-            whole = np.rint(counts)  # Scaling and scaling back must not leave 2.9999999999999996.
-            counts = np.where(np.abs(counts - whole) <= 1e-9 * whole, whole, counts)
+            counts = nearly_whole(tree.class_weight / np.take(scales, tree.class_index))
             self._tree = replace(tree, class_weight=counts)
             self.errors = tree._errors_in(counts)  # by the labels that the class weights chose
         self.class_weight, self.weight = self._tree.class_weight, self._tree.weight
 
     def class_weights(self, nodes: Array | list[int]) -> Floats:
         return self._tree.class_weights(nodes)
+
+
+def nearly_whole(weights: Floats) -> Floats:
+    """Scaling and scaling back must not leave 2.9999999999999996."""
+    whole = np.rint(weights)
+    return np.where(np.abs(weights - whole) <= 1e-9 * whole, whole, weights)

@@ -26,7 +26,7 @@ MOST_COST_RATIO = 1e6
 
 
 class Decision(NamedTuple):
-    # The weight with which a node's parent's probabilities count beside its own rows
+    # The rows that a node's parent counts as: p = (counts + smoothing * parent_p) / (n + smoothing)
     smoothing: float = 0.0
     # Whether a node is smoothed less where that would overturn its own majority, or with costs
     # its own cheapest class
@@ -35,6 +35,8 @@ class Decision(NamedTuple):
     class_scales: tuple[float, ...] | None = None
     # Ascending. Other errors cost 1, and other right answers 0.
     costs: tuple[Cost, ...] | None = None
+    # The weight that counts as one row. Under relative weights, it is their mean.
+    row_weight: float = 1.0
 
     def cost_matrix(self, n_classes: int) -> Floats:
         """[actual, predicted]"""
@@ -90,6 +92,7 @@ def node_probabilities(tree: Tree, nodes: Array) -> Floats:
 def smoothed_probabilities(tree: Tree) -> Floats:
     """[node, class], from the root down. Read it as `tree._smoothed`, which keeps it."""
     smoothing, keeps_majority = tree._decision.smoothing, tree._decision.keeps_majority
+    smoothing *= tree._decision.row_weight
     totals, costs = tree.weight[:, None], _relative_costs(tree._decision, tree.n_classes)
     result = tree.class_weights(np.arange(tree.n_nodes)) / totals
     for start, stop in pairwise(np.cumsum(np.bincount(tree.depth)).tolist()):

@@ -1,6 +1,7 @@
 """Everything that a fitted estimator knows; what prediction, exports and files read."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,13 +15,11 @@ from .counts import Counts
 from .node_tests import NodeTests
 
 
-class Grown(NamedTuple):
-    """A compact tree before pruning, from which every size on its path can be cut."""
+class PathLosses(NamedTuple):
+    """Of a compact tree's best pruning for each number of leaves, from 1; per unit of weight."""
 
-    tree: Tree
-    objective: str
-    train_losses: Floats  # by the number of leaves, from 1; per unit of weight
-    cv_losses: Floats  # the same; NaN where there is none
+    train: Floats
+    cv: Floats  # NaN where there is none
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,14 +30,28 @@ class Model:
     # Whether a row that misses a tested value goes down every branch, each with the child's
     # share of the children's weight. Otherwise missing is a value like any other.
     shares_missing: bool
-    grown: Grown | None = None
+    objective: str = "accuracy"  # what pruning minimised
+    weighting: str = "counts"  # or "relative"
+    # Of a compact tree that hasn't been edited. Every size on the path can be cut from `grown`.
+    losses: PathLosses | None = None
+    grown: Tree | None = None
     has_row_weights: bool = False  # whether counts are sums of a `sample_weight`, and not of rows
     forced: frozenset[int] = frozenset()  # the nodes whose tests an edit chose
+    params: Mapping[str, Any] = field(default_factory=dict)  # the estimator's, as it was fitted
 
     def edited(self, tree: Tree, numbers: Array) -> "Model":
         """With a changed tree, whose nodes had those numbers here. It has no other sizes."""
         forced = np.flatnonzero(np.isin(numbers, list(self.forced)) & (tree.feature >= 0))
-        return replace(self, tree=tree, grown=None, forced=frozenset(forced.tolist()))
+        return replace(self, tree=tree, losses=None, grown=None, forced=frozenset(forced.tolist()))
+
+    def for_storing(self, *, keep_grown: bool) -> "Model":
+        """With nothing of the training rows that the tree doesn't show.
+
+        The grown tree has leaves of single rows, and an untested column may hold private text.
+        """
+        grown = self.grown if keep_grown else None
+        untested = set(range(len(self.schema))).difference((grown or self.tree).feature.tolist())
+        return replace(self, schema=self.schema.without_values(untested), grown=grown)
 
     @cached_property
     def counts(self) -> Counts:

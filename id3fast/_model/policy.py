@@ -10,11 +10,15 @@ from numbers import Integral, Real
 from typing import Any
 
 from .._base.errors import bad_option
-from .._base.types import MAX_TOTAL_WEIGHT
-from .decision import MAJORITY, Cost, Decision
+from .._base.types import CLASS_TIE, MAX_TOTAL_WEIGHT
+from .decision import Cost, Decision
 
 MOST_LEAVES = 1024  # of a compact tree
 MOST_BINS = 4095
+FEWEST_FOR_FOLDS = 30  # observations. Among fewer, no difference in held-out loss is telling.
+
+_WEIGHTINGS = ("auto", "counts", "relative")
+_OBJECTIVES = ("auto", "accuracy", "log_loss")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +26,7 @@ class Policy:
     algorithm: str  # a name for stored models and reports; only the oracle acts on it
 
     # The estimators' parameters, which are checked here
+    weighting: str = "auto"
     criterion: str = "gain"
     max_depth: int | None = None
     min_cases: float = 0
@@ -37,7 +42,7 @@ class Policy:
     max_bins: int = 255
 
     # Binary tests on binned columns, grown best first and pruned exactly. Only such a learner
-    # reads the six parameters above, `max_depth`, and the last two fields.
+    # reads the six parameters above, `weighting`, `max_depth`, and the last three fields.
     binary_tests: bool = False
     # Missing values: a row goes down every branch in parts, or else missing is one more value.
     shares_missing: bool = False
@@ -62,9 +67,12 @@ class Policy:
     # `class_weight` and `costs` as a `Decision` holds them. `ClassOptions` checks and sets them.
     class_scales: tuple[float, ...] | None = None
     costs: tuple[Cost, ...] | None = None
+    row_weight: float = 1.0  # the same; `for_rows` sets it
 
     def __post_init__(self) -> None:
         depth, raising = self.max_depth, self.subtree_raising
+        if not isinstance(self.weighting, str) or self.weighting not in _WEIGHTINGS:
+            raise bad_option("weighting", "'auto', 'counts' or 'relative'", self.weighting)
         if not isinstance(self.criterion, str) or self.criterion not in ("gain", "gain_ratio"):
             raise bad_option("criterion", "'gain' or 'gain_ratio'", self.criterion)
         if depth is not None and not (_is_number(depth, Integral) and depth >= 0):
@@ -96,25 +104,48 @@ class Policy:
             ):
                 wanted = f"a whole number from {least} to {most:,}"
                 raise bad_option(name, wanted, value, or_none=may_be_none)
-        if not isinstance(self.objective, str) or self.objective not in ("accuracy", "log_loss"):
-            raise bad_option("objective", "'accuracy' or 'log_loss'", self.objective)
+        if not isinstance(self.objective, str) or self.objective not in _OBJECTIVES:
+            raise bad_option("objective", "'auto', 'accuracy' or 'log_loss'", self.objective)
         for name, value in (("min_leaf", self.min_leaf), ("smoothing", self.smoothing)):
             if not (_is_number(value, Real) and 0 <= value <= MAX_TOTAL_WEIGHT):
                 raise bad_option(name, "a finite number of at least 0", value)
 
     @property
     def decision(self) -> Decision:
-        if not (self.smoothing or self.class_scales or self.costs):
-            return MAJORITY
-        keeps_majority = bool(self.smoothing) and self.objective == "accuracy"
-        return Decision(float(self.smoothing), keeps_majority, self.class_scales, self.costs)
+        keeps_majority = bool(self.smoothing) and self.objective != "log_loss"
+        return Decision(
+            float(self.smoothing),
+            keeps_majority,
+            self.class_scales,
+            self.costs,
+            float(self.row_weight),
+        )
+
+    def for_rows(self, weighting: str, *, total_weight: float, n_rows: int) -> "Policy":
+        """Once the weights' meaning is settled. A limit below 1 is a share, and becomes rows."""
+        size = total_weight if weighting == "counts" else n_rows
+        limits = {"min_leaf": self.min_leaf, "min_cases": self.min_cases}
+        shares = {
+            name: math.ceil(share * size * (1 - CLASS_TIE))
+            for name, share in limits.items()
+            if 0 < share < 1
+        }
+        return self.with_options(weighting=weighting, row_weight=total_weight / size, **shares)
 
     @property
-    def most_grown_leaves(self) -> int:
-        """How far a binary tree grows before it is pruned."""
+    def stages(self) -> tuple[int, ...]:
+        """How many leaves a binary tree grows to before it is pruned, as long as it needs more."""
         if self.max_leaves is None:
-            return MOST_LEAVES
-        return int(max(min(4 * self.max_leaves, MOST_LEAVES), 2 * self.max_leaves, 64))
+            return 64, 256, MOST_LEAVES
+        return (int(max(min(4 * self.max_leaves, MOST_LEAVES), 2 * self.max_leaves, 64)),)
+
+    def uses_folds(self, total_weight: float) -> bool:
+        return self.max_leaves is None and round(total_weight / self.row_weight) >= FEWEST_FOR_FOLDS
+
+    @property
+    def counts_leaf_rows(self) -> bool:
+        """Whether `min_leaf` needs the rows to be counted apart from their weights."""
+        return self.weighting == "relative" and self.min_leaf > 1
 
     @property
     def by_ratio(self) -> bool:
@@ -158,4 +189,4 @@ C45 = Policy(
     collapses=True,
 )
 
-COMPACT = Policy(algorithm="compact", binary_tests=True, smoothing=10)
+COMPACT = Policy(algorithm="compact", binary_tests=True, objective="auto", smoothing=10)

@@ -42,7 +42,7 @@ class Split(NamedTuple):
 
     def branches(self, table: Table, rows: Array) -> Array:
         """The branch of each of those rows, as in `Tree.branch`."""
-        cells, routes = cells_of(table, self.column)[rows], self.routes
+        cells, routes = table.cells(self.column)[rows], self.routes
         if self.threshold is None:
             if routes is None:
                 return cells.astype(np.intp)
@@ -62,14 +62,6 @@ class Scores(NamedTuple):
     # no test that the learner allows
     found: list[tuple[Split, float] | None]
     winner: int | None
-
-
-def cells_of(table: Table, column: int) -> Array:
-    kinds = table.schema.kinds
-    n_nominal = kinds[:column].count("nominal")
-    if kinds[column] == "nominal":
-        return table.codes[:, n_nominal]
-    return table.numbers[:, column - n_nominal]
 
 
 def split_at(tree: Tree, node: int) -> Split:

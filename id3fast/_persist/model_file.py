@@ -16,6 +16,7 @@ from .._encoding.values import is_pandas_range, plain
 from .._model.class_options import plain_label
 from .atomic import replacing
 from .checks import damaged
+from .migrations import migrate
 from .state import check_version
 
 MAX_FILE_BYTES = 2**30
@@ -110,12 +111,14 @@ def _plain_key(key: Any) -> Any:
     return tuple(map(plain_label, key)) if isinstance(key, tuple) else plain_label(key)
 
 
-def _with_tagged_thresholds(record: dict[str, Any]) -> dict[str, Any]:
-    """A model, or its grown part. A threshold may be infinite, which JSON lacks."""
-    tree, subject = record["tree"], Subject(argument="a threshold")
-    thresholds = [value and _tagged(value, subject) for value in tree["threshold"]]
-    grown = {"grown": _with_tagged_thresholds(record["grown"])} if "grown" in record else {}
-    return {**record, "tree": {**tree, "threshold": thresholds}, **grown}
+def _trees_of(model: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    return {name: model[name] for name in ("tree", "grown") if model.get(name)}
+
+
+def _with_tagged_thresholds(tree: dict[str, Any]) -> dict[str, Any]:
+    """A threshold may be infinite, which JSON lacks."""
+    subject = Subject(argument="a threshold")
+    return {**tree, "threshold": [value and _tagged(value, subject) for value in tree["threshold"]]}
 
 
 def write_model_file(path: str | os.PathLike[str], state: dict[str, Any]) -> None:
@@ -126,7 +129,8 @@ def write_model_file(path: str | os.PathLike[str], state: dict[str, Any]) -> Non
         **state,
         "params": {name: _param(value, name) for name, value in state["params"].items()},
         "model": {
-            **_with_tagged_thresholds(model),
+            **model,
+            **{name: _with_tagged_thresholds(tree) for name, tree in _trees_of(model).items()},
             "categories": [
                 [_tagged(value, subject) for value in values]
                 for subject, values in zip(map(Subject, names), model["categories"], strict=True)
@@ -150,6 +154,7 @@ def read_model_file(path: str | os.PathLike[str]) -> dict[str, Any]:
     try:
         state: dict[str, Any] = json.loads(data, object_hook=_untagged)
         check_version(state)
+        state = migrate(state)
     except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
         hint = "; it looks like a pickle" if data.startswith(b"\x80") else ""
         raise ValueError(
@@ -162,6 +167,7 @@ def read_model_file(path: str | os.PathLike[str]) -> dict[str, Any]:
     with contextlib.suppress(KeyError, TypeError):  # Damage of that kind is for `load_state`.
         _check_smoothing(state["model"], path)
     state.pop("attributes", None)  # Only a pickle may set any attribute it likes.
+    state.pop("fitted_params", None)
     return state
 
 
@@ -188,8 +194,8 @@ def _check_size(size: int, path: str | os.PathLike[str]) -> None:
 def _check_smoothing(model: dict[str, Any], path: str | os.PathLike[str]) -> None:
     if "decision" not in model or not model["decision"]["smoothing"]:
         return
-    for record in filter(None, (model, model.get("grown"))):
-        tree, n_classes = record["tree"], len(model["classes"])
+    n_classes = len(model["classes"])
+    for tree in _trees_of(model).values():
         n_nodes, n_weights = len(tree["feature"]), len(tree["class_weight"])
         if n_nodes * n_classes > _FREE_CELLS + _CELLS_A_WEIGHT * n_weights:
             raise ValueError(

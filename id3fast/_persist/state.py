@@ -15,7 +15,6 @@ from .._encoding.schema import Kind, Schema
 from .._encoding.values import is_missing
 from .._model.model import Model
 from .._model.policy import Policy
-from ..tree import Tree
 from .checks import damaged, field, require
 from .migrations import VERSION, migrate
 from .trees import dump_trees, load_forced, load_trees
@@ -46,12 +45,14 @@ def _dump_model(model: Model) -> dict[str, Any]:
         "names": None if schema.names is None else list(schema.names),
         "kinds": list(schema.kinds),
         "categories": [list(values) for values in schema.categories],
-        "widths": schema.widths and list(schema.widths),
+        "widths": list(schema.widths),
         "orders": [[j, list(values)] for j, values in schema.orders.items()],
         "reading": schema.reading and dump_reading(schema.reading),
         "classes": model.classes.tolist(),
         "class_type": class_type if _CLASS_TYPES.fullmatch(class_type) else "object",
         "has_row_weights": bool(model.has_row_weights),
+        "weighting": model.weighting,
+        "objective": model.objective,
         **dump_trees(model),
     }
 
@@ -80,22 +81,25 @@ def load_state(state: Any, preset: Policy) -> tuple[dict[str, Any], Model | None
         return params, None
     stored = field(state, "model", dict)
     schema, classes = _load_schema(stored), _load_classes(stored)
-    tree, grown = load_trees(stored, schema, len(classes), preset)
+    tree, losses, grown = load_trees(stored, schema, len(classes), preset)
     return params, Model(
         schema,
         classes,
         tree,
         shares_missing=preset.shares_missing,
+        objective=_one_of(stored, "objective", ("accuracy", "log_loss")[: 1 + preset.binary_tests]),
+        weighting=_one_of(stored, "weighting", ("counts", "relative")),
+        losses=losses,
         grown=grown,
-        has_row_weights=_has_row_weights(stored, tree),
+        has_row_weights=field(stored, "has_row_weights", bool),
         forced=load_forced(stored, tree),
+        params=field(state, "fitted_params", dict) if "fitted_params" in state else params,
     )
 
 
-def _has_row_weights(stored: dict[str, Any], tree: Tree) -> bool:
-    if stored.get("has_row_weights") is None:  # Version 1 didn't say, but fractions give it away.
-        return tree._decision.class_scales is None and bool((tree.class_weights(0) % 1).any())
-    return bool(field(stored, "has_row_weights", bool))
+def _one_of(stored: dict[str, Any], name: str, choices: tuple[str, ...]) -> str:
+    require((word := field(stored, name, str)) in choices, f"the {name} is unknown")
+    return str(word)
 
 
 def _equals(value: Any, text: str) -> bool:
@@ -135,9 +139,7 @@ def _load_schema(stored: dict[str, Any]) -> Schema:
     return Schema(names, tuple(kinds), tuple(categories), widths, orders, reading)
 
 
-def _load_widths(stored: dict[str, Any], kinds: list[Kind]) -> tuple[int | None, ...] | None:
-    if stored.get("widths", ()) is None:
-        return None
+def _load_widths(stored: dict[str, Any], kinds: list[Kind]) -> tuple[int | None, ...]:
     widths = field(stored, "widths", list)
     require(len(widths) == len(kinds), "the widths don't match the columns")
     for width, kind in zip(widths, kinds, strict=True):

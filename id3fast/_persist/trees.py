@@ -9,13 +9,14 @@ from .._base.types import MAX_TOTAL_WEIGHT, Floats
 from .._encoding.schema import Schema
 from .._model.arrays import ARRAY_TYPES, SIDE_TYPES, TreeArrays
 from .._model.decision import MAJORITY, MOST_SCALE, Cost, Decision, fault_of_costs
-from .._model.model import Grown, Model
+from .._model.model import Model, PathLosses
 from .._model.node_tests import fault_of_tests
 from .._model.policy import MOST_LEAVES, Policy
 from ..tree import Sides, Tree
 from .checks import damaged, field, load_array, require
 
 _MOST_GROWN_LEAVES = 2 * MOST_LEAVES
+_LEAST_ROW_WEIGHT = 1 / MAX_TOTAL_WEIGHT / 2**64  # the least total, over any number of rows
 
 
 def dump_trees(model: Model) -> dict[str, Any]:
@@ -29,13 +30,13 @@ def dump_trees(model: Model) -> dict[str, Any]:
         }
     if model.forced:
         fields["forced"] = sorted(map(int, model.forced))
-    if (grown := model.grown) is not None:
-        fields["grown"] = {
-            "tree": _dump_tree(grown.tree),
-            "objective": grown.objective,
-            "train_losses": _without_nan(grown.train_losses),
-            "cv_losses": _without_nan(grown.cv_losses),
+    if (losses := model.losses) is not None:
+        fields["path"] = {
+            "train_losses": _without_nan(losses.train),
+            "cv_losses": _without_nan(losses.cv),
         }
+    if model.grown is not None:
+        fields["grown"] = _dump_tree(model.grown)
     return fields
 
 
@@ -53,11 +54,12 @@ def _without_nan(numbers: Floats) -> list[float | None]:
 
 def load_trees(
     stored: dict[str, Any], schema: Schema, n_classes: int, preset: Policy
-) -> tuple[Tree, Grown | None]:
+) -> tuple[Tree, PathLosses | None, Tree | None]:
+    """The tree, the losses of its path, and the grown tree."""
     decision = _load_decision(stored, n_classes, preset)
 
-    def tree_in(record: dict[str, Any]) -> Tree:
-        arrays = field(record, "tree", dict)
+    def tree_in(name: str) -> Tree:
+        arrays = field(stored, name, dict)
         typed = TreeArrays(*(load_array(arrays, *one) for one in ARRAY_TYPES.items()))
         tree = Tree(n_classes, *typed, _load_sides(arrays, preset), decision)
         _check_lengths(tree)
@@ -65,12 +67,14 @@ def load_trees(
         _check_weights(tree)
         return tree
 
-    tree = tree_in(stored)
-    if stored.get("grown") is None:
-        return tree, None
-    require(preset.binary_tests, "only a compact tree keeps a grown one")
-    grown = field(stored, "grown", dict)
-    return tree, _load_grown(grown, tree_in(grown))
+    tree = tree_in("tree")
+    if stored.get("path") is None and stored.get("grown") is None:
+        return tree, None, None
+    require(preset.binary_tests, "only a compact tree has a path")
+    losses = _load_losses(field(stored, "path", dict))
+    grown = None if stored.get("grown") is None else tree_in("grown")
+    require(grown is None or grown.n_leaves == len(losses.train), "the path and its tree differ")
+    return tree, losses, grown
 
 
 def load_forced(stored: dict[str, Any], tree: Tree) -> frozenset[int]:
@@ -78,7 +82,7 @@ def load_forced(stored: dict[str, Any], tree: Tree) -> frozenset[int]:
         return frozenset()
     nodes = load_array(stored, "forced", np.int64)
     require(np.isin(nodes, np.flatnonzero(tree.feature >= 0)).all(), "a forced node is not a test")
-    require(not len(nodes) or stored.get("grown") is None, "an edited tree keeps no grown one")
+    require(not len(nodes) or stored.get("path") is None, "an edited tree has no path")
     return frozenset(nodes.tolist())
 
 
@@ -92,11 +96,17 @@ def _load_decision(stored: dict[str, Any], n_classes: int, preset: Policy) -> De
         "the smoothing is out of range",
     )
     require(preset.binary_tests or not smoothing, "only a compact tree is smoothed")
+    row_weight = record.get("row_weight", 1.0)
+    require(
+        type(row_weight) in (int, float) and _LEAST_ROW_WEIGHT <= row_weight <= MAX_TOTAL_WEIGHT,
+        "the weight of a row is out of range",
+    )
     return Decision(
         float(smoothing),
         field(record, "keeps_majority", bool),
         _load_class_scales(record, n_classes),
         _load_costs(record, n_classes),
+        float(row_weight),
     )
 
 
@@ -137,17 +147,14 @@ def _load_sides(stored: dict[str, Any], preset: Policy) -> Sides | None:
     return Sides(*(load_array(sides, *one) for one in SIDE_TYPES.items()))
 
 
-def _load_grown(stored: dict[str, Any], tree: Tree) -> Grown:
-    require(
-        tree.n_leaves <= _MOST_GROWN_LEAVES,
-        f"the grown tree has more than {_MOST_GROWN_LEAVES:,} leaves",
-    )
-    objective = field(stored, "objective", str)
-    require(objective in ("accuracy", "log_loss"), "the objective is unknown")
+def _load_losses(stored: dict[str, Any]) -> PathLosses:
     train, cv = (load_array(stored, name, np.float64) for name in ("train_losses", "cv_losses"))
-    require(len(train) == len(cv) == tree.n_leaves, "the losses don't match the grown tree")
+    require(
+        0 < len(train) == len(cv) <= _MOST_GROWN_LEAVES,
+        f"the path needs two losses for each of 1 to {_MOST_GROWN_LEAVES:,} leaves",
+    )
     require(np.isfinite(train).all() and not np.isinf(cv).any(), "a loss is not finite")
-    return Grown(tree, objective, train, cv)
+    return PathLosses(train, cv)
 
 
 def _check_lengths(tree: Tree) -> None:

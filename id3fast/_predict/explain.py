@@ -78,9 +78,7 @@ class _Row:
     def value(self, column: int) -> Any:
         cells = self.source.column(column)
         assert isinstance(cells, Plain)
-        cell = cells.cells[0]
-        if self.model.schema.widths is not None:
-            [cell] = with_decimals([cell])
+        [cell] = with_decimals([cells.cells[0]])
         return None if is_missing(cell) else plain(cell)
 
     def way_on(self, node: int) -> tuple[_Action, list[int]]:

@@ -83,7 +83,7 @@ class Predictor:
             codes if kind == "nominal" else kind == "number" or None
             for kind, codes in zip(schema.kinds, schema.codes, strict=True)
         ]
-        singles = frozenset(() if schema.widths is None else range(len(schema)))
+        singles = frozenset(range(len(schema)))
         return native.RowWalker(
             self.router(),
             make_single_router=partial(self.router, singles),

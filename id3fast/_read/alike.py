@@ -27,7 +27,7 @@ def read_alike(path: str, options: ReadOptions, model: Model) -> tuple[Source, I
         readers, places = list(matched.columns.values()), list(matched.places.values())
         if options.target is not None:
             places.append(Names(reader.names).place(options.target, "target"))
-            classes = Schema(None, ("nominal",), (tuple(model.class_values),))
+            classes = Schema(None, ("nominal",), (tuple(model.class_values),), (None,))
             readers.append(CategoryColumn(reader, places[-1], classes, 0, matched.spelling))
         parts, n_rows = [], 0
         for chunk in reader.chunks(sorted(set(places))):

@@ -28,13 +28,11 @@ from .places import find_places
 from .quantities import Quantities, read_one
 
 
-def cells_of(
-    reader: Reader, chunk: Chunk, place: int, *, raw: bool = False, decimals: bool = True
-) -> Indexed:
+def cells_of(reader: Reader, chunk: Chunk, place: int, *, raw: bool = False) -> Indexed:
     """A column as an index into its values, which are texts if the file is text."""
     if isinstance(reader, TextReader):
         return as_typed(chunk.source.column(place)) if raw else chunk.texts(place)
-    found = factorize(chunk.source.column(place), Subject(reader.names[place]), decimals=decimals)
+    found = factorize(chunk.source.column(place), Subject(reader.names[place]), decimals=True)
     return Indexed(found.values, code_column(found, range(len(found.values))))
 
 
@@ -117,7 +115,7 @@ class CategoryColumn:
         self._reader, self._place = reader, place
         self._is_text = isinstance(reader, TextReader)
         self._categories = schema.categories[column]
-        self._codes, self._decimals = schema.codes[column], schema.widths is not None
+        self._codes = schema.codes[column]
         self._texts = tidy(map(str, self._categories))
         # Later entries win: a category that is the very text, and then a missing mark.
         self._meanings: dict[Any, Any] = dict(zip(self._texts, self._categories, strict=True))
@@ -130,7 +128,7 @@ class CategoryColumn:
         self._first_unseen: tuple[Any, int] | None = None
 
     def read(self, chunk: Chunk) -> Column:
-        cells = cells_of(self._reader, chunk, self._place, decimals=self._decimals)
+        cells = cells_of(self._reader, chunk, self._place)
         meanings = self._meanings
         values = list(map(meanings.get, cells.values))
         if others := list(filterfalse(meanings.__contains__, cells.values)):

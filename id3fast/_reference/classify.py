@@ -61,8 +61,8 @@ class Classifier:
     ) -> tuple[Tree, Array]:
         """Make a leaf of each subtree that gets no more of these rows right than one.
 
-        With costs, a row is worth its negated cost. Sums within the share `rounding` are equal.
-        Returns the tree, and the old number of each of its nodes.
+        With costs, a row is worth its negated cost, and under log loss its negated loss. Sums
+        within the share `rounding` are equal. Returns the tree, and its nodes' old numbers.
         """
         tree, schema = self.model.tree, self.model.schema
         nodes = unflatten(self.model.for_routing().tree, schema)
@@ -73,7 +73,10 @@ class Classifier:
         for row, label, weight in zip(rows_of(table), labels, weights, strict=True):
             for node, part, stops in self.visits(nodes[0], row) if label >= 0 else ():
                 answer = verdicts[node].label
-                worth = weight * part * (-costs.of[label][answer] if costs else answer == label)
+                if self.model.objective == "log_loss":
+                    worth = -weight * verdicts[node].row_loss(label, "log_loss")
+                else:
+                    worth = weight * part * (-costs.of[label][answer] if costs else answer == label)
                 right_as_leaf[node] += worth
                 right[node] += worth if stops else 0.0
         for node in reversed(nodes):

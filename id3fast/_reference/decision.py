@@ -55,7 +55,7 @@ def _smoothed(node: Node, above: Weights, decision: Decision, costs: Costs | Non
     if not decision.smoothing:
         return _shares(node)
     own = dict.fromkeys(above, 0.0) | _shares(node)
-    pull = min(decision.smoothing / node.weight, 1e300)  # of the parent, against 1 for the node
+    pull = min(decision.smoothing * decision.row_weight / node.weight, 1e300)  # against 1
     if decision.keeps_majority and costs:
         own_costs, costs_above = costs.expected(own), costs.expected(above)
         least, favoured = min(own_costs), min(costs_above[label] for label in costs.cheapest(own))

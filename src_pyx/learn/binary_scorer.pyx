@@ -19,6 +19,7 @@ cdef struct Level:
     int32_t code
     int32_t first_cell
     double weight
+    double size       # what `min_leaf` counts: the weight, or the rows
     double first_run  # the weight of the node's first class
 
 
@@ -34,7 +35,8 @@ cdef class BinaryScorer:
     """Holds one thread's scratch, for batches of one layout.
 
     By column, `ordered` says whether its codes are cut in their order, and `missing` has the code
-    for a missing cell, which is its last, or else -1.
+    for a missing cell, which is its last, or else -1. `min_leaf` is a weight, or with `counts_rows`
+    a number of entries. A charge of one bit costs `row_weight`.
     """
 
     cdef Layout layout
@@ -42,7 +44,9 @@ cdef class BinaryScorer:
     cdef CellCounter counter
     cdef CellSorter sorter
     cdef vector[int32_t] ordered, missing
-    cdef double min_leaf
+    cdef double min_leaf, row_weight
+    cdef bint counts_rows
+    cdef const double* given_sizes  # by code, where entries are not rows; or NULL
     cdef vector[uint32_t] counts  # [code][run]; all zero between uses
     cdef vector[double] sums      # the same, for weights
     cdef vector[Side] sides       # by run
@@ -57,12 +61,13 @@ cdef class BinaryScorer:
     cdef double least_below, most_below, tolerance
 
     def __init__(self, Layout layout not None, *, list ordered, list missing, double min_leaf,
-                 StopCheck stop_check not None):
+                 bint counts_rows, double row_weight, StopCheck stop_check not None):
         if layout.first_rows.size() or not len(ordered) == len(missing) == layout.n_nominal:
             raise ValueError("the shapes do not match")
         self.layout, self.stop_check = layout, stop_check
         self.ordered, self.missing = ordered, missing
         self.min_leaf = min_leaf * (1 - CLASS_TIE)
+        self.counts_rows, self.row_weight = counts_rows, row_weight
         self.counter, self.sorter = CellCounter(layout), CellSorter()
 
     cdef int find_test(self, Batch batch, const Node* node, int32_t only_column, int32_t third,
@@ -73,7 +78,7 @@ cdef class BinaryScorer:
         cdef BinaryTest test
         cdef int32_t j
         best[0] = BinaryTest(-INFINITY, 0, -1, 0)
-        if node.n_runs < 2 or node.weight < 2 * self.min_leaf:
+        if node.n_runs < 2 or (not self.counts_rows and node.weight < 2 * self.min_leaf):
             return 0
         for j in range(node.n_runs):
             parent.info -= phi(parent.runs[j].weight, 0)
@@ -126,12 +131,15 @@ cdef class BinaryScorer:
             n_cells = self.cells.size()
         cdef const Cell* cells = self.cells.data()
         cdef Level* level = room(self.levels, n_cells + 1)
-        level[0] = Level(cells[0].value, 0, 0, 0)
+        level[0] = Level(cells[0].value, 0, 0, 0, 0)
         for i in range(n_cells):
             if cells[i].value != level.code:
                 level += 1
-                level[0] = Level(cells[i].value, i, 0, 0)
+                level[0] = Level(cells[i].value, i, 0, 0, 0)
             level.weight += cells[i].weight
+            level.size += cells[i].size if self.counts_rows else cells[i].weight
+            if self.given_sizes:
+                level.size = self.given_sizes[level.code]
             level.first_run += cells[i].weight * (cells[i].run == 0)
         level[1].first_cell = n_cells
         self.n_levels = level + 1 - self.levels.data()
@@ -190,13 +198,13 @@ cdef class BinaryScorer:
         cdef int32_t* order = room(self.order, n)
         cdef double slack = CLASS_TIE * parent.weight, charge
         test[0] = BinaryTest(-INFINITY, -INFINITY, column, 0)
-        self.least_below, self.most_below = self.min_leaf, INFINITY
+        self.least_below, self.most_below = 0, INFINITY
         self.first_cut, self.last_cut = 1, n - 1
         if third and not self.ordered[column]:
             self.first_cut = <int64_t>(n - 1) * (third - 1) // 3 + 1
             self.last_cut = <int64_t>(n - 1) * third // 3
         elif third:
-            self.least_below = max(self.least_below, parent.weight * (third - 1) / 3 + slack)
+            self.least_below = parent.weight * (third - 1) / 3 + slack
             self.most_below = parent.weight * third / 3 + slack
         if n < 2:
             return 0
@@ -215,7 +223,7 @@ cdef class BinaryScorer:
                 self.scan(parent, self.first_cut, test)
                 self.stop_check.after(64 * <int64_t>n)
             charge = n - 1
-        test.score = test.benefit - charge
+        test.score = test.benefit - charge * self.row_weight
         return 0
 
     cdef int sort_by_share(self, int32_t run) except -1 nogil:
@@ -235,14 +243,19 @@ cdef class BinaryScorer:
 
     cdef int scan(self, const Parent* parent, int32_t fewest, BinaryTest* test) except -1 nogil:
         """Try each cut of `order` after at least that many levels. A later one must gain more."""
-        cdef double benefit = test.benefit, above = 0
+        cdef double benefit = test.benefit, above = 0, below = 0
         cdef int32_t last_cut = self.last_cut, k
         # Side 1 is summed, since a light one can vanish in a difference from the node's weight.
         for k in range(self.n_levels - 1, -1, -1):
-            above += self.levels[self.order[k]].weight
+            above += self.levels[self.order[k]].size
             if above >= self.min_leaf:
                 break
         self.last_cut = min(last_cut, k)
+        for k in range(self.n_levels):
+            below += self.levels[self.order[k]].size
+            if below >= self.min_leaf:
+                break
+        fewest = max(fewest, k + 1)
         if parent.n_runs > 2:
             self.scan_classes(parent, fewest, test)
         elif self.counter.weights:

@@ -19,11 +19,13 @@ cdef class BinarySplitter:
     def __init__(self, BinaryScorer scorer not None):
         self.scorer, self.lister = scorer, ChildLister(scorer.counter, scorer.stop_check)
 
-    def split(self, Batch batch not None, *, bint last_level, const int32_t[:, ::1] wanted=None):
+    def split(self, Batch batch not None, *, bint last_level, const int32_t[:, ::1] wanted=None,
+              const double[:, ::1] sizes=None):
         """Split each node by its best test; return the `Splits`, and the tests' scores.
 
         A row of `wanted` has the only column to try at a node, or -1, and the third of its
-        cuts to try, or 0.
+        cuts to try, or 0. `sizes` has the rows of each [node, code], where the one column's
+        entries are summed counts.
         """
         cdef Splits found = Splits()
         cdef bint is_free = wanted is None
@@ -32,13 +34,20 @@ cdef class BinarySplitter:
         if not (is_free or wanted.shape[0] == <Py_ssize_t>batch.nodes.size()
                 and wanted.shape[1] == 2) or batch.layout is not self.scorer.layout:
             raise ValueError("the shapes do not match")
+        cdef bint has_sizes = sizes is not None
+        if has_sizes and not (sizes.shape[0] == <Py_ssize_t>batch.nodes.size()
+                              and batch.layout.columns.size() == 1
+                              and sizes.shape[1] == batch.layout.columns[0].n_values):
+            raise ValueError("the shapes do not match")
         score_array = np.empty(batch.nodes.size())
         cdef double[::1] scores = score_array
-        self.lister.min_node = INFINITY if last_level else 2 * self.scorer.min_leaf
+        self.lister.min_node = INFINITY if last_level else (
+            0 if self.scorer.counts_rows else 2 * self.scorer.min_leaf)
         with nogil:
             found.splits.resize(batch.nodes.size(), Split(-1, 0, 0, -1, -1))
             found.member_start.push_back(0)
             for i in range(batch.nodes.size()):
+                self.scorer.given_sizes = &sizes[i, 0] if has_sizes else <const double*>NULL
                 self.scorer.find_test(batch, &batch.nodes[i], -1 if is_free else wanted[i, 0],
                                       0 if is_free else wanted[i, 1], &test)
                 scores[i] = test.score

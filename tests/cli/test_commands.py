@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from cli_runner import WEATHER, Terminal, fail, one_column, run, succeed, tree, write
+from cli_runner import FIT_ID3, WEATHER, Terminal, fail, one_column, run, succeed, tree, write
 from helpers import shared
 
 import id3fast
@@ -24,7 +24,7 @@ def table():
 
 @pytest.fixture
 def model(table):
-    succeed("fit", table, "-o", "model.json")
+    succeed(*FIT_ID3, table, "-o", "model.json")
     return "model.json"
 
 
@@ -45,14 +45,16 @@ def test_help(command):
 
 
 def test_mushroom():
-    _, out, err = succeed("fit", shared("data/mushroom.csv"))
+    _, out, err = succeed(*FIT_ID3, shared("data/mushroom.csv"))
     assert out.startswith("odor = ")
     assert "8,124 rows" in err
     assert "native backend" in err
 
 
 def test_report():
-    assert succeed("fit", write(WEATHER + "sunny,1,2,TRUE,\n" + "rainy,,80,FALSE,yes\n")).err == (
+    assert succeed(
+        *FIT_ID3, write(WEATHER + "sunny,1,2,TRUE,\n" + "rainy,,80,FALSE,yes\n")
+    ).err == (
         "table.csv: 15 rows, and 1 left out for having no class\n"
         "  outlook      3 categories\n"
         "  temperature  numbers (1 missing)\n"
@@ -61,7 +63,7 @@ def test_report():
         "  play         the target: 2 classes\n"
         "id3, native backend: 5 leaves, depth 2\n"
     )
-    assert succeed("fit", "table.csv", "-q").err == ""
+    assert succeed(*FIT_ID3, "table.csv", "-q").err == ""
 
 
 @pytest.mark.parametrize(
@@ -83,7 +85,7 @@ def test_report():
     ],
 )  # fmt: skip
 def test_options_reach_the_estimator(table, options, expected):
-    succeed("fit", table, *options.split(), "-o", "model.json")
+    succeed(*FIT_ID3, table, *options.split(), "-o", "model.json")
     assert id3fast.load("model.json").get_params() == expected.get_params()
 
 
@@ -97,10 +99,10 @@ def test_choosing_columns():
 
 
 def test_library_warnings_use_the_flags():
-    table = write("ticket,soil,crop\n" + "".join(f"t{n},s{n // 4},c{n // 4}\n" for n in range(8)))
-    [warning] = succeed("fit", table, "-q", "--cv", 2).err.splitlines()
-    assert warning.startswith("id3fast: warning: column 'ticket' looks like an identifier")
-    assert warning.endswith("Use --drop to leave it out")
+    table = write("ticket,soil,crop\n" + "".join(f"t{n},s{n // 4},c{n // 4}\n" for n in range(12)))
+    [warning] = succeed(*FIT_ID3, table, "-q", "--cv", 2).err.splitlines()
+    assert warning.startswith("id3fast: warning: column 'ticket' is left out as an identifier")
+    assert warning.endswith("list it in --categorical")
 
 
 def test_cross_validation_on_a_file_sorted_by_class():
@@ -171,7 +173,7 @@ def test_pictures(table, model):
 def test_parquet_index_and_rows_without_a_class():
     frame = pd.DataFrame({"soil": [*"aabc"], "crop": ["p", None, "q", "q"]}, index=[5, 3, 9, 1])
     frame.to_parquet("table.parquet")
-    _, out, err = succeed("fit", "table.parquet")
+    _, out, err = succeed(*FIT_ID3, "table.parquet")
     assert out == "soil = a: p (1)\nsoil = b: q (1)\nsoil = c: q (1)\n"
     assert "3 rows, and 1 left out" in err
     frame.rename_axis("id").to_parquet("table.parquet")
@@ -180,7 +182,7 @@ def test_parquet_index_and_rows_without_a_class():
 
 def test_a_nested_parquet_column_is_named():
     pd.DataFrame({"tags": [[1], [2]], "soil": [*"ab"], "crop": [*"pq"]}).to_parquet("table.parquet")
-    assert "column 'tags'" in fail("fit", "table.parquet")
+    assert "column 'tags'" in fail(*FIT_ID3, "table.parquet")
     assert tree("table.parquet", "--drop", "tags").startswith("soil = a")
 
 
@@ -191,11 +193,11 @@ def test_a_folder_gives_the_tree_of_one_file():
     frame[:6].to_parquet("parts/0.parquet")
     frame[6:].to_parquet("parts/1.parquet")
     options = ["--drop", "temperature", "--categorical", "humidity", "--criterion", "gain_ratio"]
-    _, out, err = succeed("fit", "parts", *options)
+    _, out, err = succeed(*FIT_ID3, "parts", *options)
     assert out == tree("whole.parquet", *options)
     assert "parts: 14 rows, and 1 left out" in err
     write("damaged", "parts/2.parquet")
-    assert "2.parquet" in fail("fit", "parts")
+    assert "2.parquet" in fail(*FIT_ID3, "parts")
 
 
 @pytest.mark.parametrize(
@@ -214,9 +216,9 @@ def test_a_folder_gives_the_tree_of_one_file():
         ("fit table.csv --cv 1", "--cv: needs a whole number from 2"),
         ("fit table.csv --cv 15", "--cv 15 is more than the 14 rows"),
         ("fit table.csv --seed 1", "--seed doesn't apply"),
-        ("fit table.csv --min-cases nan", "--min-cases must be a finite number"),
+        ("fit table.csv --algorithm id3 --min-cases nan", "--min-cases must be a finite number"),
         ("fit table.csv --n-jobs 0", "--n-jobs must be an integer other than 0"),
-        ("fit table.csv --confidence 0.1", "without --pruning pessimistic"),
+        ("fit table.csv --algorithm id3 --confidence 0.1", "without --pruning pessimistic"),
         ("fit table.csv --algorithm c45 --min-gain 1", "--min-gain doesn't apply to --algorithm"),
         ("fit table.csv --no-subtree-raising", "--no-subtree-raising doesn't apply"),
         ("fit table.csv --encoding hex", "'hex' is no text encoding"),
@@ -279,7 +281,7 @@ def test_interrupt(table, monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(id3fast.ID3Classifier, "_fit", interrupt)
-    assert run("fit", table) == (130, "", "id3fast: interrupted\n")
+    assert run(*FIT_ID3, table) == (130, "", "id3fast: interrupted\n")
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes")
@@ -287,7 +289,7 @@ def test_a_closed_pipe_is_silent_and_keeps_the_model(table):
     reading, writing = os.pipe()
     os.close(reading)
     with open(writing) as pipe:
-        done = spawn("fit", table, "-q", "-o", "model.json", stdout=pipe)
+        done = spawn(*FIT_ID3, table, "-q", "-o", "model.json", stdout=pipe)
     assert (done.returncode, done.stderr) == (141, "")
     assert id3fast.load("model.json").get_n_leaves() == 5
 
@@ -339,7 +341,9 @@ def test_the_compact_tree_takes_its_options(table):
 
 
 def test_options_of_the_compact_tree_are_checked(table):
-    assert "--max-leaves doesn't apply to --algorithm id3" in fail("fit", table, "--max-leaves", 3)
+    assert "--max-leaves doesn't apply to --algorithm id3" in fail(
+        *FIT_ID3, table, "--max-leaves", 3
+    )
     compact = "fit", table, "--algorithm", "compact"
     assert "--min-cases doesn't apply" in fail(*compact, "--min-cases", 3)
     assert "--max-leaves must be a whole number from 1" in fail(*compact, "--max-leaves", 0)

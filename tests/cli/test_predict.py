@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from cli_runner import WEATHER, fail, run, succeed, write
+from cli_runner import FIT_ID3, WEATHER, fail, run, succeed, write
 
 from id3fast import ID3Classifier
 
@@ -19,7 +19,7 @@ PLAY = ["prediction", *(line.rpartition(",")[2] for line in BODY.split())]
 
 @pytest.fixture
 def model():
-    succeed("fit", write(WEATHER, "train.csv"), "-o", "model.json")
+    succeed(*FIT_ID3, write(WEATHER, "train.csv"), "-o", "model.json")
     return "model.json"
 
 

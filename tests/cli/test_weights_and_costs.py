@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from cli_runner import fail, succeed, tree, write
+from cli_runner import FIT_ID3, fail, succeed, tree, write
 from sklearn import metrics
 
 from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier, load
@@ -64,7 +64,7 @@ def test_the_flags_are_the_parameters(algorithm, store):
     if algorithm == "compact":
         params, flags = {**params, "max_leaves": 3}, [*flags, "--max-leaves", 3]
     result = succeed(
-        "fit", store(frame), "--algorithm", algorithm, "--weight", "w", *flags, "-o", "m"
+        *FIT_ID3, store(frame), "--algorithm", algorithm, "--weight", "w", *flags, "-o", "m"
     )
     model = ESTIMATORS[algorithm](**params).fit(frame[["job", "debt"]], frame["risk"], frame["w"])
     assert result.out == model.to_text() + "\n"
@@ -72,7 +72,7 @@ def test_the_flags_are_the_parameters(algorithm, store):
         model.predict_proba(frame[["job", "debt"]])
     )
     assert ": 60 rows\n" in result.err
-    assert f"the weights: {frame['w'].sum():g} in all" in result.err
+    assert f"the weights, as relative ones: {frame['w'].sum():g} in all" in result.err
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_classes_that_have_types(store, classes):
 
 def test_balanced_classes_leave_the_counts_true():
     table = write("x,y\n" + "u,p\n" * 3 + "u,q\n" + "v,p\n" * 6)
-    result = succeed("fit", table, "--class-weight", "balanced")
+    result = succeed(*FIT_ID3, table, "--class-weight", "balanced")
     assert result.out == "x = u: q (4/3)\nx = v: p (6)\n"
     assert ": 10 rows\n" in result.err
 
@@ -189,7 +189,7 @@ def test_weights_with_decimal_commas():
     table = write("x;w;y\nu;1,5;p\nv;1.200;q\n")
     assert tree(table, "--weight", "w") == "x = u: p (1.5)\nx = v: q (1200)\n"
     table = write("x;w;y\nu;1;p\nv;1,200;q\n")
-    assert "Choose with --decimal" in fail("fit", table, "--weight", "w")
+    assert "Choose with --decimal" in fail(*FIT_ID3, table, "--weight", "w")
     assert tree(table, "--weight", "w", "--decimal", ",").endswith("q (1.2)\n")
 
 
@@ -197,7 +197,7 @@ def test_weights_that_a_file_declares():
     orange = write("w\tx\ty\nc\td\td\nweight\t\tclass\n3\tu\tp\n2\tv\tq\n", "table.tab")
     write("p, q.\ncase weight: continuous.\nx: u, v.\n", "table.names")
     c45 = write("3,u,p\n2,v,q\n", "table.data")
-    assert "name it in --weight" in fail("fit", c45)
+    assert "name it in --weight" in fail(*FIT_ID3, c45)
     for table, name in (orange, "w"), (c45, "case weight"):
         assert tree(table, "--weight", name) == "x = u: p (3)\nx = v: q (2)\n"
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from cli_runner import WEATHER, fail, run, succeed, tree, write
+from cli_runner import FIT_ID3, WEATHER, fail, run, succeed, tree, write
 from helpers import EXAMPLES
 
 from id3fast import load
@@ -51,10 +51,10 @@ def test_names_cannot_steer_the_terminal():
 
 
 def test_what_why_refuses():
-    status, out, err = run("fit", NOMINAL, "--why", 8, "-q")
+    status, out, err = run(*FIT_ID3, NOMINAL, "--why", 8, "-q")
     assert (status, out) == (2, tree(NOMINAL))
     assert "--why 8: the last node is 7" in err
-    assert "--why: needs a whole number" in fail("fit", NOMINAL, "--why", -1)
+    assert "--why: needs a whole number" in fail(*FIT_ID3, NOMINAL, "--why", -1)
 
 
 @pytest.mark.parametrize("algorithm", [["id3"], ["compact", "--max-leaves", 4]])

@@ -51,8 +51,8 @@ def test_any_type_and_layout_of_array(dtype, layout, simd):
 )
 def test_any_spelling_of_the_same_categories(convert):
     model, expected = (
-        ID3Classifier().fit(convert(CODES), LABELS),
-        ID3Classifier().fit(CODES, LABELS),
+        ID3Classifier(categorical="all").fit(convert(CODES), LABELS),
+        ID3Classifier(categorical="all").fit(CODES, LABELS),
     )
     for name in ("feature", "branch", "class_weight"):
         np.testing.assert_array_equal(getattr(model.tree_, name), getattr(expected.tree_, name))
@@ -174,7 +174,9 @@ def test_masked_cells_are_missing():
         "x0 is missing: r (1)",
     ]
     codes = np.ma.array([[5], [6]], mask=[0, 1])
-    assert ID3Classifier().fit(codes, ["p", "q"]).to_dict() == {"x0": {5: "p", None: "q"}}
+    assert ID3Classifier(categorical="all").fit(codes, ["p", "q"]).to_dict() == {
+        "x0": {5: "p", None: "q"}
+    }
 
 
 def test_pruning_on_unknown_classes_is_refused():

@@ -176,7 +176,9 @@ def test_every_awkward_name_is_a_column():
 @pytest.mark.parametrize("costs", [None, {("p", "q"): 3, ("q", "p"): 3}])
 @pytest.mark.parametrize(("lead", "winner"), [(0, "p"), (1e-9, "p"), (1e-7, "q")])
 def test_blended_classes_tie_within_a_tolerance(lead, winner, costs):
-    model = C45Classifier(costs=costs).fit({"x": ["a", "b"]}, ["p", "q"], [10, 10 + lead])
+    model = C45Classifier(weighting="counts", costs=costs).fit(
+        {"x": ["a", "b"]}, ["p", "q"], [10, 10 + lead]
+    )
     X = {"x": [None, "b"]}
     assert model.predict(X).tolist() == [winner, "q"]
     assert_agrees(model, X)
@@ -231,7 +233,11 @@ def test_edited_trees():
 
 @pytest.mark.parametrize(
     "path",
-    [path for path in sorted(STORED.glob("format-*.json")) if "expected" not in path.name],
+    [
+        path
+        for path in sorted(STORED.glob("format-*.json"))
+        if not path.stem.endswith(("expected", "answers"))
+    ],
     ids=lambda path: path.stem,
 )
 def test_stored_models(path):

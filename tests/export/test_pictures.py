@@ -52,7 +52,9 @@ def _close_figures():
 
 
 def model_of(values, classes, column="soil"):
-    return fit_quietly(ID3Classifier(), {column: list(values)}, list(classes))
+    values = list(values)
+    model = ID3Classifier(categorical="all" if isinstance(values[0], str) else "auto")
+    return fit_quietly(model, {column: values}, list(classes))
 
 
 def soil():

@@ -115,7 +115,7 @@ def test_categories_and_classes_of_the_standard_types():
     values = [Soil.CLAY, Depth.DEEP, b"\xff", (), (1,), ("a", None), frozenset("ab"), UUID(int=1)]
     values += [Fraction(1, 3), Decimal("1e1"), -(7**3000), dt.time(1, tzinfo=dt.UTC), _DAY]
     X = {"x": object_array(values)}
-    model = fit_quietly(ID3Classifier(), X, object_array(values[::-1]))
+    model = fit_quietly(ID3Classifier(categorical="all"), X, object_array(values[::-1]))
     predict = compiled(model)
     assert [predict({"x": value}) for value in values] == values[::-1]
 

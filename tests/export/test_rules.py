@@ -148,7 +148,9 @@ def test_very_deep_tree_has_short_rules():
 
 def test_many_values():
     X = {"x": [f"v{i}" for i in range(70_000)]}
-    *leaves, otherwise = fit_quietly(ID3Classifier(), X, np.arange(70_000) % 3).rules()
+    *leaves, otherwise = fit_quietly(
+        ID3Classifier(categorical="all"), X, np.arange(70_000) % 3
+    ).rules()
     assert len(leaves) == len(otherwise.conditions[0].value) == 70_000
 
 

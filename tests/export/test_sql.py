@@ -217,7 +217,7 @@ def test_tree_that_is_bushy_at_every_level_runs():
 
 def test_many_values():
     X = {"x": [f"v{i}" for i in range(70_000)]}
-    model = fit_quietly(ID3Classifier(), X, np.arange(70_000) % 3)
+    model = fit_quietly(ID3Classifier(categorical="all"), X, np.arange(70_000) % 3)
     assert_agrees(model, {"x": [*X["x"][::50], None, "new"]})
 
 

@@ -222,7 +222,9 @@ def test_both_zeros_are_one_category_and_nan_is_missing(engine, n_values):
 @pytest.mark.parametrize(("lead", "winner"), [(0, 0), (1e-9, 0), (1e-7, -1)])
 def test_blended_classes_tie_within_a_tolerance(engine, n_classes, lead, winner):
     classes = list("pqr"[:n_classes])
-    model = C45Classifier().fit({"x": classes}, classes, [*[10] * (n_classes - 1), 10 + lead])
+    model = C45Classifier(
+        weighting="counts",
+    ).fit({"x": classes}, classes, [*[10] * (n_classes - 1), 10 + lead])
     X = {"x": [None, "q"]}
     assert model.predict(X).tolist() == [classes[winner], "q"]
     assert_agrees(engine, model, X)

@@ -200,8 +200,9 @@ def test_merged_leaves_join_their_conditions(cells, classes, expected):
 
 def test_a_test_whose_leaves_all_agree_shows_as_a_leaf():
     X, y, weights = {"x": list("aabb")}, list("pqpq"), [99, 1, 60, 40]
-    for model in ID3Classifier(), CompactTreeClassifier(max_leaves=2, objective="log_loss"):
-        assert model.fit(X, y, weights).get_n_leaves() == 2
+    compact = CompactTreeClassifier(objective="accuracy").fit(X, y, weights).with_leaves(2)
+    for model in ID3Classifier().fit(X, y, weights), compact:
+        assert model.get_n_leaves() == 2
         assert model.to_text(merge_leaves=True) == "p (200/41)"
 
 

@@ -33,7 +33,7 @@ def test_the_model_equals_the_command_lines(categorical):
         C45Classifier().fit(*id3fast.read(path, categorical=categorical)),
         C45Classifier(categorical=categorical).fit(*id3fast.read(path)),
     ):
-        assert_same_tree(model, expected)
+        assert_same_tree(pickle.loads(pickle.dumps(model)), expected)
         assert model.to_text() == expected.to_text()
         assert model._model.schema.reading == expected._model.schema.reading
 

@@ -97,8 +97,6 @@ def test_select_k_best():
     codes = OrdinalEncoder().set_output(transform="pandas").fit_transform(X)
     by_category = SelectKBest(partial(information_gain, categorical="all"), k=2).fit(codes, y)
     assert by_category.get_feature_names_out().tolist() == ["persons", "safety"]
-    as_integers = SelectKBest(information_gain, k=2).fit(codes.astype(int), y)
-    np.testing.assert_array_equal(as_integers.scores_, by_category.scores_)
 
 
 def test_importing_and_fitting_load_nothing_optional():

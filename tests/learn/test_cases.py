@@ -29,7 +29,7 @@ def table(*groups):
 
 
 def test_xor_after_a_constant_column(id3):
-    model = id3().fit([[7, 0, 0], [7, 0, 1], [7, 1, 0], [7, 1, 1]], [0, 1, 1, 0])
+    model = id3(categorical="all").fit([[7, 0, 0], [7, 0, 1], [7, 1, 0], [7, 1, 1]], [0, 1, 1, 0])
     assert model.to_dict() == {"x1": {0: {"x2": {0: 0, 1: 1}}, 1: {"x2": {0: 1, 1: 0}}}}
 
 
@@ -75,12 +75,12 @@ def test_an_unseen_value_gets_the_nodes_distribution(id3):
 @pytest.mark.parametrize("n_values", [300, 70_000])
 def test_no_cap_on_values(id3, n_values):
     x = np.repeat(np.arange(n_values), 4 if n_values == 300 else 2)
-    assert id3().fit(x[:, None], x % 3).score(x[:, None], x % 3) == 1
+    assert id3(categorical="all").fit(x[:, None], x % 3).score(x[:, None], x % 3) == 1
 
 
 def test_no_cap_on_classes():
     x = np.repeat(np.arange(70_000), 2)
-    model = ID3Classifier().fit(x[:, None], x)
+    model = ID3Classifier(categorical="all").fit(x[:, None], x)
     np.testing.assert_array_equal(model.predict(x[:, None]), x)
     assert len(model.tree_.class_weight) == 2 * 70_000
 
@@ -93,21 +93,20 @@ def test_predictions_have_the_labels_own_type(id3, y):
 
 
 def test_far_apart_integer_codes(id3):
-    model = id3().fit(np.array([[-5], [7], [4_000_000_000]]), ["p", "q", "r"])
+    model = id3(categorical="all").fit(np.array([[-5], [7], [4_000_000_000]]), ["p", "q", "r"])
     assert model.to_dict() == {"x0": {-5: "p", 7: "q", 4_000_000_000: "r"}}
     assert len(pickle.dumps(model)) < 1000
 
 
-def test_an_identifier_column(id3):
+def test_gain_ratio_passes_over_a_column_of_many_values(id3):
     X = {"ticket": [f"t{k}" for k in range(8)], "soil": ["clay"] * 4 + ["loam"] * 4}
     y = ["p"] * 4 + ["q"] * 4
-    with pytest.warns(UserWarning, match="'ticket' looks like an identifier"):
-        assert list(id3().fit(X, y).to_dict()) == ["ticket"]
+    assert list(id3().fit(X, y).to_dict()) == ["ticket"]
     assert id3(criterion="gain_ratio").fit(X, y).to_dict() == {"soil": {"clay": "p", "loam": "q"}}
 
 
 def test_digits_as_text_after_integer_codes(id3):
-    model = id3().fit(np.array([[1], [2]]), ["p", "q"])
+    model = id3(categorical="all").fit(np.array([[1], [2]]), ["p", "q"])
     with pytest.warns(UserWarning, match="none of the values in column 'x0' is known"):
         model.predict([["1"], ["2"]])
 
@@ -130,11 +129,6 @@ def test_weights(id3):
 def test_a_row_of_weight_zero_leaves_only_its_class(id3):
     model = id3().fit([["a"], ["b"], ["c"]], ["p", "q", "r"], [1, 1, 0])
     assert (model.classes_.tolist(), model.categories_) == (["p", "q", "r"], [("a", "b")])
-
-
-def test_small_weights_warn_where_min_cases_stops_the_root(c45):
-    with pytest.warns(UserWarning, match="min_cases=2 is a weight"):
-        c45().fit(*table(("a", "p", 5), ("b", "q", 5)), [0.1] * 10)
 
 
 def test_c45_blends_branches_for_a_missing_value(c45):

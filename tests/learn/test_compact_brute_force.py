@@ -57,10 +57,13 @@ def noisy_table(seed):
 def test_no_pruning_loses_less_than_the_path(objective, seed, backend):
     model = CompactTreeClassifier(max_leaves=4, max_depth=4, objective=objective, backend=backend)
     tree = largest(model.fit(*noisy_table(seed))).tree_
+    pull = 10 * noisy_table(seed)[2].mean()
     weights = tree.class_weights(np.arange(tree.n_nodes))
     shares = weights / tree.weight[:, None]
     for node in range(1, tree.n_nodes):
-        shares[node] = (weights[node] + 10 * shares[tree.parent[node]]) / (tree.weight[node] + 10)
+        shares[node] = (weights[node] + pull * shares[tree.parent[node]]) / (
+            tree.weight[node] + pull
+        )
     errors, log_losses = tree.weight - weights.max(axis=1), -(weights * np.log(shares)).sum(axis=1)
     losses, least = errors if objective == "accuracy" else log_losses, {}
     for leaves in prunings(tree):
@@ -87,17 +90,16 @@ def test_the_path_has_the_losses_that_its_trees_make(objective, seed):
         assert np.average(each, weights=weights) == pytest.approx(point.train_loss, abs=1e-9)
 
 
-def shortest_numbers(low, high):
-    """The multiples of the highest power of ten that has any from `low` up to before `high`."""
+def roundest_numbers(low, high):
     low, high = Fraction(str(low)), Fraction(str(high))
-    for power in itertools.count(20, -1):
-        unit = Fraction(10) ** power
-        if multiples := range(math.ceil(low / unit), math.ceil(high / unit)):
-            return [float(k * unit) for k in multiples]
+    first, last = (3 * low + high) / 4, (low + 3 * high) / 4
+    for step in (Fraction(10) ** power * k for power in range(6, -9, -1) for k in (5, 1)):
+        if found := range(math.ceil(first / step), math.floor(last / step) + 1):
+            return [float(multiple * step) for multiple in found]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_a_threshold_is_the_shortest_number_that_splits_its_rows(seed, backend):
+def test_a_threshold_is_the_roundest_number_in_the_middle_half_of_its_gap(seed, backend):
     rng = np.random.default_rng(seed)
     X = (rng.normal(size=(60, 2)) * [1e4, 0.01]).round(5).astype(["f8", "f4"][seed % 2])
     model = CompactTreeClassifier(max_leaves=3, max_bins=[255, 255, 8][seed % 3], backend=backend)
@@ -107,7 +109,7 @@ def test_a_threshold_is_the_shortest_number_that_splits_its_rows(seed, backend):
     for node in np.flatnonzero(tree.feature >= 0):
         cells, threshold = rows[node][:, tree.feature[node]], tree.threshold[node]
         left = cells <= threshold
-        assert threshold in shortest_numbers(cells[left].max(), cells[~left].min())
+        assert threshold in roundest_numbers(cells[left].max(), cells[~left].min())
         for child, taken in zip(tree.children(node), (left, ~left), strict=True):
             rows[child] = rows[node][taken]
             assert len(rows[child]) == tree.weight[child]

@@ -64,15 +64,20 @@ def test_missing_takes_the_side_that_it_resembles_or_else_the_heavier(side, back
 @pytest.mark.parametrize(
     ("low", "high", "expected"),
     [
-        (0.1, 0.2, 0.1),
+        (0.1, 0.2, 0.15),
         (0.11, 0.38, 0.2),
-        (-3.0, 700.0, 0.0),
-        (987.0, 1800.0, 1000.0),
+        (4.0, 5.0, 4.0),
+        (-1.0, 0.0, -1.0),
+        (4.0, 7.0, 5.0),
+        (-300.0, 700.0, 0.0),
+        (-3.0, 700.0, 500.0),
+        (987.0, 1800.0, 1500.0),
         (-np.inf, -7.0, -10.0),
         (72.0, np.inf, 100.0),
         (1.0, 1 + 2**-52, 1.0),
-        (1e308, 1.7e308, 1e308),
-        (dt.datetime(1970, 1, 2, 23), dt.datetime(1970, 1, 3, 5), 2 * 86_400e6),
+        (1e308, 1.7e308, 1.5e308),
+        (dt.datetime(1970, 1, 2), dt.datetime(1970, 1, 3), 86_400e6),
+        (dt.datetime(1970, 1, 2, 21), dt.datetime(1970, 1, 3, 5), 2 * 86_400e6),
     ],
 )
 def test_thresholds(low, high, expected, backend):
@@ -136,7 +141,7 @@ def test_nothing_to_learn_gives_one_leaf(cells, y, max_leaves, backend):
 
 @pytest.mark.parametrize("weights", [[1e20, 1e-3], [1e-3, 1e20]])
 def test_min_leaf_holds_beside_a_much_heavier_row(weights, backend):
-    assert len(fit([0.0, 1.0], "pq", backend, weights).path_) == 1
+    assert len(fit([0.0, 1.0], "pq", backend, weights, weighting="counts").path_) == 1
 
 
 @pytest.mark.parametrize("objective", ["accuracy", "log_loss"])
@@ -145,8 +150,8 @@ def test_weights_from_tiny_to_huge_in_one_table(objective, min_leaf, backend):
     rng = np.random.default_rng(0)
     x, weights = np.arange(40.0), 10.0 ** rng.integers(-90, 80, 40)
     weights[[3, 30]], y = 1e90, np.where((x > 20) ^ (x % 7 == 0), "q", "p")
-    options = {"objective": objective, "min_leaf": min_leaf, "max_leaves": None}
-    model = fit(x, y, backend, weights, **options)
+    options = {"objective": objective, "min_leaf": min_leaf, "max_leaves": 40}
+    model = fit(x, y, backend, weights, weighting="counts", **options)
     assert predict(model, [3.0, 30.0]) == "pq"
     whole = model.with_leaves(len(model.path_))
     assert whole.tree_.weight.min() >= min_leaf
@@ -160,6 +165,7 @@ BAD_OPTIONS = {
     "min_leaf": [-1, np.nan, np.inf, None, "1"],
     "max_depth": [-1, 1.5],
     "smoothing": [-1, np.nan, np.inf, None],
+    "weighting": ["rows", None],
     "max_bins": [1, 4096, None, 16.0],
 }
 

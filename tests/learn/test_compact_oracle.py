@@ -22,12 +22,13 @@ def random_model(seed, **fixed):
     rng = np.random.default_rng([seed, 1])
     choices = {
         "max_leaves": [None, None, None, 1, 2, 3, 5, 12],
-        "objective": ["accuracy", "log_loss"],
+        "objective": ["auto", "auto", "accuracy", "log_loss"],
         "lookahead": [0, 0, 0, 0, 0, 2, 5],
-        "min_leaf": [1, 1, 1, 0, 2.5, 6],
+        "min_leaf": [1, 1, 1, 0, 0.05, 2.5, 6],
         "max_depth": [None, None, None, None, 1, 3],
         "smoothing": [10, 10, 0, 0.5, 300],
         "max_bins": [255, 255, 2, 5, 16],
+        "weighting": ["auto", "auto", "counts", "relative"],
     }
     options = {name: one[rng.integers(len(one))] for name, one in choices.items()}
     return CompactTreeClassifier(**options | fixed)
@@ -135,7 +136,7 @@ def test_whole_weights_act_as_repeated_rows_in_the_folds_too(seed):
     weights[np.unique(y, return_index=True)[1]] += 1
     rows = np.repeat(np.arange(len(y)), weights)
     assert_same_fit(
-        fit_quietly(random_model(seed, max_leaves=None), X, y, weights),
+        fit_quietly(random_model(seed, max_leaves=None, weighting="counts"), X, y, weights),
         fit_quietly(random_model(seed, max_leaves=None), X.iloc[rows], y[rows]),
     )
 
@@ -184,7 +185,7 @@ def test_same_tree_for_extreme_weights(scale, objective, max_leaves):
     rng = np.random.default_rng(0)
     X = {"a": rng.integers(0, 5, 40).astype(str), "x": rng.integers(0, 9, 40) / 2}
     y = (X["x"] > 2) ^ (rng.random(40) < 0.2)
-    options = {"objective": objective, "max_leaves": max_leaves, "min_leaf": scale / 4}
+    options = {"objective": objective, "max_leaves": max_leaves, "weighting": "relative"}
     model = assert_backends_agree(X, y, scale * rng.uniform(0.5, 2, 40), **options)
     assert len(model.path_) > 4
     np.testing.assert_allclose(model.predict_proba(X).sum(axis=1), 1)
@@ -201,3 +202,14 @@ def test_the_oracle_grows_deeper_than_python_recurses():
     finally:
         sys.setrecursionlimit(limit)
     assert model.with_leaves(250).get_depth() == 249
+
+
+@pytest.mark.parametrize("seed", SEEDS[::10])
+@pytest.mark.parametrize("n_copies", [1, 2])
+def test_same_folds_for_natural_repeats(n_copies, seed):
+    """Groups of more than 64 rows, and tables that were copied whole, have rules of their own."""
+    rng = np.random.default_rng(seed)
+    X = np.minimum(rng.geometric(0.7 if seed % 20 else 0.3, (500, 3)), 6)
+    y = (X[:, 0] > 1) ^ (rng.random(500) < 0.2)
+    weights = rng.uniform(0.5, 2, 500).repeat(n_copies) if seed % 3 else None
+    assert_backends_agree(X.repeat(n_copies, axis=0), y.repeat(n_copies), weights, max_depth=3)

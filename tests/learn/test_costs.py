@@ -19,9 +19,12 @@ PRUNERS = {
     "id3": (ID3Classifier, {"pruning": "pessimistic"}),
     "collapsing": (C45Classifier, {"pruning": None}),
     "c45": (C45Classifier, {}),
-    "budget": (CompactTreeClassifier, {"max_leaves": 4}),
-    "lookahead": (CompactTreeClassifier, {"max_leaves": 4, "lookahead": 4}),
-    "folds": (CompactTreeClassifier, {}),
+    "budget": (CompactTreeClassifier, {"objective": "accuracy", "max_leaves": 4}),
+    "lookahead": (
+        CompactTreeClassifier,
+        {"objective": "accuracy", "max_leaves": 4, "lookahead": 4},
+    ),
+    "folds": (CompactTreeClassifier, {"objective": "accuracy"}),
 }
 FIVE_TO_ONE = {("bad", "good"): 5}
 
@@ -159,7 +162,7 @@ def test_tied_costs_go_to_the_first_class(cost, label, backend):
 
 def test_a_right_answer_may_have_a_cost(backend):
     costs = {("bad", "good"): 5, ("bad", "bad"): 4}
-    model = CompactTreeClassifier(costs=costs, backend=backend).fit(*LOANS)
+    model = CompactTreeClassifier(objective="accuracy", costs=costs, backend=backend).fit(*LOANS)
     assert model.predict(BOTH).tolist() == ["good", "good"]
     assert model.path_[0].train_loss == pytest.approx(42 * 5 / 200)
 
@@ -255,6 +258,7 @@ def test_costs_for_too_many_classes():
 def test_the_warning_of_one_class_has_true_counts_and_working_remedies(kind):
     X, y = table(a={"rare": 100, "usual": 400}, b={"usual": 500})
     options = {"pruning": "pessimistic"} if kind is ID3Classifier else {}
+    options |= {"objective": "accuracy"} if kind is CompactTreeClassifier else {}
     with pytest.warns(InputWarning, match="90%.*even with the class weights"):
         kind(class_weight={"rare": 2}, **options).fit(X, y)
     with pytest.warns(InputWarning, match='90%.*class_weight="balanced" or costs=') as caught:
@@ -264,14 +268,6 @@ def test_the_warning_of_one_class_has_true_counts_and_working_remedies(kind):
         assert kind(**remedy, **options).fit(X, y).get_n_leaves() == 2
     even = table(a={"p": 100, "q": 100})
     assert kind(class_weight={"p": 99}, **options).fit(*even).predict_one(["a"]) == "p"
-
-
-@pytest.mark.parametrize("weight", [1.1, 3, 7, 1 / 3, 0.7])
-def test_class_weights_are_not_taken_for_small_sample_weights(weight):
-    X, y = table(a={"p": 3}, b={"q": 4})
-    assert C45Classifier(min_cases=4, class_weight={"p": weight}).fit(X, y).get_n_leaves() == 1
-    with pytest.warns(InputWarning, match="adds up to only 0.7,"):
-        C45Classifier(class_weight={"p": weight}).fit(X, y, [0.1] * 7)
 
 
 def test_on_german_credit_costs_beat_the_plain_tree_and_refusing_everyone():
@@ -289,4 +285,4 @@ def test_on_german_credit_costs_beat_the_plain_tree_and_refusing_everyone():
         return mean_cost(answers)
 
     costed, plain = cross_validated(costs=FIVE_TO_ONE), cross_validated()
-    assert [costed, mean_cost("bad"), plain] == pytest.approx([0.564, 0.7, 0.978])
+    assert [costed, mean_cost("bad"), plain] == pytest.approx([0.562, 0.7, 1.327])

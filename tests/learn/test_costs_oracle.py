@@ -132,6 +132,7 @@ def test_only_the_ratios_of_costs_matter(kind, seed):
 def test_class_weights_act_as_sample_weights_of_the_same_total(kind, seed):
     X, y, weights, options = random_case(seed, kind)
     options |= {"max_leaves": 6} if kind is CompactTreeClassifier else {}
+    options["weighting"] = "counts"
     own, by_class = np.ones(len(y)) if weights is None else weights, 1.7 + np.arange(30) % 4
     by_hand = own * by_class[y] * own.sum() / (own * by_class[y]).sum()
     assert_same_fit(
@@ -147,6 +148,7 @@ def test_same_tree_and_answers_on_dask(kind, seed):
     options = random_options(seed + seed // 3, kind, frame["y"])
     if kind is CompactTreeClassifier:
         options |= {"lookahead": 0, "max_leaves": 5, "max_depth": 3, "max_bins": 5}
+        options["weighting"] = ["counts", "relative"][seed % 2]
     table = cut_at(frame, 0.4)
     with dask.config.set({"id3fast.task-bytes": 9000, "scheduler": "sync"}):
         found, expected = (fit(one, kind(**options), weight) for one in (table, frame))
@@ -164,9 +166,9 @@ def test_inner_folds_on_dask(weight):
         {"group": np.repeat(list("aabb"), counts), "y": np.repeat([0, 1, 0, 1], counts)}
     )
     table = cut_at(frame.assign(w=2.0) if weight else frame, 0.3)
-    model = CompactTreeClassifier(class_weight={0: 2}, costs={(0, 1): 2.5})
+    model = CompactTreeClassifier(weighting="counts", class_weight={0: 2}, costs={(0, 1): 2.5})
     with dask.config.set(scheduler="sync"):
         loss = fit(table, model, weight).path_[1].cv_loss
-        with pytest.raises(InputError, match="names 2, which is not a class"):
-            fit(table, ID3Classifier(costs={(2, 1): 3}), weight)
+        with pytest.raises(InputError, match="names '1', which is not a class"):
+            fit(table, ID3Classifier(costs={("1", 0): 3}), weight)
     assert loss == pytest.approx(70 / 242)

@@ -16,7 +16,7 @@ import pytest
 from dask_tables import cut_at, fit, random_frame
 from helpers import assert_same_tree, public_table
 
-from id3fast import C45Classifier, ID3Classifier
+from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier
 from id3fast._learn.distributed import messages, survey, top
 from id3fast._read.parquet_folder import read_folder
 from id3fast.cli import main
@@ -187,7 +187,7 @@ def test_a_folder_keeps_the_types_of_its_files(capsys):
     table = pa.table({**columns, "y": rng.integers(0, 2, 90)})
     Path("table").mkdir()
     pq.write_table(table, "table/part.parquet", row_group_size=20)
-    assert main(["fit", "table", "--categorical", "big"]) == 0
+    assert main(["fit", "--algorithm=id3", "table", "--categorical", "big"]) == 0
     expected = ID3Classifier(categorical=["big"]).fit(table.drop(["y"]), table["y"])
     assert capsys.readouterr().out.strip() == expected.to_text()
     assert set(expected.tree_.feature) == set(range(-1, 6))
@@ -235,7 +235,17 @@ def test_progress_rises(on_cluster, request):
 def test_the_command_line_fits_a_folder(on_cluster, request, capsys):
     frame = public_frame("vote")
     address = request.getfixturevalue("cluster").scheduler_address if on_cluster else None
-    assert main(["fit", write_folder(frame), *(["--scheduler", address] if address else [])]) == 0
+    assert (
+        main(
+            [
+                "fit",
+                "--algorithm=id3",
+                write_folder(frame),
+                *(["--scheduler", address] if address else []),
+            ]
+        )
+        == 0
+    )
     assert capsys.readouterr().out.strip() == fit(frame).to_text()
 
 
@@ -258,8 +268,8 @@ def test_mistakes_get_clear_errors():
         fit(cut_at(frame.assign(soil=np.array([1, 2, 3, 4, *"abcd"], object)), 0.5))
     with pytest.raises(TypeError, match="must be a Dask DataFrame"):
         ID3Classifier().fit(table[["soil"]].to_dask_array(), table.y)
-    with pytest.warns(UserWarning, match="min_cases=2 is a weight"):
-        ID3Classifier(min_cases=2).fit(table[["soil"]], table.y, table.assign(w=0.1).w)
+    with pytest.raises(ValueError, match="weighting='counts' if a weight of 3 is three rows"):
+        fit(table.assign(w=3), CompactTreeClassifier(), "w")
 
 
 @pytest.mark.parametrize("size", [1, 10**9])

@@ -49,10 +49,11 @@ def assert_as_local(frame, shares, weight=None, **options):
     assert found._model.schema == expected._model.schema
     ours, theirs = found._model.grown, expected._model.grown
     np.testing.assert_equal(tuple(found.tree_.sides), tuple(expected.tree_.sides))
-    np.testing.assert_equal(tuple(ours.tree.sides), tuple(theirs.tree.sides))
-    np.testing.assert_equal(ours.tree.feature, theirs.tree.feature)
-    np.testing.assert_equal(ours.tree.threshold, theirs.tree.threshold)
+    np.testing.assert_equal(tuple(ours.sides), tuple(theirs.sides))
+    np.testing.assert_equal(ours.feature, theirs.feature)
+    np.testing.assert_equal(ours.threshold, theirs.threshold)
     pd.testing.assert_frame_equal(pd.DataFrame(found.path_), pd.DataFrame(expected.path_))
+    assert found.weighting_ == expected.weighting_
     return found
 
 
@@ -61,8 +62,9 @@ def test_same_tree_for_any_options(seed, monkeypatch):
     rng = np.random.default_rng(seed)
     frame, weight = random_frame(seed, rng)
     choices = {
-        "max_leaves": [1, 2, 3, 8, None],
-        "objective": ["accuracy", "log_loss"],
+        "max_leaves": [1, 2, 3, 5, 8],
+        "objective": ["auto", "accuracy", "log_loss"],
+        "weighting": ["counts", "relative"],
         "max_depth": [None, None, None, None, 0, 3],
         "min_leaf": [0, 1, 4],
         "max_bins": [3, 16, 255],
@@ -70,9 +72,7 @@ def test_same_tree_for_any_options(seed, monkeypatch):
     options = {name: one[rng.integers(len(one))] for name, one in choices.items()}
     if seed % 4 == 0:
         monkeypatch.setattr(messages, "COUNT_BYTES", 6000)
-    # One partition deals its rows to the folds as a local fit does.
-    shares = sorted(rng.random(2)) if options["max_leaves"] else [0]
-    assert_as_local(frame, shares, weight, **options)
+    assert_as_local(frame, sorted(rng.random(2)), weight, **options)
 
 
 @pytest.mark.parametrize(("n_classes", "order"), [(2, "y"), (30, "double")])
@@ -80,7 +80,7 @@ def test_same_tree_for_every_kind_of_column(n_classes, order):
     frame = mixed_frame(9000, n_classes).sort_values(order)
     frame["w"] = np.where(np.arange(9000) < 900, 0, np.random.default_rng(1).random(9000))
     model = assert_as_local(frame, [0, 0.1, 0.5, 0.999], "w", max_leaves=12)
-    assert len(set(model._model.grown.tree.feature.tolist())) == 7  # leaves, and all but the blank
+    assert len(set(model._model.grown.feature.tolist())) == 7  # leaves, and all but the blank
 
 
 def test_numbers_have_no_limit(passes):
@@ -108,9 +108,9 @@ def test_folds_grow_in_step_with_the_tree(passes):
     found = fit(cut_at(frame, 0.2, 0.7), CompactTreeClassifier(max_depth=5))
     expected = fit(frame, CompactTreeClassifier(max_depth=5))
     assert len(passes()) == 1 + 5 + 2
-    ours, theirs = found._model.grown, expected._model.grown
-    np.testing.assert_allclose(ours.train_losses, theirs.train_losses)
-    assert np.nanmin(ours.cv_losses) == pytest.approx(np.nanmin(theirs.cv_losses), abs=0.03)
+    ours, theirs = found._model.losses, expected._model.losses
+    np.testing.assert_allclose(ours.train, theirs.train)
+    assert np.nanmin(ours.cv) == pytest.approx(np.nanmin(theirs.cv), abs=0.03)
 
 
 @pytest.mark.parametrize("labels", ["a", "aa", "ab", "abb"])
@@ -166,3 +166,16 @@ def test_a_table_that_changes_is_an_error(change, n_unchanged, tmp_path):
         table = dd.from_map(read, [0], meta=frame.iloc[:0])
         with pytest.raises(ValueError, match="the table changed"):
             fit(table, CompactTreeClassifier(max_depth=2))
+
+
+@pytest.mark.parametrize("way", ["twice", "weights", "few values"])
+def test_folds_find_a_planted_tree_across_partitions(way):
+    rng = np.random.default_rng(0)
+    x = rng.integers(0, 4, (3000, 3)) - 1.5 if way == "few values" else rng.normal(size=(3000, 3))
+    frame = pd.DataFrame(x, columns=list("abc")).assign(y=(x[:, 0] > 0) ^ (rng.random(3000) < 0.3))
+    if way == "twice":
+        frame = pd.concat([frame, frame], ignore_index=True)
+    if way == "weights":
+        frame["w"] = rng.lognormal(7, 1, 3000)
+    model = CompactTreeClassifier(max_depth=7)
+    assert fit(cut_at(frame, 0.3, 0.6), model, "w" if "w" in frame else None).get_n_leaves() == 2

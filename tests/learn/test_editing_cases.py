@@ -150,6 +150,7 @@ def test_a_useless_forced_split_survives_regrowing_and_storage(estimator, backen
     X = {"noise": list("ab") * 10, "size": [1.5] * 20}
     y = list("pppppppppppppppppqqq")
     options = {"pruning": "pessimistic"} if estimator is ID3Classifier else {}
+    options |= {"objective": "accuracy"} if estimator is CompactTreeClassifier else {}
     model = estimator(**options, backend=backend).fit(X, y)
     assert model.get_n_leaves() == 1
     model.split(0, "noise", X, y).save("edited.json")
@@ -244,9 +245,9 @@ def test_the_original_stays_and_a_subclass_survives():
     assert model.to_text() == before
 
 
-def test_regrow_warns_that_an_excluded_column_is_still_tested():
+def test_regrow_refuses_to_exclude_a_column_that_is_still_tested():
     model = ID3Classifier().fit(WEATHER, PLAY)
-    with pytest.warns(InputWarning, match=r"'windy'.*collapse\(0\)"):
+    with pytest.raises(InputError, match=r"'windy'.*collapse\(0\)"):
         model.regrow(0, WEATHER, PLAY, exclude="windy")
 
 

@@ -10,7 +10,7 @@ import sqlite3
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_same_tree, fit_quietly, random_table
+from helpers import assert_same_nodes, assert_same_tree, fit_quietly, random_table
 
 import id3fast
 from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier, InputError
@@ -143,10 +143,17 @@ def test_a_sequence_of_edits(estimator, seed):
         try:
             edited = getattr(model, kind)(*arguments, **keywords)
         except InputError as error:
-            if error.option not in ("column", "threshold", "groups", "max_depth", "max_leaves"):
+            if error.option not in (
+                "column",
+                "threshold",
+                "groups",
+                "exclude",
+                "max_depth",
+                "max_leaves",
+            ):
                 raise
             with pytest.raises(InputError, match=re.escape(str(error))):
-                oracle.split(*arguments, **keywords)
+                getattr(oracle, kind)(*arguments, **keywords)
             continue
         if kind == "regrow":
             assert set(ways(model)) <= set(ways(edited))
@@ -166,7 +173,7 @@ def test_a_sequence_of_edits(estimator, seed):
     assert sum(not rule.otherwise for rule in model.rules()) == model.get_n_leaves()
     model.save("edited.json")
     for copy in id3fast.load("edited.json"), pickle.loads(pickle.dumps(model)):
-        assert_same_tree(copy, model)
+        assert_same_nodes(copy, model)
         assert copy._model.forced == model._model.forced
     assert_sql_agrees(model, X)
 

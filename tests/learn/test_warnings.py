@@ -67,13 +67,6 @@ def test_row_numbers(numbers):
     assert succeed("fit", "table.csv", "--drop", "no", "-q").err == ""
 
 
-@pytest.mark.parametrize("criterion", ["gain", "gain_ratio"])
-def test_an_identifier_is_to_be_dropped(criterion):
-    X, y = {"name": [f"n{k}" for k in range(20)]}, [0, 1] * 10
-    with pytest.warns(InputWarning, match=r"identifier.*\. Drop it from X$"):
-        ID3Classifier(criterion=criterion).fit(X, y)
-
-
 @pytest.mark.parametrize(
     ("cells", "words"),
     [
@@ -99,13 +92,6 @@ def test_dates_held_as_text():
 def test_codes_and_category_types_are_taken_as_meant():
     X = pd.DataFrame({"zip": [f"{age * 3:03}" for age in AGES], "age": pd.Categorical(AGES)})
     assert ID3Classifier().fit(X, OLD).get_n_leaves() == 61
-
-
-def test_a_bare_array_of_amounts():
-    X = np.c_[AGES, AGES // 2]
-    warned(lambda: ID3Classifier().fit(X, OLD), "categorical=[]", '"all"', column="x0")
-    assert ID3Classifier(categorical=[]).fit(X, OLD).get_n_leaves() == 2
-    assert ID3Classifier(categorical="all").fit(X, OLD).get_n_leaves() == 61
 
 
 @pytest.mark.parametrize(
@@ -151,24 +137,6 @@ def test_near_misses(known, given, words):
     model.predict({"x": [*known, "something new"]})
 
 
-def test_min_cases_as_a_share():
-    X = {"age": AGES}
-    warned(lambda: ID3Classifier(min_cases=0.05).fit(X, OLD), "number of rows", "give 30")
-    ID3Classifier(min_cases=30).fit(X, OLD)
-    ID3Classifier(min_cases=0.05).fit(X, OLD, np.full(600, 1 / 600))
-
-
-def test_min_leaf_as_a_share_or_against_small_weights():
-    X, model = {"age": AGES}, CompactTreeClassifier(max_leaves=2)
-    warned(lambda: model.fit(X, OLD, np.full(600, 1 / 600)), "min_leaf=1", "Scale the weights up")
-    model.set_params(min_leaf=0, max_leaves=4)
-    warned(lambda: model.fit(X, OLD, np.full(600, 1 / 600)), "only 1 in 600 rows", "a mean of 1")
-    assert model.fit(X, OLD, np.ones(600)).get_n_leaves() == 2
-    model.set_params(min_leaf=200)
-    warned(lambda: model.fit(X, OLD, np.full(600, 0.5)), "or lower min_leaf")
-    warned(lambda: model.set_params(min_leaf=0.05).fit(X, OLD), "min_leaf is a number", "give 30")
-
-
 def lopsided(n_rows=1000, share=0.1):
     """The rare class is all in one group, but is nowhere the majority."""
     rows = np.arange(n_rows)
@@ -176,10 +144,15 @@ def lopsided(n_rows=1000, share=0.1):
 
 
 @pytest.mark.parametrize(
-    "model", [ID3Classifier(pruning="pessimistic"), C45Classifier(), CompactTreeClassifier()]
+    "model",
+    [
+        ID3Classifier(pruning="pessimistic"),
+        C45Classifier(),
+        CompactTreeClassifier(objective="accuracy"),
+    ],
 )
 def test_a_pruned_tree_of_one_class(model):
-    warned(lambda: model.fit(*lopsided()), "predicts 0 for", "90%", "log_loss", "predict_proba")
+    warned(lambda: model.fit(*lopsided()), "predicts 0 for", "90%", "auto", "predict_proba")
     warned(lambda: model.fit(*lopsided(100, 0.15)), "85%")
     for table in lopsided(99), lopsided(share=0.16), lopsided(share=0):
         assert model.fit(*table).get_n_leaves() == 1
@@ -202,7 +175,7 @@ def test_one_class_after_pruning_on_held_out_rows():
 def test_one_class_on_the_command_line():
     X, y = lopsided()
     pd.DataFrame({**X, "y": y}).to_csv("table.csv", index=False)
-    remedy = "--algorithm compact --objective log_loss --max-leaves 12"
+    remedy = "--objective auto"
     assert remedy in succeed("fit", "table.csv", "--algorithm", "c45").err
     assert succeed("fit", "table.csv", "-q", *remedy.split()).err == ""
 
@@ -233,6 +206,4 @@ def test_a_file_read_in_another_notation_than_training():
 
 def test_one_class_in_spite_of_costs_is_not_told_to_use_costs():
     X, y = {"x": np.arange(200) % 7}, [1] * 7 + [0] * 193
-    warned(
-        lambda: CompactTreeClassifier(costs={(1, 0): 2}).fit(X, y), "even with the class weights"
-    )
+    warned(lambda: C45Classifier(costs={(1, 0): 2}).fit(X, y), "even with the class weights")

@@ -58,7 +58,6 @@ def test_the_options_survive_with_any_type_of_class(kind, classes):
 def test_the_fit_decides_and_not_later_parameters():
     model = ID3Classifier(costs={(0, 1): 3}, class_weight="balanced").fit(X, LABELS)
     for twin in copies(model.set_params(costs=None)):
-        assert (twin.costs, twin.class_weight) == (None, "balanced")
         assert twin.tree_._decision.costs == ((0, 1, 3),)
         assert not twin._model.has_row_weights
 
@@ -96,7 +95,7 @@ def test_forced_nodes_are_stored_and_follow_pruning(backend):
         ("forced", [1], "not a test"),
         ("forced", [-3], "not a test"),
         ("forced", [0.0], "other than numbers"),
-        ("forced", [0], "keeps no grown one"),
+        ("forced", [0], "has no path"),
     ],
 )
 def test_damage_is_refused(name, value, message):

@@ -11,7 +11,7 @@ from uuid import UUID
 import numpy as np
 import pytest
 from awkward import awkward_compact, awkward_table
-from helpers import assert_same_tree, fit_quietly, garden_tree
+from helpers import assert_same_nodes, assert_same_tree, fit_quietly, garden_tree
 
 import id3fast
 from id3fast import C45Classifier, ID3Classifier
@@ -41,8 +41,9 @@ def test_a_stored_model_answers_alike(kind, seed, round_trip):
     model = fit_quietly(kind(pruning=None), X, y)
     twin = round_trip(model)
     assert (type(twin), twin.get_params()) == (kind, model.get_params())
-    assert_same_tree(twin, model)
-    assert repr(twin.categories_) == repr(model.categories_)
+    assert_same_nodes(twin, model)
+    for column in model._model.tested_columns:
+        assert repr(twin.categories_[column]) == repr(model.categories_[column])
     assert repr(twin.predict(new_rows).tolist()) == repr(model.predict(new_rows).tolist())
     np.testing.assert_array_equal(twin.predict_proba(new_rows), model.predict_proba(new_rows))
 
@@ -53,8 +54,9 @@ def test_a_stored_compact_tree_answers_alike_at_any_size(seed, round_trip):
     model, rows = awkward_compact(seed)
     twin = round_trip(model.set_params(smoothing=3, objective="accuracy"))  # too late to matter
     np.testing.assert_array_equal(twin.path_, model.path_)
-    size = (len(model.path_) + 1) // 2
-    for found, expected in (twin, model), (twin.with_leaves(size), model.with_leaves(size)):
+    model.save("grown.json", keep_grown=True)
+    size, grown = (len(model.path_) + 1) // 2, id3fast.load("grown.json")
+    for found, expected in (twin, model), (grown.with_leaves(size), model.with_leaves(size)):
         assert found.to_text() == expected.to_text()
         np.testing.assert_array_equal(found.predict_proba(rows), expected.predict_proba(rows))
 
@@ -142,7 +144,7 @@ def load_both_ways(state, message):
 
 
 def test_a_newer_format_is_refused(state):
-    load_both_ways(state | {"version": 3}, "format version 3, which is newer .* upgrade")
+    load_both_ways(state | {"version": 4}, "format version 4, which is newer .* upgrade")
 
 
 @pytest.mark.parametrize(
@@ -169,7 +171,7 @@ def test_a_damaged_tree_is_refused(state, array, at, value, message):
     load_both_ways(damaged, message)
 
 
-@pytest.mark.parametrize("part", [[], ["grown"]], ids=["tree", "grown"])
+@pytest.mark.parametrize("part", ["tree", "grown"])
 @pytest.mark.parametrize(
     ("place", "value", "message"),
     [
@@ -184,7 +186,7 @@ def test_a_damaged_tree_is_refused(state, array, at, value, message):
     ],
 )
 def test_damaged_sides_are_refused(part, place, value, message):
-    load_both_ways(compact_state_with([*part, "tree", *place], value), message)
+    load_both_ways(compact_state_with([part, *place], value), message)
 
 
 @pytest.mark.parametrize(
@@ -192,9 +194,13 @@ def test_damaged_sides_are_refused(part, place, value, message):
     [
         (["decision", "smoothing"], -1, "smoothing is out of range"),
         (["decision", "keeps_majority"], "yes", "keeps_majority"),
-        (["grown", "objective"], "gini", "objective is unknown"),
-        (["grown", "cv_losses"], [0.5], "losses don't match"),
-        (["grown", "train_losses", 0], None, "not finite"),
+        (["objective"], "gini", "objective is unknown"),
+        (["weighting"], "auto", "weighting is unknown"),
+        (["decision", "row_weight"], 0, "weight of a row is out of range"),
+        (["path"], None, "'path' is absent"),
+        (["path"], {"train_losses": [0.5], "cv_losses": [0.5]}, "the path and its tree differ"),
+        (["path", "cv_losses"], [0.5], "two losses for each"),
+        (["path", "train_losses", 0], None, "not finite"),
     ],
 )
 def test_a_damaged_decision_or_path_is_refused(place, value, message):
@@ -202,7 +208,8 @@ def test_a_damaged_decision_or_path_is_refused(place, value, message):
 
 
 def compact_state_with(place, value):
-    state = garden_tree().__getstate__()
+    garden_tree().save("sound.json", keep_grown=True)
+    state = json.loads(Path("sound.json").read_text())
     container = state["model"]
     for key in place[:-1]:
         container = container[key]
@@ -230,11 +237,11 @@ def test_a_model_that_no_file_could_hold_is_not_saved_but_pickles():
     x = np.arange(1100.0)
     X = {"x": np.append(x, np.full(17_000, -1))}
     y = np.append(x.astype(int) % 2, 2 + np.arange(17_000))
-    model = id3fast.CompactTreeClassifier(max_leaves=550, max_bins=2000)
+    model = id3fast.CompactTreeClassifier(max_leaves=550, max_bins=2000, weighting="counts")
     fit_quietly(model, X, y, np.where(y < 2, 1e3, 1))
     Path("model.json").write_text("old")
     with pytest.raises(ValueError, match=r"too many nodes and classes.*use pickle"):
-        model.save("model.json")
+        model.save("model.json", keep_grown=True)
     assert Path("model.json").read_text() == "old"
     assert_same_tree(pickle.loads(pickle.dumps(model)), model)
 

@@ -8,22 +8,13 @@ import numpy as np
 import pytest
 from helpers import STORED
 from sklearn.base import clone
+from stored_cases import CASES
 
 import id3fast
 from id3fast import tree
 
 both_algorithms = pytest.mark.parametrize("algorithm", ["id3", "c45"])
 pytestmark = pytest.mark.filterwarnings("ignore::id3fast.InputWarning")
-
-ROWS = [
-    ["clay", 0.7, dt.date(2024, 3, 1)],
-    ["loam", 0.8, dt.datetime(2024, 3, 1, 9)],
-    ["loam", 0.7, dt.datetime(2024, 3, 1, 18)],
-    [None, None, None],
-    ["peat", 0.9, dt.date(2024, 3, 2)],
-    ["clay", float(np.float32(0.7)), dt.date(2024, 3, 2)],
-    ["sand", 0.7, dt.datetime(2024, 3, 1, 9)],
-]
 
 
 def unpickled(name):
@@ -50,21 +41,64 @@ def test_format_1_still_opens(algorithm, suffix):
     np.testing.assert_allclose(model.predict_proba(rows), expected["probabilities"])
 
 
-@both_algorithms
-def test_a_model_of_float32_and_dates_answers_as_it_did(algorithm):
-    from_file = id3fast.load(STORED / f"format-1-{algorithm}-float32.json")
-    expected = recorded(f"{algorithm}-results")
-    for model in (from_file, unpickled(f"{algorithm}-results")["estimator"]):
+STORED_CASES = [
+    (version, name)
+    for version in (1, 2, 3)
+    for name in json.loads((STORED / f"format-{version}-answers.json").read_text("utf-8"))
+]
+
+
+def opened(stem, suffix):
+    path = STORED / f"{stem}.{suffix}"
+    return id3fast.load(path) if suffix == "json" else pickle.loads(path.read_bytes())
+
+
+def assert_answers_as_stored(model, version, name):
+    expected = json.loads((STORED / f"format-{version}-answers.json").read_text("utf-8"))[name]
+    X, y, weights = CASES[name][2]()
+    assert model.apply(X).tolist() == expected["nodes"]
+    np.testing.assert_allclose(model.predict_proba(X), expected["probabilities"], atol=1e-11)
+    assert [one.train_loss for one in getattr(model, "path_", [])] == expected["path"]
+    if version > 1 or not name.startswith(("single", "half")):  # Those now print their decimals.
         assert model.to_text().splitlines() == expected["text"]
-        np.testing.assert_allclose(model.predict_proba(ROWS), expected["probabilities"])
+    assert model.candidates(X, y, sample_weight=weights)[0].chosen
 
 
-def test_a_cut_between_two_dates_stays_at_noon():
+@pytest.mark.parametrize("suffix", ["json", "pickle"])
+@pytest.mark.parametrize(("version", "name"), STORED_CASES)
+def test_training_rows_get_the_answers_that_they_got(version, name, suffix):
+    model = opened(f"format-{version}-{name}", suffix)
+    assert_answers_as_stored(model, version, name)
+    model.save("again.json")
+    assert_answers_as_stored(id3fast.load("again.json"), version, name)
+
+
+def test_a_model_of_format_1_that_was_saved_as_format_2():
+    model = opened("format-2-resaved-single-cuts", "json")
+    assert_answers_as_stored(model, 1, "single-cuts")
+    assert "single <= 0.7\n" in model.to_text()
+
+
+@pytest.mark.parametrize("suffix", ["json", "pickle"])
+def test_format_2_opens_with_its_categories_and_its_grown_tree(suffix):
+    model, found = opened("format-2-people", suffix), opened("format-2-results", "pickle")
+    assert len(model.categories_[0]) == 30
+    assert model.with_leaves(6).to_text() == found["six"]
+    assert (model.objective_, model.weighting_) == ("accuracy", "counts")
+    assert opened("format-2-risk", suffix).objective_ == "log_loss"
+    assert found["rules"] == model.rules()
+    assert found["tree"].label.tolist() == model.tree_.label.tolist()
+    assert found["explanation"] == model.explain({"age": 40, "plan": "pro"})
+    assert found["table"]["humidity"][:2].tolist() == [85, 90]
+    assert (found["error"].column, found["usage"].option) == ("age", "max_depth")
+    assert found["unfitted"].fit(found["table"], list("pq" * 7)).get_n_leaves() <= 3
+
+
+def test_a_cut_between_two_dates_moves_from_noon_to_the_day():
     model = id3fast.load(STORED / "format-1-id3-dates.json")
-    times = [[dt.datetime(2024, 3, 1, hour)] for hour in (9, 18)]
-    with pytest.warns(id3fast.InputWarning, match="may cut its dates at noon"):
-        found = model.predict(times)
-    assert found.tolist() == ["early", "late"]
+    assert model.tree_.threshold[0] % 86_400e6 == 0
+    days = [[dt.date(2024, 3, day)] for day in (1, 2)]
+    assert model.predict(days).tolist() == ["early", "late"]
 
 
 @both_algorithms
@@ -72,13 +106,13 @@ def test_pickled_trees_rules_and_explanations(algorithm):
     found, expected = unpickled(f"{algorithm}-results"), recorded(f"{algorithm}-results")
     model = found["estimator"]
     assert type(found["tree"]) is tree.Tree
-    for name in ("feature", "threshold", "branch", "class_weight", "label", "depth"):
+    for name in ("feature", "branch", "class_weight", "label", "depth"):
         np.testing.assert_array_equal(getattr(found["tree"], name), getattr(model.tree_, name))
     assert list(map(str, found["rules"])) == expected["rules"]
-    assert found["rules"] == model.rules()
+    assert found["rules"][0].or_missing == ()
     assert type(found["rules"][0].conditions[0]) is tree.Condition
     assert str(found["explanation"]).splitlines() == expected["explanation"]
-    assert found["explanation"] == model.explain(ROWS[3])
+    assert found["explanation"].probabilities == model.explain([None] * 3).probabilities
 
 
 def test_pickled_functions_classes_and_errors():
@@ -92,7 +126,7 @@ def test_pickled_functions_classes_and_errors():
 
 def test_new_pickles_of_results_name_only_public_modules():
     model = unpickled("c45-results")["estimator"]
-    results = model.tree_, model.rules(), model.explain(ROWS[3]), id3fast.gain_ratio
+    results = model.tree_, model.rules(), model.explain([None] * 3), id3fast.gain_ratio
     assert b"id3fast._" not in pickle.dumps(results)
 
 

@@ -7,16 +7,11 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-from cli_runner import fail, one_column, succeed, tree, write
+from cli_runner import FIT_ID3, fail, fitted, one_column, succeed, tree, write
 from helpers import assert_same_tree, public_table, shared
 
 import id3fast
 from id3fast import C45Classifier, ID3Classifier
-
-
-def fitted(*arguments):
-    succeed("fit", *arguments, "-o", "model.json")
-    return id3fast.load("model.json")
 
 
 def test_text_is_kept_as_typed():
@@ -173,7 +168,7 @@ def test_memory_follows_the_codes():
         write("text,number,time,class\n" + "".join(rows))
         tracemalloc.start()
         try:
-            succeed("fit", "table.csv", "--max-depth", 0)
+            succeed(*FIT_ID3, "table.csv", "--max-depth", 0)
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from cli_runner import WEATHER, fail, succeed, tree, write
+from cli_runner import FIT_ID3, WEATHER, fail, succeed, tree, write
 from helpers import shared
 
 HEADER, BODY = WEATHER.split("\n", 1)
@@ -111,7 +111,7 @@ def test_a_wrong_byte_far_into_the_file():
 
 def test_lenses_without_a_header():
     path = shared("data/lenses.txt")
-    assert "--no-header" in fail("fit", path)
+    assert "--no-header" in fail(*FIT_ID3, path)
     assert tree(path, "--no-header").startswith("x3 = normal\n")
 
 
@@ -122,7 +122,7 @@ def test_header_that_looks_like_data():
 
 
 def test_standard_input(clean):
-    assert succeed("fit", "-", stdin=WEATHER.encode()).out == clean
+    assert succeed(*FIT_ID3, "-", stdin=WEATHER.encode()).out == clean
 
 
 def test_quoted_text_is_whole():

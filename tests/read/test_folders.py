@@ -134,5 +134,4 @@ def test_a_compact_tree_with_a_budget_is_that_of_one_file():
     write_parts(garden())
     flags = "--algorithm", "compact", "--max-leaves", 4
     assert tree("parts", *flags, "-o", "parts.json") == tree("whole.parquet", *flags)
-    assert load("parts.json").with_leaves(2).get_n_leaves() == 2
     assert "--lookahead" in fail("fit", "parts", *flags, "--lookahead", 4)

@@ -10,9 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from cli_runner import fail, succeed, tree, write
-
-from id3fast import load
+from cli_runner import FIT_ID3, fail, fitted, succeed, tree, write
 
 ROWS = [
     "clay,sun,12,kale", "clay,part shade,13,kale", "loam,sun,11,kale", "loam,sun,12,kale",
@@ -45,11 +43,6 @@ CROPS = ["prediction", *(row.split(",")[-1] for row in ROWS)]
 def arff(kind, *rows):
     header = f"@relation r\n@attribute x {kind}\n@attribute y {{p,q}}\n@data\n"
     return write(header + "\n".join(rows), "table.arff")
-
-
-def fitted(*arguments):
-    succeed("fit", *arguments, "-o", "model.json")
-    return load("model.json")
 
 
 def predicted(*arguments, **streams):
@@ -138,7 +131,7 @@ def test_arff_rows_can_still_be_read_as_text():
 
 @pytest.mark.parametrize("options", [[], ["--no-header"]])
 def test_names_and_data_give_the_tree_of_the_csv(options):
-    _, out, err = succeed("fit", c45_table(), "-o", "model.json", *options)
+    _, out, err = succeed(*FIT_ID3, c45_table(), "-o", "model.json", *options)
     assert out == tree(write(CSV))
     assert "from garden.names" in err
     assert "warning" not in err
@@ -174,7 +167,7 @@ def test_the_declarations_of_c5():
     ],
 )
 def test_prose_is_ignored(prose):
-    _, out, err = succeed("fit", c45_table(prose), "--no-header", "--missing", "?")
+    _, out, err = succeed(*FIT_ID3, c45_table(prose), "--no-header", "--missing", "?")
     assert out.startswith("x0 = clay")
     assert ".names" not in err
 
@@ -184,7 +177,7 @@ def test_prose_is_ignored(prose):
     [("hot := warmth > 20.", "line 8, 'hot := warmth > 20'"), ("age: continuous.", "declares 5")],
 )
 def test_declarations_that_cannot_be_used_are_named(extra, reason):
-    _, out, err = succeed("fit", c45_table(NAMES + extra), "--no-header")
+    _, out, err = succeed(*FIT_ID3, c45_table(NAMES + extra), "--no-header")
     assert out.startswith("x0 = clay")
     assert "garden.names is not used" in err
     assert reason in err

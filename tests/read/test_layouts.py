@@ -7,7 +7,7 @@ import tracemalloc
 from pathlib import Path
 
 import pytest
-from cli_runner import WEATHER, fail, one_column, run, succeed, tree, write
+from cli_runner import FIT_ID3, WEATHER, fail, one_column, run, succeed, tree, write
 from helpers import shared
 
 import id3fast
@@ -25,7 +25,7 @@ FILES = Path(__file__).parent / "files"
     ],
 )
 def test_the_report_says_what_was_skipped(name, note):
-    result = succeed("fit", FILES / name, "-o", "model.json")
+    result = succeed(*FIT_ID3, FILES / name, "-o", "model.json")
     assert result.out == tree(FILES / "garden.csv")
     assert note in result.err
     clean = succeed("predict", "model.json", FILES / "garden.csv")
@@ -81,7 +81,7 @@ def test_classes(cells, classes, n_rows):
 
 
 def test_a_row_with_na_for_a_class_is_counted():
-    result = succeed("fit", FILES / "classes-na.csv")
+    result = succeed(*FIT_ID3, FILES / "classes-na.csv")
     assert "4 rows, and 1 left out for having no class" in result.err
     assert result.out == "soil = clay: 1 (2)\nsoil = sand: 0 (2)\n"
 
@@ -109,7 +109,7 @@ def test_a_warning_names_its_column_and_a_remedy_that_silences_it(cells, remedy,
 
 
 def test_question_marks_stay_a_branch():
-    result = succeed("fit", FILES / "question-marks.csv")
+    result = succeed(*FIT_ID3, FILES / "question-marks.csv")
     assert "soil = ?" in result.out
     assert "--missing '?'" in result.err
 

@@ -8,6 +8,8 @@ from unittest import mock
 
 from helpers import EXAMPLES
 
+from id3fast import load
+from id3fast._model.model import Model
 from id3fast.cli import main
 
 WEATHER = (EXAMPLES / "weather-numeric.csv").read_text()
@@ -33,6 +35,9 @@ def run(*arguments, stdin=b"", out=None, err=None):
     ):
         status = main(list(map(str, arguments)))
     return Result(status, out.getvalue(), err.getvalue())
+
+
+FIT_ID3 = ("fit", "--algorithm=id3")  # whose tree shows every value that was read
 
 
 def succeed(*arguments, **streams):
@@ -62,4 +67,11 @@ def one_column(cells, delimiter=";"):
 
 
 def tree(*arguments):
-    return succeed("fit", *arguments).out
+    return succeed(*FIT_ID3, *arguments).out
+
+
+def fitted(*arguments):
+    """The model that the command fits, with the categories that its file leaves out."""
+    with mock.patch.object(Model, "for_storing", lambda model, keep_grown: model):
+        succeed(*FIT_ID3, *arguments, "-o", "model.json")
+    return load("model.json")

@@ -115,11 +115,12 @@ def random_options(rng, algorithm, y):
         "class_weight": [None, None, "balanced", {first: 3.5}],
         "costs": [None, None, {(first, last): 4}, {(last, first): 0.1, (first, first): 0.5}],
         "max_depth": [None, None, 1, 4],
+        "weighting": ["auto", "auto", "counts", "relative"],
     }
     if algorithm == "compact":
         choices |= {
             "max_leaves": [None, 1, 2, 5, 12],
-            "objective": ["accuracy", "log_loss"],
+            "objective": ["auto", "accuracy", "log_loss"],
             "lookahead": [0, 0, 0, 2],
             "min_leaf": [0, 1, 1, 5],
             "smoothing": [0, 10],

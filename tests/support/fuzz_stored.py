@@ -7,6 +7,7 @@ import functools
 import importlib.util
 import json
 import pickle
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 
@@ -16,7 +17,8 @@ from fuzz_inputs import ODD_VALUES, mutate_bytes, never_refused
 from helpers import STORED
 
 import id3fast
-from id3fast._encoding.reading import Reading, dump_reading
+from id3fast._encoding.reading import Reading
+from id3fast._predict.predictor import Predictor
 from id3fast.estimators import _ESTIMATORS
 
 HAVE_ONNX = importlib.util.find_spec("onnx") is not None  # Not every checked install has it.
@@ -36,13 +38,13 @@ JSON_PIECES = [
 ODD_JSON = [one for one in ODD_VALUES if not isinstance(one, bytes | Decimal | np.ndarray)]
 ODD_JSON += map(json.loads, JSON_PIECES)
 ODD_NUMBERS = [0.0, -1.0, 0.5, 3.0, 1e-300, 1e-100, 1e-7, 1e7, 1e100, 1e308, np.inf, -np.inf]
-SAMPLES = [(1, "id3"), (1, "c45"), (2, "id3"), (2, "c45"), (2, "compact"), (2, "compact")]
-SAMPLES += [(2, "edited")]
+SAMPLES = [(1, "id3"), (1, "c45"), (1, "single-cuts"), (2, "compact"), (2, "compact-edited")]
+SAMPLES += [(3, "id3"), (3, "c45"), (3, "compact"), (3, "compact"), (3, "edited")]
 
 
 @functools.cache
 def training_rows():
-    """Those of the samples in version 2."""
+    """Those of the samples in version 3."""
     rows, sizes = np.arange(60), ["none", "low", "mid", "high", "top"]
     X = {
         "soil": [[*"abcde", None][row % 6] for row in rows],
@@ -55,9 +57,9 @@ def training_rows():
 
 @functools.cache
 def sample(version, name):
-    """A model that was stored in that format. Those of version 2 have every optional field."""
-    if version == 1:
-        return pickle.loads((STORED / f"format-1-{name}.pickle").read_bytes())
+    """A model that was stored in that format. Those of version 3 have every optional field."""
+    if version < 3:
+        return pickle.loads((STORED / f"format-{version}-{name}.pickle").read_bytes())
     X, y, weights = training_rows()
     options = {"class_weight": {0: 2.5}, "costs": {(1, 0): 3, (2, 2): 0.5}}
     kind = _ESTIMATORS["compact" if name == "edited" else name]
@@ -65,17 +67,16 @@ def sample(version, name):
     if name != "compact":  # whose grown tree an edit would drop
         model = model.split(0, "size", X, y, sample_weight=weights)
         model = model.regrow(0, X, y, sample_weight=weights)
-    state = model.__getstate__()
-    state["model"]["reading"] = dump_reading(Reading(("?",), (None, None, ","), 1950))
-    model.__setstate__(state)
+    schema = replace(model._model.schema, reading=Reading(("?",), (None, None, ","), 1950))
+    model._predictor = Predictor(replace(model._model, schema=schema), "native")
     return model
 
 
 @functools.cache
 def sample_file(version, name):
-    if version == 1:
-        return (STORED / f"format-1-{name}.json").read_bytes()
-    sample(version, name).save("sample.json")
+    if version < 3:
+        return (STORED / f"format-{version}-{name}.json").read_bytes()
+    sample(version, name).save("sample.json", keep_grown=True)
     return Path("sample.json").read_bytes()
 
 
@@ -102,7 +103,7 @@ def use(model, rng):
         with refusing("can't be written in SQL"):
             model.to_sql(dialect="duckdb")
         export_as_code(model, rng)
-        if path := getattr(model, "path_", None):
+        if model._model.grown and (path := model.path_):
             for size in (1 + len(path) // 2, len(path)):
                 other = model.with_leaves(size)
                 assert other.get_n_leaves() == size

@@ -66,16 +66,16 @@ def fuzz_matrices(rng):
     options = random_options(rng, algorithm, np.arange(2)) | {
         "class_weight": rng.choice([None, "balanced", {0: rng.choice([3, 1e-90, 1e90])}]),
         "costs": rng.choice([None, None, {(0, 1): rng.choice([0, 1e-6, 4]), (1, 1): 0.5}]),
-        "categorical": rng.choice(["auto", []]),
+        "categorical": rng.choice(["all", "auto"]),
     }
     if algorithm == "compact":  # which would be slow on noise
         options["max_depth"] = rng.choice([2, 6])
     model = _ESTIMATORS[algorithm](**options).fit(codes, labels, weights)
     with never_refused():
-        model = pickle.loads(pickle.dumps(model))
         if algorithm == "compact":
             size = rng.choice(model.path_).n_leaves
             assert model.with_leaves(size).get_n_leaves() == size
+        model = pickle.loads(pickle.dumps(model))
     probabilities = model.predict_proba(random_array(rng, (40, model.n_features_in_), 20))
     np.testing.assert_allclose(probabilities.sum(axis=1), 1)
 

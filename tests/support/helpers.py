@@ -121,6 +121,11 @@ def fit_quietly(model, *arguments):
 
 def assert_same_tree(found, expected):
     assert found.categories_ == expected.categories_
+    assert_same_nodes(found, expected)
+
+
+def assert_same_nodes(found, expected):
+    """A stored model lacks the categories of the columns that it doesn't test."""
     assert found.classes_.tolist() == expected.classes_.tolist()
     for name in ("feature", "threshold", "child_start", "branch", "class_start", "class_index"):
         np.testing.assert_array_equal(

@@ -37,7 +37,7 @@ def _as_doubles(values: Sequence[Any], subject: Subject) -> Array | None:
     column = Plain(object_array([int(one) if isinstance(one, bool) else one for one in values]))
     if (kind := inspect_column(column).kind) is None or kind == "nominal":
         return None
-    numbers = numbers_like(column, kind, subject, decimals=False).astype(np.float64)
+    numbers = numbers_like(column, kind, subject).astype(np.float64)
     return numbers if len(np.unique(numbers)) == len(values) else None
 
 

@@ -6,26 +6,27 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
 from ..._base.words import counted
-from ..._model.model import Grown
+from ..._model.model import Model, PathLosses
 from .colours import FAINT_INK, class_colours
 from .figure import checked_axes, shown_once
 
 _MOST_EVENLY_SPACED = 32  # More sizes get a log scale, or the first few would be lost in the tail.
 
 
-def draw_path(grown: Grown, n_chosen: int, ax: Axes | None) -> Figure:
+def draw_path(model: Model, losses: PathLosses, ax: Axes | None) -> Figure:
     if ax is None:
         from matplotlib import pyplot
 
         _, ax = pyplot.subplots(figsize=(6.4, 4.0), layout="constrained")
     ax = checked_axes(ax)
-    sizes = np.arange(1, len(grown.train_losses) + 1)
+    sizes = np.arange(1, len(losses.train) + 1)
     is_long = len(sizes) > _MOST_EVENLY_SPACED
-    curves = {"training": grown.train_losses, "cross-validated": grown.cv_losses}
+    curves = {"training": losses.train, "cross-validated": losses.cv}
     for name, colour in class_colours(dict.fromkeys(curves, 1.0)).items():
         if (known := ~np.isnan(curves[name])).any():
             marker = "" if is_long and known.all() else "."
             ax.plot(sizes[known], curves[name][known], color=colour, marker=marker, label=name)
+    n_chosen = model.tree.n_leaves
     chosen = f"chosen: {counted(n_chosen, 'leaf', 'leaves')}"
     ax.axvline(n_chosen, color=FAINT_INK, linestyle="dashed", linewidth=1, label=chosen)
     if is_long:
@@ -35,8 +36,8 @@ def draw_path(grown: Grown, n_chosen: int, ax: Axes | None) -> Figure:
         ax.xaxis.set_minor_formatter(NullFormatter())
     else:
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    decision = grown.tree._decision
-    if grown.objective != "accuracy":
+    decision = model.tree._decision
+    if model.objective != "accuracy":
         loss = "log loss"
     elif decision.costs is not None:
         loss = "mean cost"

@@ -1,7 +1,7 @@
 """The part of the source that reads a row's cells as `_encoding` does.
 
 It imports neither NumPy nor pandas, and so knows their scalars by the names of their types.
-`reading_source` fills in each CONVERT.
+`reading_source` fills in CONVERT.
 """
 
 import datetime as dt
@@ -30,8 +30,7 @@ def _plain(cell):
     """A NumPy scalar, unless it is a time, as Python's own."""
     if type(cell).__module__ != "numpy" or cell.dtype.kind not in "biuf":
         return cell
-    return CONVERT'''
-_AS_DECIMAL = 'float(str(cell)) if cell.dtype.name in ("float16", "float32") else cell.item()'
+    return float(str(cell)) if cell.dtype.name in ("float16", "float32") else cell.item()'''
 
 _NUMBER = """\
 def _number(name, cell):
@@ -144,14 +143,10 @@ def reading_source(schema: Schema, columns: Iterable[int]) -> tuple[list[str], s
     values = (value for column in readers for value in schema.categories[column])
     if any(isinstance(value, _TIMES) or is_pandas_range(value) for value in values):
         needed.add("_standard")
-    conversions = {
-        "_category": "_standard" if "_standard" in needed else "_plain",
-        # A model of format version 1 takes a float32 for its exact value.
-        "_plain": "cell.item()" if schema.widths is None else _AS_DECIMAL,
-    }
+    convert = "_standard" if "_standard" in needed else "_plain"
     for name, (source, calls, uses) in _FUNCTIONS.items():  # Callers come first.
         if name in needed:
-            parts.append(source.replace("CONVERT", conversions.get(name, "")))
+            parts.append(source.replace("CONVERT", convert))
             needed.update(calls)
             modules.update(uses)
     lines = (f"    {str.__repr__(schema.name(j))}: {reader},\n" for j, reader in readers.items())

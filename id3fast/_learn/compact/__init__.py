@@ -2,6 +2,6 @@
 
 `bins` turns every column into codes. `growth` grows a tree on them, `lookahead` may choose its
 first tests, and `tests` turns each test's codes back into a group or a threshold. `path` finds
-the best subtree of every size, `folds` chooses among them, and `learner` runs these steps on
-rows that are in memory (`local`) or in Dask.
+the best subtree of every size, `size` chooses among them by the `folds`, and `learner` runs these
+steps on rows that are in memory (`local`) or in Dask.
 """

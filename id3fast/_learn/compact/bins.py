@@ -16,7 +16,7 @@ from ..._base.types import Array, Floats, code_dtype
 from ..._encoding.schema import Schema
 from ..._encoding.tables import Table
 from ..._encoding.values import sorted_values
-from ..._model.policy import MOST_BINS
+from ..._model.policy import MOST_BINS, Policy
 
 SAMPLE_SIZE = MOST_BINS  # distinct values of a column, from which its edges are taken
 
@@ -24,6 +24,7 @@ SAMPLE_SIZE = MOST_BINS  # distinct values of a column, from which its edges are
 class ColumnBins(NamedTuple):
     n_known: int  # bins; the next code is for a missing cell
     any_missing: bool
+    n_distinct: int  # values that rows have, with missing; of a numeric column, up to the sample's
     edges: Floats | None = None  # of a numeric column: the greatest cell that each bin takes
     is_exact: bool = True  # whether each bin holds one value
     codes: Array | None = None  # of ordered categories: each bin's code in the schema
@@ -43,13 +44,16 @@ class Bins:
         return [one.n_known + one.any_missing for one in self.columns]
 
     def scorer(
-        self, layout: native.Layout, min_leaf: float, stop_check: native.StopCheck
+        self, layout: native.Layout, policy: Policy, stop_check: native.StopCheck
     ) -> native.BinaryScorer:
+        are_counts = policy.weighting == "counts"
         return native.BinaryScorer(
             layout,
             ordered=[one.is_ordered for one in self.columns],
             missing=[one.n_known if one.any_missing else -1 for one in self.columns],
-            min_leaf=min_leaf,
+            min_leaf=policy.min_leaf if policy.counts_leaf_rows or are_counts else 0,
+            counts_rows=policy.counts_leaf_rows,
+            row_weight=policy.row_weight,
             stop_check=stop_check,
         )
 
@@ -107,28 +111,34 @@ def sample_distinct(cells: Array) -> Floats:
 
 def numeric_bins(sample: Floats, *, any_missing: bool, max_bins: int) -> ColumnBins:
     """Each bin takes as many of the sampled values."""
+    n_distinct = len(sample) + any_missing
     if len(sample) <= max_bins:
-        return ColumnBins(len(sample), any_missing, edges=sample)
+        return ColumnBins(len(sample), any_missing, n_distinct, edges=sample)
     places = np.arange(1, max_bins) * len(sample) // max_bins - 1
     if max_bins >= 16:  # The least value is often a zero that many rows have.
         places[0] = 0
     return ColumnBins(
-        max_bins, any_missing, edges=np.append(sample[places], np.inf), is_exact=False
+        max_bins, any_missing, n_distinct, edges=np.append(sample[places], np.inf), is_exact=False
     )
 
 
-def nominal_bins(schema: Schema, column: int, *, any_missing: bool) -> ColumnBins:
+def nominal_bins(schema: Schema, column: int, *, n_distinct: int, any_missing: bool) -> ColumnBins:
     codes = np.argsort(schema.ranks[column]) if column in schema.orders else None
-    return ColumnBins(len(schema.categories[column]), any_missing, codes=codes)
+    return ColumnBins(len(schema.categories[column]), any_missing, n_distinct, codes=codes)
 
 
 def bin_table(table: Table, max_bins: int) -> tuple[Bins, Array]:
     """The bins of a table in memory, and its cells' codes."""
-    schema, columns = table.schema, []
+    schema, n_values, columns = table.schema, table.n_values, []
     ranks: list[native.Ranks | None] = []
     for column, kind in enumerate(schema.kinds):
         if kind == "nominal":
-            columns.append(nominal_bins(schema, column, any_missing=table.codes_missing[column]))
+            any_missing, n_distinct = table.codes_missing[column], n_values[column]
+            if column in schema.orders:  # Some of its categories may have no rows.
+                n_distinct = len(np.unique(table.cells(column)))
+            columns.append(
+                nominal_bins(schema, column, n_distinct=n_distinct, any_missing=any_missing)
+            )
             continue
         cells = table.numbers[:, len(ranks)]
         found = native.rank_column(table.numbers, len(ranks), SAMPLE_SIZE, native.StopCheck())

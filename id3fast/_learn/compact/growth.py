@@ -103,7 +103,7 @@ class Grower:
         self, layout: native.Layout, bins: Bins, policy: Policy, stop_check: native.StopCheck
     ) -> None:
         self.policy = policy
-        self.splitter = native.BinarySplitter(bins.scorer(layout, policy.min_leaf, stop_check))
+        self.splitter = native.BinarySplitter(bins.scorer(layout, policy, stop_check))
         self.partitioner = native.Partitioner(layout, stop_check)
 
     def grow(

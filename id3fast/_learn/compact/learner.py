@@ -1,17 +1,18 @@
 """From rows, wherever they are, to a compact tree of the right size."""
 
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
 
 from ..._base.types import Array, Floats
-from ..._model.model import Grown, Model
+from ..._model.model import Model, PathLosses
 from ..._model.policy import Policy
 from ...tree import Tree
 from .bins import Bins
-from .folds import chosen_price, held_out_losses, price_grid
 from .growth import Sketch
 from .path import Path
+from .size import Fold, Pruning, choose_pruning
 from .tests import with_final_tests
 
 
@@ -20,68 +21,61 @@ class BinnedRows(Protocol):
 
     bins: Bins
     classes: Array
+    policy: Policy  # settled for these rows, by `Policy.for_rows`
 
-    def grow(self) -> Sketch:
+    def grow(self, most_leaves: int) -> Sketch:
         """The greedy tree of all the rows."""
 
-    def grow_ahead(self, n_leaves: int) -> Sketch:
+    def grow_ahead(self, most_leaves: int, n_leaves: int, objective: str) -> Sketch:
         """The same with lookahead, as `plan_ahead` describes it."""
 
-    def grow_folds(self) -> list[tuple[Tree, Floats]]:
-        """Each fold's tree, grown without it, and its own weight at the leaves: [node, class]."""
+    def grow_folds(self, most_leaves: int) -> list[Fold]: ...
 
     def find_extremes(self, tree: Tree, columns: list[int]) -> list[Floats]:
         """`tests.extremes` of each of those numeric columns."""
 
 
-def learn_compact(rows: BinnedRows, policy: Policy) -> Model:
-    sketch = rows.grow()
-    path = Path(sketch.tree, policy.objective)
-    total_weight = sketch.tree.weight.item(0)
-    price, prices, cv_sums = 0.0, None, None
-    if policy.max_leaves is not None:
-        size = path.size_within(policy.max_leaves)
-    elif len(path.losses) == 1:
-        size = 1
-    else:
-        price, prices, cv_sums = cross_validate(rows, path, policy.objective)
-        [size] = path.sizes_at(np.array([price])).tolist()
-    if policy.lookahead and len(path.losses) > 1:
-        sketch, path, size = _better_ahead(rows, policy, (sketch, path, size), price)
-
-    cv_losses = np.full(len(path.losses), np.nan)
-    if prices is not None and cv_sums is not None:
-        np.fmin.at(cv_losses, path.sizes_at(prices) - 1, cv_sums[0] / total_weight)
-    path.tree = with_final_tests(sketch, rows.bins, rows.find_extremes)
-    grown = Grown(
-        path.tree, policy.objective, path.losses / total_weight * path.unit, cv_losses * path.unit
-    )
+def learn_compact(rows: BinnedRows) -> Model:
+    sketch, pruning, most_leaves = grow_and_prune(rows)
+    if rows.policy.lookahead and sketch.tree.n_leaves > 1:
+        sketch, pruning = _better_ahead(rows, sketch, pruning, most_leaves)
+    path = pruning.path
+    per_weight = path.unit / path.tree.weight.item(0)
+    path.tree = with_final_tests(sketch._replace(tree=path.tree), rows.bins, rows.find_extremes)
     return Model(
-        rows.bins.schema, rows.classes, path.subtree(size), shares_missing=False, grown=grown
+        rows.bins.schema,
+        rows.classes,
+        path.subtree(pruning.size),
+        shares_missing=False,
+        objective=pruning.objective,
+        weighting=rows.policy.weighting,
+        losses=PathLosses(path.losses * per_weight, pruning.cv_losses() * per_weight),
+        grown=path.tree,
     )
 
 
-def cross_validate(rows: BinnedRows, path: Path, objective: str) -> tuple[float, Floats, Floats]:
-    """The chosen price of a leaf, all the prices, and the folds' `held_out_losses` added up."""
-    prices, total_weight = price_grid(path.losses.item(0)), path.tree.weight.item(0)
-    sums = np.zeros((2, len(prices)))
-    for tree, at_leaves in rows.grow_folds():
-        sums += held_out_losses(
-            tree, at_leaves, objective=objective, prices=prices, total_weight=total_weight
-        )
-    return prices.item(chosen_price(sums, total_weight, path.tolerance)), prices, sums
+def grow_and_prune(rows: BinnedRows) -> tuple[Sketch, Pruning, int]:
+    """The greedy tree, its pruning, and the stage at which it stopped growing."""
+    policy = rows.policy
+    for most_leaves in policy.stages:
+        sketch = rows.grow(most_leaves)
+        tree = sketch.tree
+        has_folds = policy.uses_folds(tree.weight.item(0)) and tree.n_leaves > 1
+        pruning = choose_pruning(tree, rows.grow_folds(most_leaves) if has_folds else None, policy)
+        if tree.n_leaves < most_leaves or 4 * pruning.size <= most_leaves:
+            break
+    return sketch, pruning, most_leaves
 
 
 def _better_ahead(
-    rows: BinnedRows, policy: Policy, greedy: tuple[Sketch, Path, int], price: float
-) -> tuple[Sketch, Path, int]:
-    """The sketch, path and size that lookahead gives, if they beat the greedy ones."""
-    _, old_path, old_size = greedy
-    sketch = rows.grow_ahead(policy.max_leaves or old_size)
-    path = Path(sketch.tree, policy.objective)
-    if policy.max_leaves is None:
-        [size] = path.sizes_at(np.array([price])).tolist()
-    else:
-        size = path.size_within(policy.max_leaves)
-    saving = old_path.losses[old_size - 1] - path.losses[size - 1] + price * (old_size - size)
-    return (sketch, path, size) if saving > path.tolerance else greedy
+    rows: BinnedRows, greedy: Sketch, old: Pruning, most_leaves: int
+) -> tuple[Sketch, Pruning]:
+    """What lookahead gives, if it beats the greedy tree."""
+    budget, price = rows.policy.max_leaves, old.price
+    sketch = rows.grow_ahead(most_leaves, budget or old.size, old.objective)
+    path = Path(replace(sketch.tree, _decision=old.path.tree._decision), old.objective)
+    size = path.size_within(budget) if budget else path.sizes_at(np.array([price])).item()
+    saving = old.path.losses[old.size - 1] - path.losses[size - 1] + price * (old.size - size)
+    if saving <= path.tolerance:
+        return greedy, old
+    return sketch, old._replace(path=path, size=size)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from decimal import ROUND_CEILING, Context, Decimal, localcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,8 @@ from ...tree import Sides, Tree
 from .bins import Bins
 from .growth import Sketch
 
-_TIME_UNITS = (DAY, 3600e6, 60e6, 1e6, 1e3, 1.0)  # in microseconds
+_TIME_UNITS = [Decimal(int(unit)) for unit in (DAY, 3600e6, 60e6, 1e6, 1e3, 1)]  # in microseconds
+_EXACT = Context(prec=700)  # digits enough for the sum of any two doubles
 
 
 class Gaps(NamedTuple):
@@ -132,30 +134,28 @@ def with_short_thresholds(tree: Tree, bins: Bins, gaps: Gaps) -> Tree:
         narrow = np.isin(tree.feature[cuts], list(schema.singles))
         ends[:, narrow] = as_decimals(ends[:, narrow].astype(np.float32).ravel()).reshape(2, -1)
     kinds = [schema.kinds[column] for column in tree.feature[cuts].tolist()]
-    threshold[cuts] = list(map(shortest_between, *ends.tolist(), kinds))
+    threshold[cuts] = list(map(roundest_between, *ends.tolist(), kinds))
     return replace(tree, threshold=threshold)
 
 
-def shortest_between(low: float, high: float, kind: Kind) -> float:
-    """The roundest x with low <= x < high, and among those the nearest to the middle."""
-    if low <= 0 < high and kind in ("number", "duration"):
-        return 0.0
+def roundest_between(low: float, high: float, kind: Kind) -> float:
+    """The roundest number in the middle half of the gap: 150 for 100 and 190, and 1 for 1 and 2."""
     # Beside an infinity, any number up to twice as far from 0 will do.
-    start = low if low > -math.inf else min(2 * high, high - 1)
-    stop = high if high < math.inf else max(2 * low, low + 1)
-    middle = start / 2 + stop / 2
-    if not math.isfinite(middle):
-        return low
-    if kind == "number":
-        first = -math.floor(math.log10(min(max(stop - start, 5e-324), 1e308))) - 1
-        found = (_rounded(x, places) for places in range(first, first + 3) for x in (middle, start))
-    else:
-        found = (round(x / unit) * unit for unit in _TIME_UNITS for x in (middle, start))
-    return next((x + 0.0 for x in found if start <= x < stop and low <= x < high), low)
-
-
-def _rounded(number: float, places: int) -> float:
-    try:
-        return round(number, places)
-    except OverflowError:
-        return math.inf
+    ends = (
+        low if low > -math.inf else min(2 * high, high - 1),
+        high if high < math.inf else max(2 * low, low + 1),
+    )
+    if math.isinf(ends[0]) or math.isinf(ends[1]):
+        return 0.0 if low <= 0 < high else low
+    with localcontext(_EXACT):
+        start, stop = (Decimal(repr(end)) for end in ends)
+        gap, middle = stop - start, (start + stop) / 2
+        power = Decimal(1).scaleb(gap.adjusted())
+        steps = [10 * power, 5 * power, power, power / 2] if kind == "number" else _TIME_UNITS
+        if gap in ((1,) if kind == "number" else _TIME_UNITS) and start % gap == 0:
+            return ends[0] + 0.0  # Nothing lies between neighbours.
+        for step in steps:
+            nearest = (middle / step - Decimal("0.5")).to_integral_value(ROUND_CEILING) * step
+            if 4 * abs(nearest - middle) <= gap and low <= float(nearest) < high:
+                return float(nearest) + 0.0
+    return low

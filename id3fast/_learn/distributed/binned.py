@@ -8,10 +8,9 @@ import numpy as np
 from ..._base.types import Array, Floats
 from ..._encoding.tables import Table
 from ..._encoding.targets import scaled_weights
-from ..._model.splits import cells_of
 from ...tree import Tree
 from ..compact.bins import Bins, code_rows, mixed_bits, recoded
-from ..compact.folds import N_FOLDS, Deal, deal
+from ..compact.folds import Folds, Groups
 from ..compact.local import leaves_of
 from ..compact.tests import extremes
 from .counts import Counts, add_counts, count_codes
@@ -25,6 +24,7 @@ class Coding(NamedTuple):
 
     survey: Survey
     bins: Bins
+    weighting: str
 
     def rows_of(self, partition: Partition) -> Encoded | None:
         rows = encode_partition(partition, self.survey)
@@ -62,8 +62,8 @@ def count_nodes(
 ) -> Counts | None:
     if (rows := coding.rows_of(partition)) is None:
         return None
-    codes, classes = coding.codes_of(rows.table), coding.survey.classes
-    dealt = _deal(rows, codes, len(classes)) if any(one.fold is not None for one in trees) else None
+    codes = coding.codes_of(rows.table)
+    dealt = _deal(rows, coding, codes) if any(one.fold is not None for one in trees) else None
     parts = []
     for fold, tree, positions in trees:
         nodes = positions[leaves_of(tree, rows.table)]
@@ -83,26 +83,28 @@ def count_nodes(
 
 
 def count_held_out(partition: Partition, coding: Coding, trees: dict[int, Tree]) -> Counts | None:
-    """Each fold's own rows at the leaves of its tree, with keys of (fold, node, label)."""
+    """Each fold's `Fold.at_leaves`, with keys of (fold, power - 1, node, label)."""
     if (rows := coding.rows_of(partition)) is None:
         return None
-    classes, parts = coding.survey.classes, []
-    dealt = _deal(rows, coding.codes_of(rows.table), len(classes))
+    dealt, parts = _deal(rows, coding, coding.codes_of(rows.table)), []
+    whole = scaled_weights(dealt.observation_weights, rows.labels, coding.survey.class_scales)
     for fold, tree in trees.items():
         weights = dealt.held_out(fold)
         if len(own := np.flatnonzero(weights)):
-            stops = leaves_of(tree, rows.table.take(own))
-            keys = np.stack([np.full(len(own), fold), stops, rows.labels[own]], 1, dtype=np.int32)
-            parts.append(add_counts([Counts(keys, np.ones(len(own), np.int64), weights[own])]))
+            stops, ones = leaves_of(tree, rows.table.take(own)), np.ones(len(own), np.int64)
+            for power, sums in enumerate([weights[own], weights[own] * whole[own]]):
+                keys = np.stack([fold * ones, power * ones, stops, rows.labels[own]], 1)
+                parts.append(add_counts([Counts(keys.astype(np.int32), ones, sums)]))
     return add_counts(parts).scaled(coding.survey.class_scales) if parts else None
 
 
-def _deal(rows: Encoded, codes: Array, n_classes: int) -> Deal:
-    """Each partition deals its own rows. Small ones mustn't all start at the same fold."""
-    dealt = deal(codes, rows.labels, rows.weights, n_classes)
+def _deal(rows: Encoded, coding: Coding, codes: Array) -> Folds:
+    """Each partition judges its own repeats. Copies meet in a fold wherever they are."""
+    groups = Groups(rows.table, coding.bins, codes, rows.labels, len(coding.survey.classes))
+    # Natural repeats in other partitions are other observations, and must draw their own folds.
     total = codes.sum(dtype=np.uint64) + rows.labels.sum(dtype=np.uint64)
-    start = mixed_bits(np.array([total], np.uint64)).item() % N_FOLDS
-    return dealt._replace(first=(dealt.first + start) % N_FOLDS)
+    salt = mixed_bits(np.array([total], np.uint64)).item()
+    return groups.deal(rows.weights, coding.weighting, salt)[0]
 
 
 def find_extremes(
@@ -113,7 +115,7 @@ def find_extremes(
     scaled = scaled_weights(rows.weights, rows.labels, coding.survey.class_scales)
     leaves = leaves_of(tree, rows.table)
     weights = np.bincount(leaves, scaled, tree.n_nodes)
-    found = [extremes(leaves, cells_of(rows.table, column), tree.n_nodes) for column in columns]
+    found = [extremes(leaves, rows.table.cells(column), tree.n_nodes) for column in columns]
     return Extremes(weights.astype(np.float64), np.array(found))
 
 

@@ -1,7 +1,6 @@
 """The compact tree's rows, in the partitions of a Dask table."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from ...tree import Tree
 from ..compact.bins import Bins, nominal_bins, numeric_bins, with_declared_values
 from ..compact.folds import N_FOLDS
 from ..compact.growth import Sketch
+from ..compact.size import Fold
 from ..compact.tests import decoded
 from .binned import Asked, Coding, count_held_out, count_nodes, find_extremes, join_extremes
 from .counts import Counts, add_counts
@@ -31,17 +31,21 @@ class PartitionedRows:
     """`BinnedRows`. A pass counts a level of the tree, and that level of each fold's tree."""
 
     def __init__(self, passes: Passes, survey: Survey, policy: Policy) -> None:
-        self._passes, self._survey, self._policy = passes, survey, policy
+        self._passes, self._survey, self.policy = passes, survey, policy
         self.bins, self.classes = _bins_of(survey, policy.max_bins), survey.classes
-        self._coding = Coding(survey, self.bins)
+        self._coding = Coding(survey, self.bins, policy.weighting)
+        self._saplings: _Saplings = {}
 
-    def grow(self) -> Sketch:
+    def grow(self, most_leaves: int) -> Sketch:
+        self._most_leaves = most_leaves
+        self._saplings = self._grow_all()
         return self._saplings[None].grown()
 
-    def grow_ahead(self, n_leaves: int) -> Sketch:
+    def grow_ahead(self, most_leaves: int, n_leaves: int, objective: str) -> Sketch:
         raise AssertionError("lookahead is refused before the first pass")
 
-    def grow_folds(self) -> list[tuple[Tree, Floats]]:
+    def grow_folds(self, most_leaves: int) -> list[Fold]:
+        """`grow` has grown them too."""
         trees = {
             fold: decoded(sapling.grown(), self.bins)[0]
             for fold, sapling in self._saplings.items()
@@ -52,14 +56,14 @@ class PartitionedRows:
         counts = self._passes.reduce("testing the folds", parts, add_counts)
         found = []
         for fold, tree in trees.items():
-            at_leaves = np.zeros((tree.n_nodes, len(self.classes)))
+            at_leaves = np.zeros((2, tree.n_nodes, len(self.classes)))
             if counts is not None:
                 keys, _, weights = counts.of_column(fold)
-                at_leaves[keys[:, 1], keys[:, 2]] = weights
-            in_all = tree.class_weights([0])[0] + at_leaves.sum(axis=0)
+                at_leaves[keys[:, 1], keys[:, 2], keys[:, 3]] = weights
+            in_all = tree.class_weights([0])[0] + at_leaves[0].sum(axis=0)
             _check_weights(in_all, self._survey.class_weights)
             if at_leaves.any():
-                found.append((tree, at_leaves))
+                found.append(Fold(tree, at_leaves))
         return found
 
     def find_extremes(self, tree: Tree, columns: list[int]) -> list[Floats]:
@@ -70,11 +74,10 @@ class PartitionedRows:
         _check_weights(found.weights, np.where(tree.feature < 0, tree.weight, 0))
         return list(found.by_column)
 
-    @cached_property
-    def _saplings(self) -> _Saplings:
+    def _grow_all(self) -> _Saplings:
         [present] = self._survey.class_weights.nonzero()
         root = Node(present, self._survey.class_weights[present], self._survey.n_rows)
-        folds = range(N_FOLDS if self._policy.max_leaves is None else 0)
+        folds = range(N_FOLDS if self.policy.uses_folds(float(root.weights.sum())) else 0)
         # A fold's root stands for all the rows until it has been counted.
         saplings: _Saplings = {fold: self._plant(replace(root)) for fold in (None, *folds)}
         while places := [(fold, k) for fold, one in saplings.items() for k in one.open]:
@@ -87,7 +90,7 @@ class PartitionedRows:
         return saplings
 
     def _plant(self, root: Node) -> Sapling:
-        return Sapling(root, len(self.classes), self._policy)
+        return Sapling(root, len(self.classes), self.policy, self._most_leaves)
 
     def _count_level(self, saplings: _Saplings, places: list[_Place]) -> None:
         """Find the best test of each of those nodes."""
@@ -110,7 +113,7 @@ class PartitionedRows:
                     self._replant_folds(saplings, places[piece], batch, first)
                 _check_nodes(batch, first)
                 for column in columns if len(first.keys) else ():
-                    offer_column(batch, column, counts.of_column(column), self.bins, self._policy)
+                    offer_column(batch, column, counts.of_column(column), self.bins, self.policy)
 
     def _replant_folds(
         self, saplings: _Saplings, places: list[_Place], roots: list[Node], cells: Counts
@@ -132,7 +135,11 @@ def _bins_of(survey: Survey, max_bins: int) -> Bins:
     for column, numbers in enumerate(survey.numbers):
         if schema.kinds[column] == "nominal":
             any_missing = survey.n_codes[column] > len(survey.schema.categories[column])
-            columns.append(nominal_bins(schema, column, any_missing=any_missing))
+            columns.append(
+                nominal_bins(
+                    schema, column, n_distinct=survey.n_codes[column], any_missing=any_missing
+                )
+            )
         else:
             sample = numbers[~np.isnan(numbers)]
             any_missing = len(sample) < len(numbers)

@@ -1,7 +1,6 @@
 """From a Dask table to a model."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import dask
@@ -12,8 +11,9 @@ from distributed.system import MEMORY_LIMIT
 
 from ..._base.backend import Backend
 from ..._base.errors import InputError
-from ..._base.phrases import named
+from ..._base.phrases import keyword, named
 from ..._base.types import MAX_ROWS, Progress
+from ..._encoding.roles import named_columns
 from ..._encoding.sources import read_table
 from ..._model.class_options import ClassOptions
 from ..._model.model import Model
@@ -22,6 +22,7 @@ from ..compact.learner import learn_compact
 from ..pitfalls import warn_after_learning
 from ..prune import prune
 from ..recursion import recurse
+from ..weights import as_given, rows_each, settled
 from .compact import PartitionedRows
 from .passes import Passes, current_client
 from .subtrees import finish_subtrees
@@ -57,22 +58,38 @@ def fit_partitions(
     if backend != "native":
         raise ValueError("learning from a Dask table needs the native backend")
     passes = Passes(X, y, sample_weight, progress)
-    task_bytes = _task_bytes()
-    survey = take_survey(passes, read_table(X._meta), categorical, sampled=policy.binary_tests)
-    policy = class_options.policy_for(policy, survey.classes, survey.class_weights)
-    survey = survey.with_class_scales(policy.class_scales)
-    most_rows = int(np.clip(task_bytes // _bytes_per_row(survey), 1, MAX_ROWS))
-    relearn = partial(_learn, passes, survey, most_rows)
-    model = replace(relearn(policy), has_row_weights=survey.weighted)
-    warn_after_learning(
-        model, policy, categorical=categorical, n_rows=survey.n_rows, relearn=relearn
+    blank = read_table(X._meta)
+    survey = take_survey(passes, blank, categorical, sampled=policy.binary_tests)
+    total, whole = float(survey.class_weights.sum()), survey.are_whole
+    if policy.binary_tests and policy.weighting == "auto" and survey.weighted and whole:
+        raise InputError(
+            "the weights are whole numbers, and on a Dask table the compact tree can't tell what "
+            "they mean. Give " + keyword("weighting", "counts") + " if a weight of 3 is three "
+            "rows, or " + keyword("weighting", "relative") + " if only their ratios matter",
+            option="weighting",
+        )  # fmt: skip
+    survey = survey.without_identifiers(
+        named_columns(categorical, survey.schema),
+        rows_each(policy, whole=whole, mean=total / survey.n_rows),
     )
+    policy = class_options.policy_for(policy, survey.classes, survey.class_weights)
+    policy = settled(policy, whole=whole, total=total, n_rows=survey.n_rows)
+    if policy.binary_tests:
+        rows = PartitionedRows(passes, survey.with_class_scales(policy.class_scales), policy)
+        model = learn_compact(rows)
+    else:
+        model = _learn_id3(passes, survey, policy)
+    model = replace(model, has_row_weights=survey.weighted, weighting=policy.weighting)
+    warn_after_learning(model, policy, categorical=categorical, n_rows=survey.n_rows)
     return model
 
 
-def _learn(passes: Passes, survey: Survey, most_rows: int, policy: Policy) -> Model:
-    if policy.binary_tests:
-        return learn_compact(PartitionedRows(passes, survey, policy), policy)
+def _learn_id3(passes: Passes, survey: Survey, policy: Policy) -> Model:
+    scales = policy.class_scales
+    if policy.row_weight != 1:  # as `weights.in_rows` does
+        scales = tuple(one / policy.row_weight for one in scales or [1.0] * len(survey.classes))
+    survey = survey.with_class_scales(scales)
+    most_rows = int(np.clip(_task_bytes() // _bytes_per_row(survey), 1, MAX_ROWS))
     source = PartitionedCounts(passes, survey, policy, most_rows)
     if policy.max_depth != 0:
         root = source.set_small_aside(source.root)
@@ -83,7 +100,7 @@ def _learn(passes: Passes, survey: Survey, most_rows: int, policy: Policy) -> Mo
             passes, survey, policy, draft=source.draft, small=source.small, most_rows=most_rows
         )
     tree, _ = source.draft.to_tree()
-    return Model(survey.schema, survey.classes, prune(tree, policy), shares_missing=False)
+    return Model(survey.schema, survey.classes, as_given(prune(tree, policy)), shares_missing=False)
 
 
 def _task_bytes() -> int:

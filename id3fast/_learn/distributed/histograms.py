@@ -57,8 +57,12 @@ def offer_column(nodes: list[Node], column: int, cells: Counts, bins: Bins, poli
         labels=labels,
         weights=cells.weights,
     )
-    scorer = alone.scorer(batch.layout, policy.min_leaf, native.StopCheck())
-    splits, scores = native.BinarySplitter(scorer).split(batch, last_level=True, wanted=None)
+    scorer = alone.scorer(batch.layout, policy, native.StopCheck())
+    sizes = None
+    if policy.counts_leaf_rows:
+        sizes = np.zeros((len(present), alone.n_values[0]))
+        np.add.at(sizes, (np.searchsorted(present, places), codes), cells.n_rows)
+    splits, scores = native.BinarySplitter(scorer).split(batch, last_level=True, sizes=sizes)
     members, n_members = splits.list_members()
     member_start = np.append(0, np.cumsum(n_members))
     cell_start = np.append(run_starts(places[:, None]), len(places))
@@ -75,9 +79,9 @@ def offer_column(nodes: list[Node], column: int, cells: Counts, bins: Bins, poli
 class Sapling:
     """A tree that grows a level at a time. Its nodes are numbered breadth first."""
 
-    def __init__(self, root: Node, n_classes: int, policy: Policy) -> None:
+    def __init__(self, root: Node, n_classes: int, policy: Policy, most_leaves: int) -> None:
         self._n_classes, self._policy = n_classes, policy
-        self._queue = BestFirst(policy.most_grown_leaves, float(root.weights.sum()))
+        self._queue = BestFirst(most_leaves, float(root.weights.sum()))
         self._columns: dict[int, int] = {}  # by node that has a test
         self._members = [np.empty(0, np.int32)]  # then those of each test
         self.nodes, self.depth = [root], 0
@@ -105,7 +109,8 @@ class Sapling:
                 self.nodes.append(child)
 
     def _may_split(self, node: Node) -> bool:
-        is_heavy = node.weights.sum() >= 2 * self._policy.min_leaf * (1 - CLASS_TIE)
+        size = node.weights.sum() if self._policy.weighting == "counts" else node.n_rows
+        is_heavy = size >= 2 * self._policy.min_leaf * (1 - CLASS_TIE)
         return bool(is_heavy) and len(node.labels) > 1 and self.depth != self._policy.max_depth
 
     def sketch(self) -> Sketch:

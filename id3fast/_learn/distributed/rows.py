@@ -32,7 +32,8 @@ def encode_partition(partition: Partition, survey: Survey) -> Encoded | None:
         return None
     if survey.weighted and weights is None:
         weights = np.ones(source.n_rows)
-    table = replace(encode_like(source, survey.schema), singles=survey.schema.singles)
+    wanted = set(range(len(survey.schema))) - survey.schema.identifiers
+    table = replace(encode_like(source, survey.schema, only=wanted), singles=survey.schema.singles)
     n_codes = np.compress(np.equal(survey.schema.kinds, "nominal"), survey.n_codes)
     if labels.min() < 0 or (table.codes.max(axis=0) >= n_codes).any():
         raise table_changed()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,8 @@ from ..._base.errors import Subject
 from ..._base.phrases import keyword
 from ..._base.types import Array, Floats
 from ..._encoding.columns import Column, Plain, object_array
-from ..._encoding.factorize import factorize
+from ..._encoding.factorize import code_column, factorize
+from ..._encoding.identifiers import is_identifier
 from ..._encoding.kinds import Typed, inspect_column
 from ..._encoding.numeric import holds_singles, training_numbers
 from ..._encoding.roles import listed_columns
@@ -33,6 +35,7 @@ from ..._encoding.values import is_missing, sorted_values
 from ..._model.policy import Policy
 from ..batches import split_policy
 from ..compact.bins import sample_distinct
+from ..weights import are_whole
 from .passes import Partition, Passes
 
 MOST_NUMBERS = 2**17  # distinct, in a numeric column that isn't sampled
@@ -46,6 +49,8 @@ class Survey:
     class_weights: Floats  # with any class scales
     n_rows: int  # of positive weight
     weighted: bool  # by `sample_weight`
+    are_whole: bool  # those weights
+    n_known: tuple[int, ...]  # by nominal column: the rows that have a value
     # For counting, every column is codes: a number's is its position in `numbers`.
     n_codes: tuple[int, ...]
     numbers: tuple[Floats, ...]  # by column: its distinct numbers, then NaN if any is missing
@@ -55,6 +60,17 @@ class Survey:
     def with_class_scales(self, scales: tuple[float, ...] | None) -> Survey:
         weights = scaled_weights(self.class_weights, np.arange(len(self.classes)), scales)
         return replace(self, class_weights=weights, class_scales=scales)
+
+    def without_identifiers(self, kept: Collection[int], rows_each: float) -> Survey:
+        """As `identifiers.without_identifiers` leaves a table."""
+        found = frozenset(
+            j
+            for j, n_values in enumerate(self.schema.n_categories)
+            if j not in kept and is_identifier(n_values, self.n_known[j] * rows_each)
+        )
+        schema = replace(self.schema.without_values(found), identifiers=found)
+        n_codes = tuple(1 if j in found else n for j, n in enumerate(self.n_codes))
+        return replace(self, schema=schema, n_codes=n_codes)
 
     def split_policy(self, policy: Policy) -> native.SplitPolicy:
         return split_policy(
@@ -71,6 +87,7 @@ class _Values(NamedTuple):
     any_missing: bool
     is_single: bool
     order: tuple[Any, ...] | None = None
+    n_known: int = 0
 
 
 class _Summary(NamedTuple):
@@ -79,6 +96,7 @@ class _Summary(NamedTuple):
     class_weights: Floats
     n_rows: int
     weighted: bool
+    are_whole: bool
 
 
 def take_survey(passes: Passes, blank: Source, categorical: object, *, sampled: bool) -> Survey:
@@ -103,7 +121,15 @@ def take_survey(passes: Passes, blank: Source, categorical: object, *, sampled: 
         orders={j: one.order for j, one in enumerate(found.columns) if one.order is not None},
     )
     return Survey(
-        schema, found.classes, found.class_weights, found.n_rows, found.weighted, n_codes, numbers
+        schema,
+        found.classes,
+        found.class_weights,
+        found.n_rows,
+        found.weighted,
+        found.are_whole,
+        tuple(one.n_known for one in found.columns),
+        n_codes,
+        numbers,
     )
 
 
@@ -132,14 +158,17 @@ def _summarize(
         for j, subject in enumerate(subjects)
     ]
     class_weights = np.bincount(labels.astype(np.intp), weights, len(classes)).astype(np.float64)
-    return _Summary(columns, classes, class_weights, source.n_rows, weights is not None)
+    return _Summary(
+        columns, classes, class_weights, source.n_rows, weights is not None, are_whole(weights)
+    )
 
 
 def _values_of(column: Column, subject: Subject, *, listed: bool, sampled: bool) -> _Values:
     kind, column, _ = Typed("nominal", column) if listed else inspect_column(column)
     if kind == "nominal":
-        values = factorize(column, subject, decimals=True).values
-        known = [value for value in values if not is_missing(value)]
+        found = factorize(column, subject, decimals=True)
+        values, are_known = found.values, [int(not is_missing(value)) for value in found.values]
+        known = list(compress(values, are_known))
         return _checked(
             _Values(
                 "nominal",
@@ -147,6 +176,7 @@ def _values_of(column: Column, subject: Subject, *, listed: bool, sampled: bool)
                 len(known) < len(values),
                 holds_singles(column),
                 order_of(column),
+                int(np.count_nonzero(code_column(found, are_known))),
             ),
             subject,
         )
@@ -193,6 +223,7 @@ def _merge(subjects: list[Subject], sampled: bool, summaries: list[_Summary]) ->
         np.bincount(labels.astype(np.intp), weights).astype(np.float64),
         sum(one.n_rows for one in summaries),
         any(one.weighted for one in summaries),
+        all(one.are_whole for one in summaries),
     )
 
 
@@ -218,6 +249,7 @@ def _merge_values(parts: tuple[_Values, ...], subject: Subject, *, sampled: bool
             any(part.any_missing for part in parts),
             all(part.is_single for part in telling),
             order,
+            sum(part.n_known for part in parts),
         ),
         subject,
     )

@@ -85,7 +85,7 @@ def read_threshold(threshold: Any, schema: Schema, column: int) -> float:
     if not isinstance(threshold, bool | np.bool_ | Collection):
         cell = Plain(object_array([threshold]))
         with contextlib.suppress(InputError, InputTypeError):
-            number = float(numbers_like(cell, kind, subject, decimals=True)[0])
+            number = float(numbers_like(cell, kind, subject)[0])
     if math.isnan(number):
         raise bad_option("threshold", f"{_THRESHOLDS[kind]}, for {subject}", threshold)
     # A threshold is printed to the day or the microsecond, and what is printed must be true.

@@ -7,7 +7,7 @@ import numpy as np
 from ..._base.types import Array
 from ..._encoding.decimals import as_decimals
 from ..._model.policy import ID3
-from ..._model.splits import Reach, Split, cells_of
+from ..._model.splits import Reach, Split
 from .learners import Job
 from .stumps import measure
 
@@ -46,7 +46,7 @@ def best_tests(job: Job, reach: Reach) -> tuple[list[Best | None], int | None]:
 
 def could_be_split(job: Job, reach: Reach, column: int) -> bool:
     """Of a column with no best test: whether a given threshold or group would divide the rows."""
-    cells = cells_of(job.training.table, column)[reach.rows]
+    cells = job.training.table.cells(column)[reach.rows]
     return job.policy.binary_tests and len(np.unique(cells)) > 1
 
 
@@ -54,7 +54,7 @@ def _snapped(job: Job, column: int, threshold: float) -> float:
     """The largest value of the whole column that is not above the threshold."""
     table = job.training.table
     below = Split(column, threshold).branches(table, np.arange(len(table))) == 0
-    cell: Array = cells_of(table, column)[below].max(keepdims=True)
+    cell: Array = table.cells(column)[below].max(keepdims=True)
     return (
         float((as_decimals(cell.astype(np.float32)) if column in table.singles else cell)[0]) + 0.0
     )

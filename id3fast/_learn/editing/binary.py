@@ -14,7 +14,7 @@ from ...tree import Tree
 from ..batches import batch_of_codes
 from ..compact.bins import bin_table
 from ..compact.growth import Grower, Sketch, Wanted
-from ..compact.learner import cross_validate
+from ..compact.learner import grow_and_prune
 from ..compact.local import LocalRows, table_extremes
 from ..compact.lookahead import plan_ahead
 from ..compact.path import Path
@@ -61,9 +61,8 @@ class BinaryKernels:
         return self._with_tests(sketch, self._whole.table.take(reach.rows))
 
     def price(self) -> float:
-        objective = self._policy.objective
         rows = LocalRows(self._whole, self._policy, n_threads=self._n_threads, progress=None)
-        return cross_validate(rows, Path(rows.grow().tree, objective), objective)[0]
+        return grow_and_prune(rows)[1].least_price()
 
     def _start(self, reach: Reach, policy: Policy) -> tuple[native.Batch, Grower]:
         """The grower counts depth from the node."""
@@ -74,6 +73,7 @@ class BinaryKernels:
             n_classes=self._n_classes,
             weights=None if self._whole.weights is None else reach.weights,
             n_threads=1,
+            may_repeat=not policy.counts_leaf_rows,
         )
         if policy.max_depth is not None:
             policy = policy.with_options(max_depth=policy.max_depth - reach.depth)

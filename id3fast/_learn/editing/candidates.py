@@ -50,7 +50,7 @@ class _Contest:
     def __init__(self, job: Job, reach: Reach) -> None:
         self._job, self._reach, self._policy = job, reach, job.policy
         self.tests, self.winner = best_tests(job, reach)
-        weights = class_weights(job.training, reach)
+        weights = class_weights(job.training, reach) / job.policy.row_weight
         self._is_pure = bool(
             (weights > 0).sum() == 1 or weights.sum() - weights.max() < job.policy.tolerance
         )
@@ -87,6 +87,8 @@ class _Contest:
 
     def why_lost(self, column: int) -> str:
         policy, best = self._policy, self.tests[column]
+        if column in self._job.model.schema.identifiers:
+            return "it is left out as an identifier"
         if self._is_pure:
             return "the node has one class"
         if best is None:
@@ -143,7 +145,8 @@ class _Contest:
         return f"too few cases: two branches need {weight_text(policy.min_cases)} each"
 
     def _average_gain(self) -> float | None:
-        many = self._policy.many_values_share * self._job.training.total_weight
+        n_rows = self._job.training.total_weight / self._policy.row_weight
+        many = self._policy.many_values_share * n_rows
         sizes = self._job.model.schema.n_categories
         counts = [n < 0 or many - n > self._policy.tolerance for n in sizes]
         gains = [

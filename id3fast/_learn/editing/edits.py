@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..._base.backend import Backend
-from ..._base.errors import InputError, warn
+from ..._base.errors import InputError
 from ..._base.types import Array
 from ..._model.model import Model
 from ..._model.policy import MOST_LEAVES
@@ -52,6 +52,7 @@ def split_node(job: Job, node: int, column: int, *, threshold: Any, groups: Any)
 def regrow_node(job: Job, node: int, excluded: set[int]) -> Model:
     """Only new growth is pruned, so every test that the tree has stays, forced or not."""
     model, depth = job.model, job.policy.max_depth
+    _refuse_kept_tests(model, node, excluded)
     n_classes = np.diff(model.tree.class_start)
     reach = rows_at(model, job.training, node)
     leaves = {
@@ -59,11 +60,10 @@ def regrow_node(job: Job, node: int, excluded: set[int]) -> Model:
         for leaf, part in leaves_under(model, job.training, node, reach)
         if n_classes[leaf] > 1 and (depth is None or part.depth < depth)
     }
-    _warn_of_kept_tests(model, node, excluded)
     columns = [column for column in range(len(model.schema)) if column not in excluded]
     job = job._replace(training=with_columns(job.training, columns))
     if not leaves:
-        return replace(model, grown=None)
+        return replace(model, losses=None, grown=None)
     if job.policy.binary_tests:
         return model.edited(*_regrow_binary(job, leaves, columns))
     grown = job.multiway().grow(list(leaves.values()))
@@ -83,7 +83,7 @@ def _regrow_binary(job: Job, leaves: dict[int, Reach], columns: list[int]) -> tu
     def attempt(allowances: Mapping[int, int]) -> tuple[Tree, Array, float, float]:
         grown = {}
         for leaf, reach in leaves.items():
-            share = round(policy.most_grown_leaves * old.weight[leaf] / total)
+            share = round(policy.stages[-1] * old.weight[leaf] / total)
             grown[leaf] = learner.grow(reach, max(share, _FEWEST_GROWN), allowances.get(leaf, 0))
         whole, numbers = _grafted(job, grown, columns)
         was_test = np.append(old.feature >= 0, False)[np.minimum(numbers, old.n_nodes)]
@@ -119,18 +119,17 @@ def _grafted(job: Job, grown: dict[int, Tree], columns: list[int]) -> tuple[Tree
     return replace_subtrees(job.model, job.model.tree, subtrees, job.backend)
 
 
-def _warn_of_kept_tests(model: Model, node: int, excluded: set[int]) -> None:
+def _refuse_kept_tests(model: Model, node: int, excluded: set[int]) -> None:
     tree, first, stop = model.tree, node, node + 1  # the span of one level under the node
     while excluded and first < stop:
         tests = first + np.flatnonzero(np.isin(tree.feature[first:stop], list(excluded)))
         for test in tests.tolist():
             if test not in model.forced:
                 name = model.schema.name(tree.feature.item(test))
-                warn(
-                    f"node {test} still tests the excluded column {name!r}, since regrow keeps the "
+                raise InputError(
+                    f"node {test} tests the excluded column {name!r}, and regrow keeps the "
                     f"tests that a tree has. To grow afresh, call collapse({node}) first",
                     column=name,
                     option="exclude",
                 )
-                return
         first, stop = tree.child_start.item(first), tree.child_start.item(stop)

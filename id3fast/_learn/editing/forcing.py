@@ -19,6 +19,10 @@ from .stumps import measure
 
 def forced_split(job: Job, reach: Reach, column: int, threshold: Any, groups: Any) -> Split:
     schema = job.model.schema
+    if column in schema.identifiers:
+        raise Subject(schema.name(column)).error(
+            "is left out as an identifier; to keep it, list it in categorical=", option="column"
+        )
     if groups is not None and not job.policy.binary_tests:
         raise InputError(
             "groups is for CompactTreeClassifier; this tree has a branch for each value",

@@ -12,6 +12,7 @@ from ..._model.policy import Policy
 from ..._model.splits import Reach, Scores
 from ..._reference import editing as oracle
 from ...tree import Tree
+from ..weights import as_given, divided, in_rows
 from .binary import BinaryKernels, best_leaves
 from .multiway import MultiwayKernels
 
@@ -34,7 +35,23 @@ class Binary(Protocol):
         """Not pruned. An allowance of leaves above 1 is for lookahead."""
 
     def price(self) -> float:
-        """Of a leaf, as the folds of the whole table choose it."""
+        """The lowest price of a leaf that gives the size which the whole table's folds choose."""
+
+
+class _InRows(NamedTuple):
+    """A `Multiway` that takes and gives weights as the user gave them."""
+
+    learner: Multiway
+    row_weight: float
+
+    def score(self, reach: Reach, policy: Policy) -> Scores:
+        return self.learner.score(self._in_rows(reach), policy)
+
+    def grow(self, reaches: list[Reach]) -> list[Tree]:
+        return list(map(as_given, self.learner.grow(list(map(self._in_rows, reaches)))))
+
+    def _in_rows(self, reach: Reach) -> Reach:
+        return reach._replace(weights=divided(reach.weights, self.row_weight))
 
 
 class Job(NamedTuple):
@@ -47,9 +64,12 @@ class Job(NamedTuple):
     n_threads: int
 
     def multiway(self) -> Multiway:
+        training = in_rows(self.training, self.policy.row_weight)
         if self.backend == "python":
-            return oracle.Multiway(self.training, self.policy)
-        return MultiwayKernels(self.training, self.policy, self.n_threads)
+            return _InRows(oracle.Multiway(training, self.policy), self.policy.row_weight)
+        return _InRows(
+            MultiwayKernels(training, self.policy, self.n_threads), self.policy.row_weight
+        )
 
     def binary(self) -> Binary:
         if self.backend == "python":

@@ -19,6 +19,9 @@ class Bins:
         self.rows: list[Row] = rows_of(replace(table, singles=frozenset()))
         self.is_ordered: list[bool] = []
         self.counts: list[int] = []  # by column: its bins
+        self.cells = [list(row) for row in self.rows]
+        self.is_numeric = [kind != "nominal" for kind in schema.kinds]
+        self.is_exact: list[bool] = []  # whether each bin holds one value
         for column, kind in enumerate(schema.kinds):
             values = {row[column] for row in self.rows} - {None}
             if kind != "nominal":
@@ -30,6 +33,7 @@ class Bins:
                 count, bins = len(schema.categories[column]), {code: code for code in values}
             self.is_ordered.append(kind != "nominal" or column in schema.orders)
             self.counts.append(count)
+            self.is_exact.append(len(values) <= count)
             for row in self.rows:
                 row[column] = bins.get(row[column])
 

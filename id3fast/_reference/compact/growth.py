@@ -31,11 +31,14 @@ class Grower(NamedTuple):
     is_ordered: list[bool]  # by column
     costs: Costs | None
 
+    def with_objective(self, objective: str) -> "Grower":
+        return self._replace(policy=self.policy.with_options(objective=objective))
+
     def path_of(self, root: Node) -> Path:
         return Path(root, self.policy.objective, self.policy.decision, self.costs)
 
     def search(self, examples: list[Example]) -> Search:
-        return Search(examples, self.is_ordered, self.policy.min_leaf)
+        return Search(examples, self.is_ordered, self.policy)
 
     def grow(
         self, examples: list[Example], most_leaves: int, plan: Plan | None = None, depth: int = 0

@@ -1,10 +1,12 @@
 """The best binary test of some binned rows: the most bits gained, less the bits to state it."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple, TypeAlias
 
+from ..._model.policy import Policy
 from ..nodes import Branch, Example, Routes, Test, Weights, class_weights
 
 TIE = 1e-10  # bits, for each unit of weight
@@ -27,9 +29,10 @@ class Wanted(NamedTuple):
 
 
 class Search:
-    def __init__(self, examples: list[Example], is_ordered: list[bool], min_leaf: float) -> None:
+    def __init__(self, examples: list[Example], is_ordered: list[bool], policy: Policy) -> None:
         self.examples, self.is_ordered = examples, is_ordered
-        self.min_leaf = min_leaf * (1 - WEIGHT_TIE)
+        self.min_leaf, self.row_weight = policy.min_leaf * (1 - WEIGHT_TIE), policy.row_weight
+        self.counts_rows = policy.weighting == "relative"  # for `min_leaf`
         self.weights = class_weights(examples)
         self.weight = sum(self.weights.values())
         self.tolerance = TIE * self.weight
@@ -47,9 +50,13 @@ class Search:
             return None
         levels, is_ordered = self._levels(wanted.column), self.is_ordered[wanted.column]
         best: tuple[list[Branch], int] | None = None
-        most = -math.inf
+        most, rows = -math.inf, Counter(example.row[wanted.column] for example in self.examples)
         for order, fewest in self._orders(levels, is_ordered=is_ordered):
+            sizes = [rows[one] if self.counts_rows else sum(levels[one].values()) for one in order]
+            before, after = [0.0, *accumulate(sizes)], [*accumulate(reversed(sizes))][::-1]
             for n_first, gain in self._cuts([levels[level] for level in order], wanted):
+                if min(before[n_first], after[n_first]) < self.min_leaf:
+                    continue
                 if n_first >= fewest and gain > most + self.tolerance:
                     best, most = (order, n_first), gain
         if best is None:
@@ -58,7 +65,7 @@ class Search:
         charge = math.log2(n_cuts) if is_ordered or n_cuts == 1 else n_cuts
         order, n_first = best
         sides = order[:n_first], order[n_first:]
-        return Scored(self._test(wanted.column, levels, sides), most - charge)
+        return Scored(self._test(wanted.column, levels, sides), most - charge * self.row_weight)
 
     def _levels(self, column: int) -> Levels:
         groups: dict[Branch, list[Example]] = {}
@@ -84,16 +91,13 @@ class Search:
             yield sorted(ascending, key=shares.__getitem__), 1
 
     def _cuts(self, order: list[Weights], wanted: Wanted) -> Iterator[tuple[int, float]]:
-        """Each allowed number of levels on side 0, with its gain in bits over all the rows."""
-        sizes = [sum(weights.values()) for weights in order]
-        before, after = [0.0, *accumulate(sizes)], [*accumulate(reversed(sizes))][::-1]
+        """Each number of levels on side 0, with its gain in bits over all the rows."""
+        before = [0.0, *accumulate(sum(weights.values()) for weights in order)]
         below, above, whole = dict.fromkeys(self.weights, 0.0), {**self.weights}, bits(self.weights)
         for n_first, weights in enumerate(order[:-1], 1):
             for label, weight in weights.items():
                 below[label] += weight
                 above[label] -= weight
-            if min(before[n_first], after[n_first]) < self.min_leaf:
-                continue
             if self.is_ordered[wanted.column]:
                 third = math.ceil(3 * (before[n_first] / self.weight - WEIGHT_TIE))
             else:

@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import replace
+from fractions import Fraction
 
 from ..._encoding.schema import Kind, Schema
 from ..._encoding.values import sorted_values
 from ..nodes import Node, Row, Test
 
-TIME_UNITS = (86_400e6, 3600e6, 60e6, 1e6, 1e3, 1.0)  # in microseconds
+TIME_UNITS = (86_400 * 10**6, 3600 * 10**6, 60 * 10**6, 10**6, 1000, 1)  # in microseconds
 
 
 def with_declared_values(schema: Schema) -> Schema:
@@ -46,25 +47,23 @@ def _as_group(test: Test, schema: Schema) -> Test:
 
 
 def roundest(low: float, high: float, kind: Kind) -> float:
-    """The roundest x with low <= x < high, and among those the nearest to the middle."""
-    if low <= 0 < high and kind in ("number", "duration"):
-        return 0.0
+    """The roundest number in the middle half of the gap; the lower of two whole neighbours."""
     # Beside an infinity, any number up to twice as far from 0 will do.
-    start = min(2 * high, high - 1) if low == -math.inf else low
-    stop = max(2 * low, low + 1) if high == math.inf else high
-    if math.isinf(start) or math.isinf(stop):
-        return low
-    near = start / 2 + stop / 2, start
+    first = min(2 * high, high - 1) if low == -math.inf else low
+    last = max(2 * low, low + 1) if high == math.inf else high
+    if math.isinf(first) or math.isinf(last):
+        return 0.0 if low <= 0 < high else low
+    start, stop = Fraction(repr(first)), Fraction(repr(last))
+    gap, middle = stop - start, (start + stop) / 2
+    if any(gap == unit and start % unit == 0 for unit in ([1] if kind == "number" else TIME_UNITS)):
+        return first + 0.0
+    steps = list(map(Fraction, TIME_UNITS))
     if kind == "number":
-        first = -math.floor(math.log10(max(abs(start), abs(stop)))) - 1
-        found = (_rounded(x, places) for places in range(first, first + 20) for x in near)
-    else:
-        found = (round(x / unit) * unit for unit in TIME_UNITS for x in near)
-    return next((x + 0.0 for x in found if start <= x < stop), low)
-
-
-def _rounded(number: float, places: int) -> float:
-    try:
-        return round(number, places)
-    except OverflowError:
-        return math.inf
+        power = Fraction(10) ** (len(str(gap.numerator)) - len(str(gap.denominator)) + 2)
+        steps = [power / 10**k / half for k in range(5) for half in (1, 2)]
+    for step in steps:
+        below = middle // step * step
+        nearest = min(below, below + step, key=lambda x: abs(x - middle))
+        if abs(nearest - middle) <= gap / 4 and low <= float(nearest) < high:
+            return float(nearest) + 0.0
+    return low

@@ -7,8 +7,8 @@ from ..._model.policy import Policy
 from ..._model.splits import Reach, Scores, Split, split_at
 from ...tree import Tree
 from ..compact.bins import Bins
-from ..compact.folds import chosen_price, cross_validate, deal
 from ..compact.growth import Grower
+from ..compact.learner import Learner
 from ..compact.lookahead import plan_ahead
 from ..compact.path import Choice, Path
 from ..compact.search import Wanted
@@ -69,12 +69,8 @@ class Binary:
         return self._flat(grower.grow(examples, most_leaves, plan), reach)
 
     def price(self) -> float:
-        grower = Grower(self.policy, self.bins.is_ordered, self.costs)
-        path = grower.path_of(grower.grow(self.examples, self.policy.most_grown_leaves))
-        plain = examples_of(self.training.with_class_scales(None))
-        unscaled = [one._replace(row=row) for one, row in zip(plain, self.bins.rows, strict=True)]
-        folds = deal(unscaled, self.bins.counts, self.policy.class_scales or [1.0] * self.n_classes)
-        return chosen_price(cross_validate(grower, folds, path), path)
+        (path, size, _, trials, _), _ = Learner(self.training, self.policy).grow_and_prune()
+        return min((one.price for one in trials if path.size_at(one.price) == size), default=0.0)
 
     def _flat(self, root: Node, reach: Reach) -> Tree:
         own = reach.rows.tolist()

@@ -1,0 +1,97 @@
+"""Chooses how far a grown tree is pruned, and by which loss."""
+
+import math
+from typing import NamedTuple
+
+from ..nodes import Node
+from .folds import Share
+from .growth import Grower
+from .path import Path
+
+Fold = tuple[Node, list[Share]]  # the tree that was grown without it, and its own rows
+
+
+class Trial(NamedTuple):
+    """The held-out observations' losses at one price of a leaf, summed over the folds."""
+
+    price: float
+    loss: float
+    squares: float
+
+
+class Pruning(NamedTuple):
+    path: Path
+    size: int
+    price: float
+    trials: list[Trial]  # by ascending price; none without folds
+    is_weak: bool
+
+
+def choose_pruning(grower: Grower, root: Node, folds: list[Fold] | None) -> Pruning:
+    if grower.policy.objective != "auto":
+        return _pruning(grower, root, folds)
+    accurate = _pruning(grower.with_objective("accuracy"), root, folds)
+    sizes = accurate.path.sizes(accurate.size)
+    tells_classes = len({accurate.path.verdicts[one].label for one in sizes if sizes[one] == 1}) > 1
+    if tells_classes and not accurate.is_weak:
+        return accurate
+    likely = _pruning(grower.with_objective("log_loss"), root, folds)
+    no_better = likely.path.losses[1] - likely.path.tolerance
+    if folds is None or any(trial.loss < no_better for trial in likely.trials):
+        if tells_classes and likely.is_weak:
+            return accurate
+        if likely.size > 1:
+            return likely
+    return accurate._replace(size=1, price=accurate.trials[-1].price if accurate.trials else 0.0)
+
+
+def _pruning(grower: Grower, root: Node, folds: list[Fold] | None) -> Pruning:
+    path, policy = grower.path_of(root), grower.policy
+    if folds is None:
+        size = path.size_within(policy.max_leaves or len(path.losses))
+        return Pruning(path, size, 0.0, [], is_weak=False)
+    trials = _cross_validate(grower, folds, path)
+
+    def highest_within(loss: float, among: list[Trial]) -> Trial:
+        return max(trial for trial in among if trial.loss <= loss + path.tolerance)
+
+    best = highest_within(min(trial.loss for trial in trials), trials)
+    error = math.sqrt(max(best.squares - best.loss**2 * policy.row_weight / root.weight, 0))
+    is_weak = min(path.losses[1], trials[-1].loss) - best.loss <= 2 * error + path.tolerance
+    if is_weak:
+        small = [trial for trial in trials if path.size_at(trial.price) <= 4]
+        chosen = highest_within(min(trial.loss for trial in small), small)
+    else:
+        chosen = highest_within(best.loss + error * 2 / 3, trials)
+    return Pruning(path, path.size_at(chosen.price), chosen.price, trials, is_weak)
+
+
+def _cross_validate(grower: Grower, folds: list[Fold], whole: Path) -> list[Trial]:
+    """From a quarter of a row's weight up to a price at which no test can pay."""
+    lowest = 0.25 * grower.policy.row_weight
+    n_prices = math.ceil(4 * math.log2(max(whole.losses[1] / lowest, 1)) - 1e-9) + 2
+    trials = [Trial(lowest * 2 ** (k / 4), 0.0, 0.0) for k in range(n_prices)]
+    for root, held_out in folds:
+        path = grower.path_of(root)
+        sums = _sums_as_leaves(path, held_out)
+        for at, (price, loss, squares) in enumerate(trials):
+            sizes = path.sizes(path.size_at(price * root.weight / whole.root.weight))
+            reached = [sums[node] for node, size in sizes.items() if size == 1 and node in sums]
+            loss += sum(pair[0] for pair in reached)
+            squares += sum(pair[1] for pair in reached)
+            trials[at] = Trial(price, loss, squares)
+    return trials
+
+
+def _sums_as_leaves(path: Path, shares: list[Share]) -> dict[Node, tuple[float, float]]:
+    """The losses, and their squares, of the observations that reach each node, as a leaf."""
+    sums: dict[Node, tuple[float, float]] = {}
+    for _, (row, label, weight), observation_weight in shares:
+        visited = [path.root]
+        for node in visited:
+            each = path.verdicts[node].row_loss(label, path.objective)
+            loss, squares = sums.get(node, (0.0, 0.0))
+            sums[node] = loss + weight * each, squares + weight * observation_weight * each**2
+            if node.test is not None:
+                visited.append(node.children[node.test.branch(row)])
+    return sums
