@@ -24,7 +24,9 @@ workload = cache(named)
 
 
 def fit(name: str, estimator: str = "ID3Classifier()") -> Callable:
-    return partial(eval(estimator, vars(id3fast)).fit, *workload(name).training)
+    return partial(
+        workload(name).suited(eval(estimator, vars(id3fast))).fit, *workload(name).training
+    )
 
 
 def predict(name: str, estimator: str = "ID3Classifier()") -> Callable:

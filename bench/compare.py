@@ -9,7 +9,6 @@ import os
 import platform
 import subprocess
 import sys
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache, partial
@@ -84,7 +83,8 @@ def fastest_peer(name: str) -> str:
 
 
 def fit_ours(name: str, kind: type) -> Callable[[], float]:
-    data, model = workload(name), kind(backend="native")
+    data = workload(name)
+    model = data.suited(kind(backend="native"))
     seconds, _ = median_time(lambda: model.fit(data.X, data.y))
     note_fit(name, kind.__name__, peers.result(data, seconds, model.get_n_leaves(), model.predict))
     return timed(model.fit, data.X, data.y)
@@ -138,21 +138,24 @@ def portable() -> Line:
     data = workload("tall")
     was_on = _native.set_simd(os.environ.get("ID3FAST_SIMD") != "off")
     _native.set_simd(False)
-    line = against_fastest("tall", timed(ID3Classifier().fit, data.X, data.y))
+    line = against_fastest("tall", timed(ID3Classifier(categorical="all").fit, data.X, data.y))
     _native.set_simd(was_on)
     return line
 
 
 def with_addition(name: str) -> Line:
     """Here the ratio is a cost: the time with the addition, over the time without."""
-    fit = ID3Classifier().fit
-    result = race(timed(fit, *workload("tall").training), timed(fit, *named(name).training))
+    tables = workload("tall"), named(name)
+    result = race(*(timed(one.suited(ID3Classifier()).fit, *one.training) for one in tables))
     return Line("plain tall", result._replace(ours=result.theirs, theirs=result.ours))
 
 
 def against_oracle(name: str) -> Line:
     data = workload(name)
-    fits = (timed(ID3Classifier(backend=one).fit, data.X, data.y) for one in ("native", "python"))
+    fits = (
+        timed(data.suited(ID3Classifier(backend=one)).fit, data.X, data.y)
+        for one in ("native", "python")
+    )
     return Line("the oracle", race(*fits))
 
 
@@ -170,7 +173,7 @@ def sklearn_on_tall() -> Any:
 
 @cache
 def ours_on_tall() -> ID3Classifier:
-    return ID3Classifier().fit(*workload("tall").training)
+    return ID3Classifier(categorical="all").fit(*workload("tall").training)
 
 
 def predict_frame(name: str, model: Any = None) -> Line:
@@ -218,7 +221,7 @@ def predict_proba_one() -> Line:
 def two_threads(name: str, method: str) -> Line:
     data = workload(name)
     arguments = (data.X, data.y) if method == "fit" else (data.X,)
-    models = (ID3Classifier(n_jobs=n).fit(data.X, data.y) for n in (2, 1))
+    models = (data.suited(ID3Classifier(n_jobs=n)).fit(data.X, data.y) for n in (2, 1))
     return Line(
         "one thread", race(*(timed(getattr(model, method), *arguments) for model in models))
     )
@@ -320,7 +323,6 @@ def main() -> None:
     parser.add_argument("--chart", metavar="FILE", help="also draw the ratios")
     parser.add_argument("--patient", action="store_true", help="let the slower peers finish")
     options = parser.parse_args()
-    warnings.filterwarnings("ignore", "X holds only integers")  # as the planted tables mean to
     patient, words, lines = options.patient, options.work or [""], {}
     header = ["Work", "id3fast", "Against", "Its time"]
     print_table([*header, "Times faster (range)"], measure(SPEEDS, words, lines))

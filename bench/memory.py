@@ -30,6 +30,6 @@ if __name__ == "__main__":
     ctypes.CDLL(None).malloc_trim(0)  # Freed memory that the fit reuses would not be counted.
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before = _status("VmRSS")
-    tree = model.fit(*data.training).tree_
+    tree = data.suited(model).fit(*data.training).tree_
     arrays = [array for array in vars(tree).values() if hasattr(array, "nbytes")]
     print(_status("VmHWM") - before, sum(array.nbytes for array in arrays))

@@ -57,7 +57,10 @@ def measure(arguments: list[str], output: Path) -> tuple[float, float, float]:
 
 
 def compare(path: Path, n_rounds: int) -> list[str]:
-    commands = (["-m", "id3fast", "fit", "--quiet", str(path)], ["-c", SCRIPT, str(path)])
+    commands = (
+        ["-m", "id3fast", "fit", "--algorithm=id3", "--quiet", str(path)],
+        ["-c", SCRIPT, str(path)],
+    )
     outputs = (path.with_suffix(".ours"), path.with_suffix(".theirs"))
     rounds = np.array([list(map(measure, commands, outputs)) for _ in range(n_rounds)])
     ours, theirs = np.median(rounds, axis=0)

@@ -1,7 +1,5 @@
 """Prints how time and memory grow with the job, and what other forms of the input cost."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 import workloads
@@ -37,7 +35,7 @@ def growth(calls: dict[str, str], estimator: str) -> None:
     rows = []
     for title, call in calls.items():
         data, model = eval(call, vars(workloads)), eval(estimator, vars(id3fast))
-        seconds, _ = median_time(model.fit, lambda data=data: (data.X, data.y))
+        seconds, _ = median_time(data.suited(model).fit, lambda data=data: (data.X, data.y))
         tree = model.tree_
         visited = tree.weight[tree.feature >= 0].sum() * data.X.shape[1]
         added, _ = added_by_fit(call, estimator)
@@ -56,7 +54,7 @@ def forms() -> None:
         "category columns": (frame, y),
         "one more column, of 2,000 values": (np.c_[X, rng.integers(0, 2000, len(X), np.uint16)], y),
     }
-    fit, rows = ID3Classifier().fit, []
+    fit, rows = ID3Classifier(categorical="all").fit, []
     for title, arguments in cases.items():
         result = race(timed(fit, X, y), timed(fit, *arguments))
         rows.append([title, duration(result.theirs), str(result)])
@@ -64,7 +62,6 @@ def forms() -> None:
 
 
 if __name__ == "__main__":
-    warnings.filterwarnings("ignore", ".*(looks like an identifier|holds only integers)")
     growth(GROWTH, "ID3Classifier()")
     growth(HALF_MISSING, "C45Classifier(categorical=range(10))")
     growth(COMPACT, "CompactTreeClassifier(max_leaves=16)")

@@ -29,13 +29,13 @@ def table(name):
 @pytest.mark.parametrize("kind", [ID3Classifier, C45Classifier])
 def test_fit(benchmark, kind, name, backend):
     benchmark.group, data = f"{kind.__name__}.fit: {name}", table(name)
-    model = benchmark(kind(backend=backend).fit, data.X, data.y)
-    assert model.to_text() == kind().fit(data.X, data.y).to_text()
+    model = benchmark(data.suited(kind(backend=backend)).fit, data.X, data.y)
+    assert model.to_text() == data.suited(kind()).fit(data.X, data.y).to_text()
 
 
 def test_predict(benchmark, backend):
     benchmark.group, data = "predict: tall", table("tall")
-    model = ID3Classifier(backend=backend).fit(data.X, data.y)
+    model = ID3Classifier(categorical="all", backend=backend).fit(data.X, data.y)
     assert (benchmark(model.predict, data.X) == data.y).all()
 
 
@@ -43,4 +43,4 @@ def test_create_tree(benchmark, backend):
     benchmark.group, data = "create_tree: tall", table("tall")
     rows, names = np.c_[data.X, data.y].tolist(), [f"x{j}" for j in range(20)]
     tree = benchmark(create_tree, rows, names, backend=backend)
-    assert tree == ID3Classifier().fit(data.X, data.y).to_dict()
+    assert tree == ID3Classifier(categorical="all").fit(data.X, data.y).to_dict()

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,11 @@ class Workload:
     def training(self) -> tuple:
         """The arguments of `fit`."""
         return self.X, self.y, self.weights
+
+    def suited(self, model: Any) -> Any:
+        """The estimator, told so if X is a matrix of category codes."""
+        has_codes = isinstance(self.X, np.ndarray) and self.X.dtype.kind in "iu"
+        return model.set_params(categorical="all") if has_codes else model
 
     @property
     def is_mixed(self) -> bool:

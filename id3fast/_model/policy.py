@@ -121,6 +121,12 @@ class Policy:
             float(self.row_weight),
         )
 
+    def for_observations(self, n_observations: float, total_weight: float) -> "Policy":
+        """After `for_rows`. If over a tenth of the rows are copies, each counts for less."""
+        if n_observations * self.row_weight >= 0.9 * total_weight * (1 - CLASS_TIE):
+            return self
+        return self.with_options(row_weight=total_weight / n_observations)
+
     def for_rows(self, weighting: str, *, total_weight: float, n_rows: int) -> "Policy":
         """Once the weights' meaning is settled. A limit below 1 is a share, and becomes rows."""
         size = total_weight if weighting == "counts" else n_rows

@@ -79,9 +79,7 @@ def test_metadata_routing_passes_weights():
         BaggingClassifier(ID3Classifier(categorical="all"), 30, random_state=0),
         BaggingClassifier(C45Classifier(categorical="all"), 30, random_state=0),
         AdaBoostClassifier(ID3Classifier(categorical="all", max_depth=3), random_state=0),
-        AdaBoostClassifier(
-            C45Classifier(categorical="all", max_depth=3, min_cases=0, pruning=None), random_state=0
-        ),
+        AdaBoostClassifier(C45Classifier(categorical="all", max_depth=3), random_state=0),
     ],
     ids=["bagged-id3", "bagged-c45", "boosted-id3", "boosted-c45"],
 )

@@ -40,7 +40,7 @@ def learn_compact(rows: BinnedRows) -> Model:
     if rows.policy.lookahead and sketch.tree.n_leaves > 1:
         sketch, pruning = _better_ahead(rows, sketch, pruning, most_leaves)
     path = pruning.path
-    per_weight = path.unit / path.tree.weight.item(0)
+    losses = np.array([path.losses, pruning.cv_losses()]) / path.tree.weight[0] * path.unit
     path.tree = with_final_tests(sketch._replace(tree=path.tree), rows.bins, rows.find_extremes)
     return Model(
         rows.bins.schema,
@@ -49,7 +49,7 @@ def learn_compact(rows: BinnedRows) -> Model:
         shares_missing=False,
         objective=pruning.objective,
         weighting=rows.policy.weighting,
-        losses=PathLosses(path.losses * per_weight, pruning.cv_losses() * per_weight),
+        losses=PathLosses(*losses),
         grown=path.tree,
     )
 

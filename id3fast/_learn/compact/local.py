@@ -44,7 +44,7 @@ class LocalRows:
         self.policy = policy.for_rows(weighting, total_weight=total, n_rows=n_rows)
         if policy.max_leaves is None:  # With a budget, Dask must give the same tree.
             self._folds, n_observations = self._groups.deal(weights, weighting)
-            self.policy = self.policy.with_options(row_weight=total / n_observations)
+            self.policy = self.policy.for_observations(n_observations, total)
 
     @cached_property
     def _groups(self) -> Groups:

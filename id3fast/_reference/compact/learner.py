@@ -37,7 +37,7 @@ class Learner:
         if policy.max_leaves is None:
             shares, n_observations = groups.deal(are_counts=weighting == "counts")
             self.shares = [_scaled(share, training.class_scales) for share in shares]
-            policy = policy.with_options(row_weight=math.fsum(own) / n_observations)
+            policy = policy.for_observations(n_observations, math.fsum(own))
         costs = costs_of(policy.decision, len(training.classes))
         self.grower = Grower(policy, self.bins.is_ordered, costs)
 
