@@ -4,10 +4,11 @@ Cross-validation must never test an observation on itself, or it rewards a tree 
 So identical rows stay together, unless the table is of a kind whose rows repeat by nature; and a
 row stays whole, unless its weight counts such repeats. docs/algorithm.md gives the rules.
 
-    rows                                 repeats       observations
-    2,000 measured rows, each twice      copies        2,000, each of weight 2
-    5,000 rows of five 4-valued columns  natural       5,000
-    32 cells of a table of counts        natural       the sum of the counts
+    rows                                  repeats   observations
+    2,000 measured rows, each twice       copies    2,000, each of weight 2
+    the same, and 600 rows of all zeros   copies    2,000, and 150 of weight 4
+    2,000 rows of four 3-valued columns   natural   2,000
+    32 cells of a table of counts         natural   the sum of the counts
 """
 
 import math
@@ -23,11 +24,12 @@ from .bins import Bins, mixed_bits
 N_FOLDS = 5
 
 # Signs that repeats are natural
-_MIXED_SHARE = 0.02  # of the distinct rows occur with several classes, as no copy does
 _COVERED_SHARE = 0.25  # of all combinations of the values occur
 _MANY_REPEATS = 5  # of each row on average, in every class. Resampling gives under 2.
-_MEASURED_VALUES = 100  # A numeric column with more is a measurement, and so rows don't recur.
-_FEWEST_FOR_MULTIPLE = 100  # groups. The sizes of fewer could share a factor by design.
+_FEW = 100  # distinct rows. A numeric column with more values is a measurement, which won't recur.
+_MIXED_SHARE = 0.02  # of the distinct rows occur with several classes, as no copy does
+# Among copies, a group is divided only if it has over twice the rows of 9 groups in 10.
+_USUAL_QUANTILE, _FEWEST_GROUPS = 0.9, 10  # The second is what a class needs, to have its own.
 
 _MOST_DRAWS = 64  # for one group of identical rows
 _GOLDEN = 0x9E3779B97F4A7C15  # 2**64 over the golden ratio, whose multiples spread evenly
@@ -62,29 +64,37 @@ class Groups:
         self._starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
         self._keys, self._labels = keys[self._starts], labels[self._order[self._starts]]
         self._n_rows = np.diff(self._starts, append=len(keys))
-        cells = self._keys >> n_bits
-        classes_each = np.diff(np.flatnonzero(np.r_[True, cells[1:] != cells[:-1], True]))
-        n_distinct, self._n_mixed = len(classes_each), int(np.count_nonzero(classes_each > 1))
+        self._cell_keys = self._keys >> n_bits << n_bits
+        changes = self._cell_keys[1:] != self._cell_keys[:-1]
+        self._classes_each = np.diff(np.flatnonzero(np.r_[True, changes, True]))
+        n_distinct = len(self._classes_each)
         numeric = [one.n_distinct for one in bins.columns if one.edges is not None]
-        self._is_measured = max(numeric, default=0) > _MEASURED_VALUES
-        varying = [one.n_distinct for one in bins.columns if one.n_distinct > 1]
-        if n_distinct in numeric and n_distinct >= FEWEST_FOR_FOLDS:  # Its values never recur.
-            is_covered = False
-        elif set(varying) == {n_distinct}:  # one key under several names
-            is_covered = True
-        else:
-            is_covered = sum(map(math.log, varying)) <= math.log(n_distinct / _COVERED_SHARE) + 1e-9
-        self._may_recur = self._n_mixed >= _MIXED_SHARE * n_distinct or (
-            is_covered and not self._is_measured
+        nominal = [one.n_distinct for one in bins.columns if one.edges is None]
+        varying = [n for n in numeric + nominal if n > 1]
+        is_measured = max(numeric, default=0) > _FEW
+        # A number that never recurs doesn't show its column's range.
+        is_open = is_measured or (n_distinct in numeric and n_distinct >= FEWEST_FOR_FOLDS)
+        is_one_key = set(varying) == {n_distinct}  # under one name or several
+        covers = sum(map(math.log, varying)) <= math.log(n_distinct / _COVERED_SHARE) + 1e-9
+        has_key = max(nominal, default=0) >= _COVERED_SHARE * n_distinct
+        self._is_covered = (is_one_key or covers) and not is_open
+        self._are_surely_natural = self._is_covered and (is_one_key or n_distinct <= _FEW)
+        self._may_be_natural = self._is_covered or (
+            (has_key or n_distinct <= _FEW) and not is_measured
         )
 
     def __len__(self) -> int:
         return len(self._keys)
 
     def are_counted_by(self, whole_weights: Floats) -> bool:
-        """Whether this looks like a table of counts: a row for each group, and repeats or 1s."""
-        mostly_ones = 2 * np.count_nonzero(whole_weights == 1) > len(whole_weights)
-        return len(self) == len(whole_weights) and bool(self._may_recur or mostly_ones)
+        """Whether this looks like a table of counts, and not like a weighted sample."""
+        n_rows, n_distinct = self._n_rows, len(self._classes_each)
+        if len(self) < len(whole_weights):
+            # Such a table less a column is still a grid: each cell has each class, about as often.
+            is_full = len(self) >= 0.75 * n_distinct * len(np.unique(self._labels))
+            return bool(is_full and 4 * n_rows.var() <= n_rows.mean() <= 20)
+        is_mixed = np.count_nonzero(self._classes_each > 1) >= _MIXED_SHARE * n_distinct
+        return bool(is_mixed or self._is_covered or whole_weights.mean() < 2)
 
     def deal(self, weights: Floats | None, weighting: str, salt: int = 0) -> tuple[Folds, float]:
         """The folds, and the number of observations.
@@ -94,44 +104,58 @@ class Groups:
         are_counts = weights is not None and weighting == "counts"
         weights = np.ones(len(self._order)) if weights is None else weights
         totals = np.add.reduceat(weights[self._order], self._starts)
-        sizes = totals if are_counts else self._n_rows.astype(np.float64)
+        sizes = np.ceil(totals * (1 - 1e-12)) if are_counts else self._n_rows.astype(np.float64)
         multiple = self._common_multiple(sizes)
-        if not self._are_natural(sizes / multiple):
-            of_group = _draw(self._keys, 0) % np.uint64(N_FOLDS)
-            return Folds(self._by_row(totals), weights, self._by_row(of_group)), len(self)
-        keys = self._keys + np.uint64(salt)
-        n_each = np.ceil(sizes / multiple * (1 - 1e-12))
-        ends = _fold_ends(keys, n_each)
+        if are_natural := self._are_natural(sizes / multiple):
+            keys, n_each = self._keys + np.uint64(salt), sizes / multiple
+        else:  # A row's classes share a fold, or each would be judged by the other.
+            keys, n_each, multiple = self._cell_keys, np.ceil(sizes / self._most_copies(sizes)), 1
+        # [fold, group]: the rows in the folds up to that one
+        ends = np.ceil(_fold_ends(keys, n_each) * sizes / n_each)
+        ends[-1] = sizes
+        each = self._by_row(totals / n_each)
         if are_counts:  # A group's first row takes all its weight.
-            firsts, each = self._order[self._starts], totals / n_each
             parts = np.zeros((N_FOLDS, len(weights)))
-            parts[:, firsts] = np.diff(ends, axis=0, prepend=0) * each
-            return Folds(self._by_row(each), weights, parts=parts), totals.sum() / multiple
+            parts[:, self._order[self._starts]] = np.diff(ends, axis=0, prepend=0) * (
+                totals / sizes
+            )
+            return Folds(each, weights, parts=parts), n_each.sum()
         places = self._places(keys, weights, multiple)
-        of_row = sum(self._by_row(end) <= places for end in ends[:-1])
-        return Folds(weights * multiple, weights, np.asarray(of_row)), len(weights) / multiple
+        of_row = np.asarray(sum(self._by_row(end) <= places for end in ends[:-1]))
+        return Folds(weights * multiple if are_natural else each, weights, of_row), n_each.sum()
 
     def _common_multiple(self, sizes: Floats) -> int:
         """How many times a noisy table that had repeats of its own has been copied whole."""
-        if not self._n_mixed or len(self) < _FEWEST_FOR_MULTIPLE or sizes.min() == sizes.max():
+        if len(self) == len(self._classes_each) or len(self) < _FEW:
             return 1
-        if sizes.min() < 2 or sizes.max() > 2**53 or (sizes % 1).any():
+        if not 2 <= sizes.min() < sizes.max() <= 2**53:
             return 1
         return int(np.gcd.reduce(sizes.astype(np.int64)))
 
     def _are_natural(self, sizes: Floats) -> bool:
-        if self._may_recur or self._is_measured:
-            return self._may_recur
         labels = self._labels.astype(np.intp)
-        return bool((np.bincount(labels, sizes) >= _MANY_REPEATS * np.bincount(labels)).all())
+        are_many = (np.bincount(labels, sizes) >= _MANY_REPEATS * np.bincount(labels)).all()
+        return self._are_surely_natural or bool(self._may_be_natural and are_many)
+
+    def _most_copies(self, sizes: Floats) -> Floats:
+        """By group: the most rows that an observation may have. One class may be oversampled."""
+        labels = self._labels.astype(np.intp)
+        n_groups = np.bincount(labels)
+        by_class = sizes[np.lexsort([sizes, labels])]
+        places = np.cumsum(n_groups) - n_groups + (_USUAL_QUANTILE * (n_groups - 1)).astype(int)
+        usual = np.where(n_groups >= _FEWEST_GROUPS, by_class.take(places, mode="clip"), 0)
+        overall = np.sort(sizes)[int(_USUAL_QUANTILE * (len(sizes) - 1))]
+        most: Floats = 2 * np.maximum(usual, overall)[labels]
+        return most
 
     def _places(self, keys: Array, weights: Floats, multiple: int) -> Array:
-        """By row: its observation's place in its group, in an order that owes nothing to weight."""
+        """By row: its place in its group, in an order that owes nothing to its weight."""
         groups = np.repeat(np.arange(len(self)), self._n_rows)
-        ranks, order = (np.arange(len(groups)) - self._starts[groups]) // multiple, self._order
-        if weights.min() < weights.max():
+        ranks, order = np.arange(len(groups)) - self._starts[groups], self._order
+        if len(self) < len(weights) and weights.min() < weights.max():
             order = order[np.lexsort([weights[order], groups])]
-            order = order[np.lexsort([_draw(~keys[groups], ranks.astype(np.uint64)), groups])]
+            draws = _draw(~keys[groups], (ranks // multiple).astype(np.uint64))
+            order = order[np.lexsort([draws, groups])]
         places = np.empty_like(ranks)
         places[order] = ranks
         return places

@@ -3,6 +3,8 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
+from statistics import fmean, pvariance
 from typing import NamedTuple
 
 import numpy as np
@@ -37,57 +39,80 @@ class Groups:
             key = _hashed(bins, at, varying) >> n_bits << n_bits | classes.index(example.label)
             self.groups.setdefault(key, []).append(example)
 
-        classes_of_row = Counter(key >> n_bits for key in self.groups)
-        n_distinct, self.n_mixed = len(classes_of_row), sum(n > 1 for n in classes_of_row.values())
+        self.n_bits, self.n_classes = n_bits, len(classes)
+        self.classes_of_row = Counter(key >> n_bits for key in self.groups)
+        n_distinct = len(self.classes_of_row)
         numeric = [n_values[j] for j in columns if bins.is_numeric[j]]
-        self.is_measured = any(n > 100 for n in numeric)
+        is_measured = any(n > 100 for n in numeric)
         is_one_key = {n_values[j] for j in varying} == {n_distinct}
-        covers = is_one_key or 4 * n_distinct >= math.prod(n_values)
-        self.may_recur = self.n_mixed >= 0.02 * n_distinct or (
-            covers and (n_distinct < 30 or n_distinct not in numeric) and not self.is_measured
+        has_key = any(4 * n_values[j] >= n_distinct for j in columns if not bins.is_numeric[j])
+        self.is_covered = (
+            (is_one_key or 4 * n_distinct >= math.prod(n_values))
+            and (n_distinct < 30 or n_distinct not in numeric)
+            and not is_measured
+        )
+        self.are_surely_natural = self.is_covered and (is_one_key or n_distinct <= 100)
+        self.may_be_natural = self.is_covered or (
+            not is_measured and (has_key or n_distinct <= 100)
         )
 
     def look_counted(self) -> bool:
         weights = [example.weight for group in self.groups.values() for example in group]
-        if len(weights) > len(self.groups) or any(weight % 1 for weight in weights):
+        n_rows, n_distinct = list(map(len, self.groups.values())), len(self.classes_of_row)
+        if any(weight % 1 for weight in weights):
             return False
-        return self.may_recur or weights.count(1) > len(weights) / 2
+        if max(n_rows) > 1:
+            is_full = len(n_rows) >= 0.75 * n_distinct * self.n_classes
+            return is_full and 4 * pvariance(n_rows) <= fmean(n_rows) <= 20
+        is_mixed = sum(n > 1 for n in self.classes_of_row.values()) >= 0.02 * n_distinct
+        return is_mixed or self.is_covered or fmean(weights) < 2
 
     def deal(self, *, are_counts: bool) -> tuple[list[Share], float]:
         """All the shares, and the number of observations."""
         totals = {key: sum(one.weight for one in group) for key, group in self.groups.items()}
-        sizes = totals if are_counts else {key: len(group) for key, group in self.groups.items()}
-        multiple = self._common_multiple(list(sizes.values()))
-        shares = []
-        if not self._are_natural({key: size / multiple for key, size in sizes.items()}):
-            for key, group in self.groups.items():
-                shares += [Share(_draw(key, 0) % N_FOLDS, one, totals[key]) for one in group]
-            return shares, len(self.groups)
-        for key, group in self.groups.items():
-            n_observations = math.ceil(sizes[key] / multiple * (1 - 1e-12))
-            counts = _counts_by_fold(key, n_observations)
-            if are_counts:
-                each = totals[key] / n_observations
-                parts = (group[0]._replace(weight=count * each) for count in counts)
-                shares += [Share(fold, one, each) for fold, one in enumerate(parts) if one.weight]
-            else:
-                folds = [fold for fold in range(N_FOLDS) for _ in range(counts[fold] * multiple)]
-                for fold, one in zip(folds, _shuffled(key, group, multiple), strict=True):
-                    shares.append(Share(fold, one, one.weight * multiple))
-        return shares, sum(sizes.values()) / multiple
-
-    def _common_multiple(self, sizes: list[float]) -> int:
-        are_whole = all(size % 1 == 0 and size <= 2**53 for size in sizes)
-        if self.n_mixed and len(sizes) >= 100 and len(set(sizes)) > 1 and are_whole:
-            return math.gcd(*map(int, sizes))
-        return 1
-
-    def _are_natural(self, sizes: dict[int, float]) -> bool:
-        by_class: dict[int, list[float]] = {}
+        sizes = {
+            key: math.ceil(totals[key] * (1 - 1e-12)) if are_counts else len(group)
+            for key, group in self.groups.items()
+        }
+        by_class: dict[int, list[int]] = {}
         for key, group in self.groups.items():
             by_class.setdefault(group[0].label, []).append(sizes[key])
-        are_many = all(sum(own) >= 5 * len(own) for own in by_class.values())
-        return self.may_recur or (are_many and not self.is_measured)
+        multiple = self._common_multiple(list(sizes.values()))
+        are_many = all(sum(own) / multiple >= 5 * len(own) for own in by_class.values())
+        are_natural = self.are_surely_natural or (self.may_be_natural and are_many)
+        overall = _usual(list(sizes.values()))
+        usual = {label: _usual(own) if len(own) >= 10 else 0 for label, own in by_class.items()}
+        shares, n_observations = [], 0
+        for key, group in self.groups.items():
+            size, total = sizes[key], totals[key]
+            if are_natural:
+                n_own = size // multiple
+            else:
+                key, multiple = key >> self.n_bits << self.n_bits, 1
+                n_own = math.ceil(size / (2 * max(overall, usual[group[0].label])))
+            n_observations += n_own
+            ends = [math.ceil(float(end) * size / n_own) for end in _fold_ends(key, n_own)[:-1]]
+            counts = [end - start for start, end in pairwise([0, *ends, size])]
+            if are_counts:
+                parts = enumerate(group[0]._replace(weight=n * (total / size)) for n in counts)
+                shares += [Share(fold, one, total / n_own) for fold, one in parts if one.weight > 0]
+                continue
+            folds = [fold for fold in range(N_FOLDS) for _ in range(counts[fold])]
+            for fold, one in zip(folds, _shuffled(key, group, multiple), strict=True):
+                shares.append(
+                    Share(fold, one, one.weight * multiple if are_natural else total / n_own)
+                )
+        return shares, n_observations
+
+    def _common_multiple(self, sizes: list[int]) -> int:
+        is_noisy = len(sizes) > len(self.classes_of_row)
+        if is_noisy and len(sizes) >= 100 and min(sizes) < max(sizes) <= 2**53:
+            return math.gcd(*sizes)
+        return 1
+
+
+def _usual(sizes: list[int]) -> int:
+    return sorted(sizes)[int(0.9 * (len(sizes) - 1))]
 
 
 def _count_values(cells: set[object], bins: Bins, column: int) -> int:
@@ -112,8 +137,11 @@ def _draw(key: int, number: int) -> int:
     return mixed_bits((key + (number + 1) * GOLDEN) % WORD)
 
 
-def _counts_by_fold(key: int, size: int) -> list[int]:
-    """Past 64 draws, their departure from an even deal is scaled to that of all."""
+def _fold_ends(key: int, size: int) -> list[int]:
+    """The observations in the folds up to each one.
+
+    Past 64 draws, their departure from an even deal is scaled to that of all.
+    """
     draws = [_draw(key, number) % N_FOLDS for number in range(min(size, MOST_DRAWS))]
     ends = [sum(draw <= fold for draw in draws) for fold in range(N_FOLDS)]
     for fold in range(N_FOLDS) if size > MOST_DRAWS else ():
@@ -121,7 +149,7 @@ def _counts_by_fold(key: int, size: int) -> list[int]:
         ends[fold] = round(
             size * even + math.sqrt(size / MOST_DRAWS) * (ends[fold] - MOST_DRAWS * even)
         )
-    return [end - start for start, end in zip([0, *ends], ends, strict=False)]
+    return ends
 
 
 def _shuffled(key: int, group: list[Example], multiple: int) -> Iterator[Example]:
