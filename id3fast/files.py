@@ -79,7 +79,7 @@ def read(
     date_format : str or list of str, optional
         How dates are written, such as "%d/%m/%Y", or "%H:%M" for times of day.
     first_year : int, optional
-        The earliest year that two digits can mean. By default, 1969.
+        The earliest year that two digits can mean. Without it, 30 to 68 are an error.
     like : fitted estimator, optional
         Read this model's columns for it to predict, as ``id3fast predict`` does. A file
         with names needs only those that the tree tests.
@@ -109,9 +109,9 @@ def read(
     ['high']
     """
     # Imported on use, to keep `import id3fast` quick.
-    from ._read.alike import read_alike
     from ._read.chunks import coded
     from ._read.dataset import read_dataset
+    from ._read.matching import read_alike
     from ._read.options import checked_options
 
     options = checked_options(

@@ -230,7 +230,7 @@ def _add_text_options(parser: argparse.ArgumentParser) -> None:
         "--first-year",
         type=int,
         metavar="YEAR",
-        help="the earliest year that two digits mean (default: 1969)",
+        help="the earliest year that two digits mean; needed for 30 to 68",
     )
 
 

@@ -6,18 +6,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .._base.errors import warn
 from .._base.types import Array
-from .._base.words import counted
 from .._encoding.columns import object_array
 from .._encoding.sources import Source
 from .._encoding.tested import TestedColumns, encode_columns
 from .._estimator.classifier import TreeClassifier
 from .._read.chunks import Chunk, Reader, TextReader
 from .._read.inputs import open_table
-from .._read.matching import MatchedColumns, cells_of
+from .._read.matching import MatchedColumns, cells_of, is_matched_by_name
 from .._read.names import Names
-from .._read.places import is_matched_by_name
 from ..estimators import load
 from .console import Console
 from .csv_output import csv_cells, csv_lines
@@ -48,18 +45,18 @@ def run(options: Namespace, console: Console) -> None:
                 n_rows += chunk.source.n_rows
                 progress(n_rows, reader.share_read())
             write(header)
-        answers.warn_of_doubts()
+        answers.matched.warn_of_doubts()
 
 
 class _Answers:
     def __init__(self, model: TreeClassifier, reader: Reader, options: Namespace) -> None:
         self._predictor, self._reader, self._options = model._fitted, reader, options
-        self._matched = MatchedColumns(reader, model._model, read_options(options))
+        self.matched = MatchedColumns(reader, model._model, read_options(options))
         self._kept = Names(reader.names).places(options.keep, "keep")
         # By position, a cell of the wrong kind in any column may be the only sign of a mismatch.
         by_name = is_matched_by_name(reader, model._model)
-        self._read = sorted(model._model.tested_columns if by_name else self._matched.places)
-        self.places = sorted({*map(self._matched.places.__getitem__, self._read), *self._kept})
+        self._read = sorted(model._model.tested_columns if by_name else self.matched.places)
+        self.places = sorted({*map(self.matched.places.__getitem__, self._read), *self._kept})
         if isinstance(reader, TextReader):
             reader.keeps_spaces = bool(options.raw and self._kept)
         self._classes = object_array(csv_cells(self._predictor.model.class_values, options.raw))
@@ -93,21 +90,11 @@ class _Answers:
     def _encoded(self, chunk: Chunk) -> TestedColumns:
         model, cells = (
             self._predictor.model,
-            {j: self._matched.columns[j].read(chunk) for j in self._read},
+            {j: self.matched.columns[j].read(chunk) for j in self._read},
         )
         source = Source(None, chunk.source.n_rows, len(model.schema), cells.__getitem__)
         # The columns count their unseen values over the whole file, and warn at its end.
         return encode_columns(source, model.schema, model.tested_columns, watched=False)
-
-    def warn_of_doubts(self) -> None:
-        self._matched.warn_of_doubts()
-        if isinstance(reader := self._reader, TextReader) and reader.n_empty_rows:
-            warn(
-                f"{counted(reader.n_empty_rows, 'empty row')} got no prediction, so from line "
-                f"{reader.first_empty_line} the answers are out of step with the rows. For a row "
-                "of missing cells to get one, give the file another column, such as an identifier",
-                row=reader.first_empty_line,
-            )
 
 
 def _spelled(probabilities: Array) -> list[str]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._base.types import Array, Floats, code_dtype
-from .._encoding.targets import labels_like
+from .._encoding.tested import encode_columns
 from .._estimator.classifier import TreeClassifier
 from .._read.dataset import Dataset
 
@@ -57,10 +57,14 @@ def predict_held_out(
             None if weights is None else weights[~held_out],
             progress=lambda share: progress((fold + share) / n_folds),
         )
-        rows = source.take(held_out)
-        predicted[held_out] = labels_like(trained.predict(rows), rows.n_rows, model.classes_)
+        # The file's reader has settled which spellings are one value, so none is a near miss.
+        fitted, predictor = trained._model, trained._fitted
+        rows = encode_columns(
+            source.take(held_out), fitted.schema, fitted.tested_columns, watched=False
+        )
+        predicted[held_out] = known[predictor.labels(rows)]
         if probabilities is not None:
-            probabilities[np.ix_(held_out, known)] = trained.predict_proba(rows)
+            probabilities[np.ix_(held_out, known)] = predictor.probabilities(rows)
 
     with warnings.catch_warnings():
         # The fit on all rows has already said whatever is true of the table.

@@ -7,9 +7,10 @@ import numpy as np
 
 from .._base.errors import InputError
 from .columns import Column, Plain
+from .near_misses import loose_name
 from .schema import Schema
 from .sources import Source
-from .unseen import warn_of_other_notations
+from .suspects import refuse_other_decimal_mark
 
 MOST_LISTED = 50  # absent columns, so that the error can serve as the list of the tested ones
 
@@ -19,8 +20,12 @@ def align(source: Source, schema: Schema, tested: Collection[int], estimator: st
 
     By name, only the tested ones must be there. Reading one that isn't raises an `InputError`.
     """
-    if source.reading is not None:
-        warn_of_other_notations(schema, source)
+    if source.reading is not None and schema.reading is not None:
+        marks = {schema.name(j): schema.reading.notations[j] for j in tested}
+        for j, name in enumerate(source.names or ()):
+            if isinstance(column := source.column(j), Plain) and column.cells.dtype.kind == "f":
+                now = source.reading.notations[j]
+                refuse_other_decimal_mark(name, marks.get(name), now, column.cells)
     if source.n_rows == source.n_columns == 0:
         empty = Plain(np.empty(0, object))
         return Source(schema.names, 0, len(schema), lambda _: empty)
@@ -81,9 +86,10 @@ def _lacking(absent: Sequence[str], which: str, source: Source) -> InputError:
     message = f"X lacks columns that {which}: {', '.join(map(repr, absent[:MOST_LISTED]))}"
     if len(absent) > MOST_LISTED:
         message += f" and {len(absent) - MOST_LISTED:,} more"
-    loose = absent[0].strip().casefold()
     if source.row_fields is not None and any(name[:1] == "_" for name in source.row_fields):
         message += ". Its rows have lost some names, as those of itertuples do; pass dicts"
-    elif twins := [name for name in source.names or () if name.strip().casefold() == loose]:
+    elif twins := [
+        name for name in source.names or () if loose_name(name) == loose_name(absent[0])
+    ]:
         message += f". It has {twins[0]!r}, but names must match exactly"
     return InputError(message, column=absent[0])

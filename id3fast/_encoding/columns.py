@@ -1,7 +1,7 @@
 """The two forms in which a column's cells arrive."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -41,15 +41,17 @@ class Indexed:
 
     Values may repeat, be missing, or have no rows. A cell of -1 that is no key is missing.
     For ordered categories, `declared` gives all of them in their order, even those with no rows.
+    `is_category` says that the cells had a category type, and so aren't mere text.
     """
 
     values: Sequence[Any]
     index: Array
     keys: Sequence[int] | None = None
     declared: Callable[[], Sequence[Any]] | None = None
+    is_category: bool = False
 
     def take(self, wanted: Array) -> "Indexed":
-        return Indexed(self.values, self.index[wanted], self.keys, self.declared)
+        return replace(self, index=self.index[wanted])
 
 
 Column: TypeAlias = Plain | Indexed
@@ -74,3 +76,7 @@ def column_of(array: Array) -> Plain:
             return Plain(readable(np.asarray(array)[~missing]), missing)
         array = np.asarray(array)
     return Plain(readable(array))
+
+
+def has_category_type(column: Column) -> bool:
+    return isinstance(column, Indexed) and column.is_category

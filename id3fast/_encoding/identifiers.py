@@ -3,36 +3,60 @@
 A split on one says nothing about new rows, and would put every value in the model and its exports.
 """
 
-from collections.abc import Collection
+import re
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from .._base.errors import warn
 from .._base.phrases import keyword
+from .._base.types import Array
 from .schema import Schema
 from .tables import Table
+from .values import is_missing
 
 _FEWEST_VALUES = 10  # Fewer may all differ in a toy table.
 _DISTINCT_SHARE = 0.9  # of the cells that aren't missing, since a few customers come twice
+_PLACEHOLDERS = frozenset(["", "-", "?", "na", "n/a", "none", "null", "unknown", "missing"])
+FEWEST_NUMBERED_ROWS = 8  # for a column of numbers to be taken for the rows' own
+_NAME = re.compile(r"(?i:(.*[ _.])?id|index|row[ _.]?(n.*|id)?|no\.?|nr|#|unnamed: 0)|.*[a-z]I[dD]")
 
 
-def is_identifier(n_values: int, n_known: float) -> bool:
-    """`n_known` is the number of rows that have a value."""
-    return n_values >= max(_DISTINCT_SHARE * n_known, _FEWEST_VALUES)
+def is_name_of_identifier(name: str) -> bool:
+    """Such as id, customer_id, PassengerId or rownames."""
+    return _NAME.fullmatch(name) is not None
 
 
-def find_identifiers(table: Table, kept: Collection[int], rows_each: float) -> frozenset[int]:
-    """The nominal columns that are identifiers, if each row stands for `rows_each`."""
-    found = []
-    for column, n_values in enumerate(table.schema.n_categories):
-        if n_values >= _FEWEST_VALUES and column not in kept:
-            n_known = len(table)
-            if table.codes_missing[column]:
-                n_known = int(np.count_nonzero(table.cells(column) != n_values))
-            if is_identifier(n_values, n_known * rows_each):
-                found.append(column)
-    return frozenset(found)
+def count_known(values: Sequence[Any], index: Array) -> int:
+    """The cells that aren't missing, nor a text that stands in for that."""
+    is_known = [
+        not is_missing(one) and not (type(one) is str and one.strip().lower() in _PLACEHOLDERS)
+        for one in values
+    ]
+    return int(np.count_nonzero(np.take(is_known, index)))
+
+
+def identifiers_among(
+    schema: Schema, n_known: Callable[[int], int], kept: Collection[int], *, may_be_counts: bool
+) -> frozenset[int]:
+    """`n_known` gives a column's `count_known`. A table of counts by a key has no identifier."""
+    sizes = schema.n_categories
+    found = frozenset(
+        j
+        for j, n_values in enumerate(sizes)
+        if n_values >= _FEWEST_VALUES and j not in kept and n_values >= _DISTINCT_SHARE * n_known(j)
+    )
+    is_key = all(j in found or n_values in (0, 1) for j, n_values in enumerate(sizes))
+    return frozenset() if may_be_counts and is_key else found
+
+
+def find_identifiers(table: Table, kept: Collection[int], *, may_be_counts: bool) -> frozenset[int]:
+    def n_known(column: int) -> int:
+        return count_known([*table.schema.categories[column], None], table.cells(column))
+
+    return identifiers_among(table.schema, n_known, kept, may_be_counts=may_be_counts)
 
 
 def without_identifiers(table: Table, identifiers: frozenset[int]) -> Table:

@@ -20,9 +20,11 @@ class Reading:
     notations: tuple[str | None, ...]
     first_year: int | None = None  # of the hundred that two digits stood for
     layout: Layout | None = None
+    signs: tuple[str, ...] = ()  # by column, if known: its numbers' currency or %, or ""
 
     def select(self, columns: list[int]) -> "Reading":
-        return replace(self, notations=tuple(self.notations[j] for j in columns))
+        signs = self.signs and tuple(self.signs[j] for j in columns)
+        return replace(self, notations=tuple(self.notations[j] for j in columns), signs=signs)
 
 
 def dump_reading(reading: Reading) -> dict[str, Any]:
@@ -31,6 +33,7 @@ def dump_reading(reading: Reading) -> dict[str, Any]:
         "missing": list(reading.missing),
         "notations": list(reading.notations),
         "first_year": reading.first_year,
+        "signs": list(reading.signs),
         **({} if reading.layout is None else {"layout": list(reading.layout)}),
     }
 
@@ -49,9 +52,16 @@ def load_reading(stored: Any, n_columns: int) -> Reading | None:
         return None
     if year is not None and not (type(year) is int and 1 <= year <= LATEST_FIRST_YEAR):
         return None
+    signs = stored.get("signs", [])
+    if not (
+        isinstance(signs, list) and len(signs) in (0, n_columns) and {*map(type, signs)} <= {str}
+    ):
+        return None
     match stored.get("layout"):
         case None:
-            return Reading(tuple(missing), tuple(notations), year)
+            return Reading(tuple(missing), tuple(notations), year, None, tuple(signs))
         case [int(width), int(target)] if 0 <= target < width:
-            return Reading(tuple(missing), tuple(notations), year, Layout(width, target))
+            return Reading(
+                tuple(missing), tuple(notations), year, Layout(width, target), tuple(signs)
+            )
     return None

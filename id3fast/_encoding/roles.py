@@ -4,7 +4,7 @@ from collections.abc import Collection
 from numbers import Integral
 from typing import Any
 
-from .._base.errors import InputError, bad_option, warn
+from .._base.errors import InputError, bad_option
 from .schema import Schema
 from .sources import Source
 
@@ -28,9 +28,10 @@ def listed_columns(categorical: Any, source: Source) -> Collection[int]:
         ):
             listed.add(position := int(item) % width)
             if names and places.get(str(item), position) != position:
-                warn(
-                    f"integers in categorical are positions, so {item} is the column labelled "
-                    f"{names[position]}. Give labels as text: {str(item)!r} or {names[position]!r}",
+                raise InputError(
+                    f"{item} in categorical is the label of one column, and the position of the "
+                    f"one labelled {names[position]}. Give a label as text: {str(item)!r} or "
+                    f"{names[position]!r}",
                     column=names[position],
                     option="categorical",
                 )

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from .near_misses import KnownValues
 from .reading import Reading
 from .values import numbered
 
@@ -35,7 +36,10 @@ class Schema:
     # For each ordered category column, all its declared values in their declared order
     orders: Mapping[int, tuple[Any, ...]] = field(default_factory=dict)
     reading: Reading | None = None  # if the table came from a file
-    identifiers: frozenset[int] = frozenset()  # the columns that training left out as such
+    # These two aren't stored. The columns that training left out as identifiers; and those that
+    # are categories by choice, through an option, a category type or a file's reader.
+    identifiers: frozenset[int] = frozenset()
+    chosen: frozenset[int] = field(default=frozenset(), compare=False)
 
     def __len__(self) -> int:
         return len(self.kinds)
@@ -67,6 +71,10 @@ class Schema:
     def codes(self) -> list[dict[Any, int]]:
         """For each column, the code of each category."""
         return list(map(numbered, self.categories))
+
+    @cached_property
+    def known_values(self) -> list[KnownValues]:
+        return list(map(KnownValues, self.categories))
 
     @cached_property
     def widened(self) -> dict[int, dict[float, float]]:

@@ -13,6 +13,7 @@ from .._base.errors import InputError, InputTypeError, Subject
 from .._base.types import MAX_COLUMNS, MAX_ROWS, MAX_SPARSE_CELLS, Array
 from .columns import Column, Indexed, Plain, column_of, object_array, readable
 from .frames import read_frame, read_pandas, read_series
+from .near_misses import loose_name
 from .reading import Reading
 
 
@@ -183,6 +184,8 @@ def _from_rows(rows: Sequence[Any]) -> Source:
     if rows and all(issubclass(kind, Mapping) for kind in types):
         keys = list(dict.fromkeys(chain.from_iterable(rows)))
         dicts = rows if types == {dict} else list(map(dict, rows))
+        if min(map(len, dicts)) < len(keys):
+            _refuse_misspelled_keys(dicts, keys)
 
         def column(j: int) -> Column:
             return Plain(np.fromiter(map(dict.get, dicts, repeat(keys[j])), object, len(rows)))
@@ -192,6 +195,20 @@ def _from_rows(rows: Sequence[Any]) -> Source:
     if rows and type(rows[0]) not in (list, tuple):
         source.row_fields = _fields_of(rows[0])
     return source
+
+
+def _refuse_misspelled_keys(rows: Sequence[Any], keys: list[Any]) -> None:
+    """An absent key is a missing cell, unless the row has it under another spelling."""
+    first: dict[str, Any] = {}
+    for key in keys:
+        other = first.setdefault(loose_name(str(key)), key)
+        if other is not key and not any(key in row and other in row for row in rows):
+            row = next(at for at, row in enumerate(rows) if key in row)
+            raise InputError(
+                f"row {row} has the key {key!r}, where others have {other!r}. Spell them alike",
+                column=str(other),
+                row=row,
+            )
 
 
 def _fields_of(row: Any) -> tuple[str, ...] | None:

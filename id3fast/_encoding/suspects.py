@@ -1,93 +1,86 @@
-"""Warns of training tables that can be encoded, but probably not as their owner meant."""
+"""Refuses training tables that can be encoded, but not as their owner can have meant."""
 
 import datetime as dt
 import re
+from collections.abc import Collection
 from typing import Any
 
-from .._base.errors import warn
-from .._base.phrases import Phrase, keyword
+from .._base.errors import InputError, Subject, warn
+from .._base.phrases import keyword
 from .._base.words import counted, quoted
-from .roles import named_columns
 from .schema import Schema
 
-_MANY_VALUES = 10  # Fewer numbers among text are categories, as in 2, 3, 4, 5more.
+MANY_VALUES = 10  # Fewer numbers among text are categories, as in 2, 3, 4, 5more.
 _MANY_CLASSES = 10
 _MOST_SAMPLED = 200
+_USUAL_SHARE = 0.8  # of a column's values that must look like quantities
 
-# A number with a leading zero, or of very many digits, is a code.
-_NUMBER = re.compile(r"\s*[-+]?((0|[1-9]\d{0,14})(\.\d*)?|\.\d+)([eE][-+]?\d+)?\s*")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d\S*)?")
-_TIME = re.compile(r"([01]?\d|2[0-3]):[0-5]\d(:[0-5]\d)?")
+# What text may hold, the Python types that it stands for, and the function of pandas that reads it
+_QUANTITIES: list[tuple[str, re.Pattern[str], tuple[type, ...], str]] = [
+    # A number with a leading zero, or of very many digits, is a code.
+    (
+        "numbers",
+        re.compile(r"\s*[-+]?[$€£]?((0|[1-9][\d,]{0,14})(\.\d*)?|\.\d+)([eE][-+]?\d+)? ?[%€]?\s*"),
+        (int, float),
+        "to_numeric",
+    ),
+    (
+        "dates",
+        re.compile(r"(\d{4}[-/]\d\d[-/]\d\d|\d\d?[-/.]\d\d?[-/.]\d{4})([T ]\d\d?:\d\d.*)?"),
+        (dt.date, dt.datetime),
+        "to_datetime",
+    ),
+    ("times of day", re.compile(r"([01]?\d|2[0-3]):[0-5]\d(:[0-5]\d)?"), (dt.time,), "to_datetime"),
+]
 
 
-def warn_of_quantities_as_text(schema: Schema, categorical: object) -> None:
+def refuse_quantities_as_text(schema: Schema, identifiers: Collection[int]) -> None:
+    """For the columns that nobody chose to make categories."""
     for column, values in enumerate(schema.categories):
-        # Values are sorted by type first, so a column with numbers at both ends has nothing else.
-        if len(values) < _MANY_VALUES // 2 or type(values[0]) is type(values[-1]) is int:
+        if len(values) < MANY_VALUES or column in schema.chosen:
             continue
-        complaint: str | Phrase | None
-        middle = values[len(values) // 2]
-        if _is_time(middle):
-            complaint = _times_complaint(values)
-        elif schema.reading or len(values) < _MANY_VALUES:
-            continue  # A file's reader has already judged its numbers and dates.
-        elif _resembles(_NUMBER, middle) or type(middle) in (int, float):
-            complaint = _text_complaint(values, _NUMBER, "numbers", "to_numeric")
-        elif _resembles(_DATE, middle):
-            complaint = _text_complaint(values, _DATE, "dates", "to_datetime")
-        else:
-            continue
-        if complaint and column not in {*schema.orders, *named_columns(categorical, schema)}:
-            name = schema.name(column)
-            warn(
-                f"column {name!r} is read as categories, though "
-                + complaint
-                + ". If they are categories, list it in "
-                + keyword("categorical"),
-                column=name,
+        complaint = _complaint(values)
+        if complaint and not (column in identifiers and _are_serial_numbers(values)):
+            raise Subject(schema.name(column)).error(
+                complaint + "; or if they are categories, list it in " + keyword("categorical"),
                 option="categorical",
             )
 
 
-def _resembles(pattern: re.Pattern[str], value: Any) -> bool:
-    return isinstance(value, str) and pattern.fullmatch(value) is not None
-
-
-def _is_time(value: Any) -> bool:
-    return isinstance(value, dt.time) or _resembles(_TIME, value)
-
-
-def _times_complaint(values: tuple[Any, ...]) -> Phrase | None:
-    if not all(map(_is_time, values)):
-        return None
-    form = "%H:%M:%S" if str(values[0]).count(":") == 2 else "%H:%M"
-    return "it holds times of day. To cut them as times, " + Phrase(
-        f'convert it with pandas.to_datetime(column.astype(str), format="{form}"), '
-        f'or give id3fast.read date_format="{form}"',
-        f"use --date-format {form}",
-    )
-
-
-def _text_complaint(
-    values: tuple[Any, ...], pattern: re.Pattern[str], noun: str, converter: str
-) -> str | None:
-    def is_quantity(value: Any) -> bool:
-        return _resembles(pattern, value) or (pattern is _NUMBER and type(value) in (int, float))
-
+def _complaint(values: tuple[Any, ...]) -> str | None:
     sample = values[:: len(values) // _MOST_SAMPLED + 1]
-    if sum(map(is_quantity, sample)) < 0.8 * len(sample):
-        return None
-    if (odd := next((value for value in values if not is_quantity(value)), None)) is not None:
-        if isinstance(odd, str) and odd.isdecimal():  # such as 007, which makes them all codes
-            return None
-        return (
-            f"it holds {noun} apart from cells such as {quoted(odd)}. Make those missing, as "
-            f'pandas.{converter}(column, errors="coerce") does'
-        )
-    if not isinstance(values[-1], str):  # a category type, which someone chose
-        return None
-    example = quoted(values[-1])
-    return f"its text, such as {example}, is all {noun}. Convert it, as pandas.{converter} does"
+    for noun, pattern, types, converter in _QUANTITIES:
+
+        def fits(value: Any, pattern: re.Pattern[str] = pattern, types: Any = types) -> bool:
+            return (
+                bool(pattern.fullmatch(value)) if isinstance(value, str) else type(value) in types
+            )
+
+        if not fits(sample[len(sample) // 2]) or sum(map(fits, sample)) < _USUAL_SHARE * len(
+            sample
+        ):
+            continue
+        if (odd := next((value for value in values if not fits(value)), None)) is None:
+            cells = "column.astype(str)" if dt.time in types else "column"
+            how = " as text" * isinstance(values[-1], str)
+            return (
+                f"holds {noun}{how}, such as {quoted(values[-1])}. Convert it, as "
+                f"pandas.{converter}({cells}) does"
+            )
+        if not (isinstance(odd, str) and odd.isdecimal()):  # such as 007, which makes all codes
+            return (
+                f"holds {noun} apart from cells such as {quoted(odd)}. Make those missing, as "
+                f'pandas.{converter}(column, errors="coerce") does'
+            )
+    return None
+
+
+def _are_serial_numbers(values: tuple[Any, ...]) -> bool:
+    """Digits of one length, or that fill most of their range. Amounts do neither."""
+    if not all(isinstance(value, str) and value.isdecimal() for value in values):
+        return False
+    numbers = list(map(int, values))
+    return len(set(map(len, values))) == 1 or max(numbers) - min(numbers) < 2 * len(numbers)
 
 
 def warn_of_many_classes(n_classes: int, n_rows: int) -> None:
@@ -98,15 +91,25 @@ def warn_of_many_classes(n_classes: int, n_rows: int) -> None:
         )
 
 
-def warn_of_other_order(X: Any, **paired: Any) -> None:
-    """pandas would pair rows by their labels, and we pair them by position."""
+def refuse_other_order(X: Any, **paired: Any) -> None:
+    """pandas would pair rows by their labels, and NumPy by position. Either may be meant."""
     if not hasattr(X, "iloc"):
         return
     for name, series in paired.items():
         if not hasattr(series, "iloc") or len(series) != len(X) or X.index.equals(series.index):
             continue
         if X.index.isin(series.index).all() and series.index.isin(X.index).all():
-            warn(
-                f"X and {name} have the same index labels in another order, and rows are paired "
-                f"by position. Pass {name}.loc[X.index] to pair them by label, or {name}.to_numpy()"
+            raise InputError(
+                f"X and {name} have the same index labels in another order. Pass "
+                f"{name}.loc[X.index] to pair the rows by label, or {name}.to_numpy() by position",
+                option=name,
             )
+
+
+def refuse_other_decimal_mark(name: str, then: str | None, now: str | None, cells: Any) -> None:
+    """`id3fast.read` takes 1.200 for 1.2 where nothing tells it otherwise, as training could."""
+    if (then, now) == (",", ".") and (cells % 1).any() and (abs(cells) < 1000).all():
+        raise Subject(name).error(
+            "was read with decimal points, and in training with decimal commas. Give id3fast.read "
+            "like=model, to read it as in training"
+        )

@@ -13,7 +13,7 @@ from .._base.backend import native
 from .._base.errors import InputError, Subject
 from .._base.threads import map_tasks
 from .._base.types import Array
-from .columns import Column, Plain
+from .columns import Column, Plain, has_category_type
 from .factorize import (
     are_codes,
     code_column,
@@ -29,7 +29,6 @@ from .numeric import holds_singles, numbers_like, training_numbers
 from .roles import listed_columns
 from .schema import Kind, Schema, column_name
 from .sources import Source
-from .unseen import warn_of_unseen
 from .values import is_missing, plain
 
 _NOMINAL: tuple[Kind] = ("nominal",)
@@ -86,6 +85,7 @@ class _Encoded(NamedTuple):
     codes_missing: bool = False
     is_single: bool = False
     order: tuple[Any, ...] | None = None
+    is_chosen: bool = False
 
 
 def encode_table(source: Source, categorical: object, n_threads: int = 1) -> Table:
@@ -96,7 +96,13 @@ def encode_table(source: Source, categorical: object, n_threads: int = 1) -> Tab
         matrix, values = found
         if not all(map(are_codes, values)):
             matrix = recode(matrix, values, [range(len(one)) for one in values])
-        schema = Schema(source.names, _NOMINAL * width, tuple(values), widths=(None,) * width)
+        schema = Schema(
+            source.names,
+            _NOMINAL * width,
+            tuple(values),
+            widths=(None,) * width,
+            chosen=frozenset(listed),
+        )
         return _wrap_codes(schema, matrix.view(f"u{matrix.itemsize}"))
     if not listed and matrix is not None and _is_float_matrix(matrix):
         widths = (8 * matrix.itemsize,) * width
@@ -108,8 +114,15 @@ def encode_table(source: Source, categorical: object, n_threads: int = 1) -> Tab
         kind, column, _ = (None, column, False) if j in listed else inspect_column(column)
         if kind is None or kind == "nominal":
             categories, codes, any_missing = encode_nominal(column, subject, decimals=True)
+            is_chosen = j in listed or source.reading is not None or has_category_type(column)
             return _Encoded(
-                "nominal", codes, categories, any_missing, holds_singles(column), order_of(column)
+                "nominal",
+                codes,
+                categories,
+                any_missing,
+                holds_singles(column),
+                order_of(column),
+                is_chosen,
             )
         assert isinstance(column, Plain)
         numbers = training_numbers(column, kind, subject)
@@ -123,6 +136,7 @@ def encode_table(source: Source, categorical: object, n_threads: int = 1) -> Tab
         widths=tuple([width_of(one.kind, is_single=one.is_single) for one in columns]),
         orders={j: one.order for j, one in enumerate(columns) if one.order is not None},
         reading=source.reading,
+        chosen=frozenset(j for j, one in enumerate(columns) if one.is_chosen),
     )
     return _join(schema, columns, source.n_rows)
 
@@ -138,7 +152,7 @@ def encode_like(
     """Encode a table whose columns `align` has put in the schema's order.
 
     With `only`, the other columns needn't be read, and may be all zeros. If those are `watched`,
-    their unseen values get a warning where they look like a mistake.
+    an unseen value that is a near miss of a known one is refused.
     """
     if (table := encode_matrix_like(source, schema, only if only and watched else ())) is not None:
         return table
@@ -178,8 +192,10 @@ def _codes_like(values: Sequence[Any], schema: Schema, j: int, *, watched: bool)
     if (decimals := schema.widened.get(j)) is not None:
         values = list(map(decimals.get, values, values))
     codes = codes_of_values(values, schema.codes[j])
-    if watched:
-        warn_of_unseen(schema.name(j), schema.categories[j], values, codes)
+    if watched and max(codes, default=0) > (missing := schema.missing_code(j)):
+        unseen = [value for value, code in zip(values, codes, strict=True) if code > missing]
+        subject = Subject(schema.name(j))
+        schema.known_values[j].refuse_near_misses(unseen, subject, only=min(codes) >= missing)
     return codes
 
 

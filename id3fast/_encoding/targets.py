@@ -12,6 +12,7 @@ from .._base.errors import InputError, InputWarning, Subject, issue_warning
 from .._base.types import MAX_TOTAL_WEIGHT, Array, Floats
 from .columns import Column, Indexed, Plain, object_array
 from .factorize import encode_nominal
+from .near_misses import KnownValues
 from .sources import Source, n_rows_of, read_column, read_table
 from .tables import Table, check_not_empty, encode_table
 
@@ -121,7 +122,10 @@ def labels_like(y: Any, n_rows: int, classes: Array) -> Array:
     """Each row's position among a model's classes, or -1 for a class that it lacks."""
     found, labels = encode_labels(y, n_rows)
     places = {value: place for place, value in enumerate(_comparable(classes))}
-    result: Array = np.array([places.get(value, -1) for value in _comparable(found)], int)[labels]
+    values = _comparable(found)
+    if unseen := [value for value in values if value not in places]:
+        KnownValues(list(places)).refuse_near_misses(unseen, _Y, only=len(unseen) == len(values))
+    result: Array = np.array([places.get(value, -1) for value in values], int)[labels]
     return result
 
 

@@ -10,12 +10,12 @@ from typing import Any, Self
 import numpy as np
 
 from .._base.backend import Backend, choose_backend
-from .._base.errors import InputError, bad_option, warn
+from .._base.errors import InputError, bad_option
 from .._base.threads import count_threads
 from .._base.types import Floats, Progress
 from .._encoding.roles import named_columns
 from .._encoding.sources import read_table, table_of_row
-from .._encoding.suspects import warn_of_other_order
+from .._encoding.suspects import refuse_other_order, refuse_quantities_as_text
 from .._encoding.tables import check_not_empty, encode_like
 from .._encoding.targets import check_total_weight, encode_training, labels_like, read_weights
 from .._learn.engine import learn, prune_on_held_out, without_identifiers_of
@@ -91,20 +91,21 @@ class TreeClassifier(Showing, Editing, Exporting):
             )
         else:
             source = read_table(X)
+            refuse_other_order(X, y=y, sample_weight=sample_weight)
             n_threads = self._count_threads(source)
             training = encode_training(
                 source, y, sample_weight, categorical=self.categorical, n_threads=n_threads
             )
             policy, training = class_options.applied(policy, training)
-            kept = named_columns(self.categorical, training.table.schema)
+            schema = training.table.schema
+            kept = named_columns(self.categorical, schema)
             training = without_identifiers_of(training, policy, kept)
-            warn_of_other_order(X, y=y, sample_weight=sample_weight)
+            refuse_quantities_as_text(schema, training.table.schema.identifiers)
             warn_before_learning(training, policy)
             model = learn(training, policy, backend=backend, n_threads=n_threads, progress=progress)
             warn_after_learning(
                 model,
                 policy,
-                categorical=self.categorical,
                 n_rows=len(training.table),
                 table=training.table,
             )
@@ -140,7 +141,7 @@ class TreeClassifier(Showing, Editing, Exporting):
         labels = labels_like(y, len(table), self.classes_)
         if (weights := read_weights(sample_weight, len(table))) is not None:
             check_total_weight(float(weights.sum()))
-        warn_of_other_order(X, y=y, sample_weight=sample_weight)
+        refuse_other_order(X, y=y, sample_weight=sample_weight)
         if (labels if weights is None else labels[weights > 0]).max() < 0:
             raise InputError(
                 f"no class in y is known from training, which had {self._model.class_values[0]!r} "
@@ -319,30 +320,22 @@ class TreeClassifier(Showing, Editing, Exporting):
         if _is_dask(X):
             from .dask_answers import sum_partitions
 
-            right, total, n_rows, n_known = sum_partitions(
-                self._snapshot()._tally, X, y, sample_weight
-            )
+            right, total, n_rows = sum_partitions(self._snapshot()._tally, X, y, sample_weight)
         else:
-            right, total, n_rows, n_known = self._tally(X, y, sample_weight)
-            warn_of_other_order(X, y=y, sample_weight=sample_weight)
+            right, total, n_rows = self._tally(X, y, sample_weight)
+            refuse_other_order(X, y=y, sample_weight=sample_weight)
         check_not_empty(int(n_rows), self.n_features_in_)
         check_total_weight(total)
-        if not n_known:
-            warn(
-                f"no class in y is known from training, which had {self._model.class_values[0]!r} "
-                "and the like, so the score is 0. Write the classes as in training"
-            )
         return float(right / total)
 
     def _tally(self, X: Any, y: Any, sample_weight: Any) -> Floats:
-        """The weight of the right rows and of all; the number of rows, and of known class."""
+        """The weight of the right rows and of all, and the number of rows."""
         table, n_threads = self._encode(X)
         labels = labels_like(y, len(table), self.classes_)
         right = self._fitted.labels(table, n_threads) == labels
-        counts = len(table), np.count_nonzero(labels >= 0)
         if (weights := read_weights(sample_weight, len(table))) is None:
-            return np.array([np.count_nonzero(right), len(table), *counts], np.float64)
-        return np.array([weights[right].sum(), weights.sum(), *counts])
+            return np.array([np.count_nonzero(right), len(table), len(table)], np.float64)
+        return np.array([weights[right].sum(), weights.sum(), len(table)])
 
     def _lazily(self, method: str, X: Any) -> Any:
         from .dask_answers import answer_lazily

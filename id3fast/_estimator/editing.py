@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from .._base.errors import InputError
 from .._encoding.roles import named_columns
-from .._encoding.suspects import warn_of_other_order
+from .._encoding.suspects import refuse_other_order
 from .._learn.engine import without_identifiers_of
 from .._model.model import Model
 from .._predict.predictor import Predictor
@@ -185,7 +185,7 @@ class Editing(Fitted):
         source, fitted, policy = self._align(X), self._model, self._policy()
         n_threads, decision = self._count_threads(source), fitted.tree._decision
         model, training = training_like(fitted, source, y, sample_weight, n_threads=n_threads)
-        warn_of_other_order(X, y=y, sample_weight=sample_weight)
+        refuse_other_order(X, y=y, sample_weight=sample_weight)
         # Only a column that the model has no values for can have been left out.
         kept = {j for j, values in enumerate(fitted.schema.categories) if values}
         kept.update(named_columns(self.categorical, model.schema))

@@ -19,7 +19,7 @@ from ..tree import Tree
 from .batches import root_batch, split_policy
 from .grow import grow
 from .prune import prune, reduce_errors
-from .weights import are_whole, as_given, in_rows, rows_each, settled
+from .weights import are_whole, as_given, in_rows, may_be_counts, settled
 
 
 def learn(
@@ -56,8 +56,8 @@ def learn(
 def without_identifiers_of(training: Training, policy: Policy, kept: Collection[int]) -> Training:
     """`kept` are the columns that stay in any case."""
     table, weights = training.table, training.row_weights
-    mean = 1.0 if weights is None else float(weights.mean())
-    found = find_identifiers(table, kept, rows_each(policy, whole=are_whole(weights), mean=mean))
+    counts = weights is not None and may_be_counts(policy, whole=are_whole(weights))
+    found = find_identifiers(table, kept, may_be_counts=counts)
     return replace(training, table=without_identifiers(table, found)) if found else training
 
 

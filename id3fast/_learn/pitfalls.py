@@ -2,18 +2,17 @@
 
 import numpy as np
 
-from .._base.errors import warn
+from .._base.errors import Subject, warn
 from .._base.phrases import Phrase
 from .._base.types import CLASS_TIE
 from .._base.words import percent_text, quoted
-from .._encoding.identifiers import tell_of_identifiers
-from .._encoding.suspects import warn_of_many_classes, warn_of_quantities_as_text
+from .._encoding.identifiers import FEWEST_NUMBERED_ROWS, is_name_of_identifier, tell_of_identifiers
+from .._encoding.suspects import warn_of_many_classes
 from .._encoding.tables import Table
 from .._encoding.targets import Training
 from .._model.model import Model
 from .._model.policy import Policy
 
-_FEWEST_IDENTIFIERS = 8
 _MOST_SHARED_COPIES = 30_000_000  # of rows at one test: some seconds of work
 _FEWEST_LOPSIDED_ROWS, _LOPSIDED_SHARE = 100, 0.85
 
@@ -35,16 +34,14 @@ def warn_after_learning(
     model: Model,
     policy: Policy,
     *,
-    categorical: object,
     n_rows: int,
     table: Table | None = None,
 ) -> None:
     """`table` has the training rows, if they are in memory."""
     schema = model.schema
     tell_of_identifiers(schema)
-    warn_of_quantities_as_text(schema, categorical)
-    if table is not None and table.numbers.size and len(schema) > 1:
-        _warn_of_row_numbers(model, table)
+    if table is not None and table.numbers.size and len(schema) > 1 and schema.reading is None:
+        _check_row_numbers(model, table)
     if schema.reading is None:  # A reader has said it in its own words.
         warn_of_many_classes(len(model.classes), n_rows)
     is_pruned = policy.binary_tests or policy.pruning is not None
@@ -75,9 +72,9 @@ def _warn_of_shared_rows(table: Table) -> None:
             )
 
 
-def _warn_of_row_numbers(model: Model, table: Table) -> None:
+def _check_row_numbers(model: Model, table: Table) -> None:
     n_rows, head = len(table), np.sort(table.numbers[:64], axis=0)
-    if n_rows < _FEWEST_IDENTIFIERS:
+    if n_rows < FEWEST_NUMBERED_ROWS:
         return
     # Among few rows, different whole numbers could fill most of their range by chance.
     widest = 1.1 * n_rows if n_rows < 50 else 2 * n_rows
@@ -88,11 +85,10 @@ def _warn_of_row_numbers(model: Model, table: Table) -> None:
         if table.schema.kinds[column] != "number" or column not in model.tested_columns:
             continue
         if cells.max() < cells.min().item() + widest and (np.diff(np.sort(cells)) >= 1).all():
-            warn(
-                f"column {name!r} looks like the numbers of the rows, so testing it says nothing "
-                "about new rows. " + _DROP,
-                column=name,
-            )
+            complaint = "looks like the numbers of the rows, which say nothing about new rows. "
+            if is_name_of_identifier(name):
+                raise Subject(name).error(complaint + _DROP + "; or if it is an amount, rename it")
+            warn(f"column {name!r} " + complaint + _DROP, column=name)
 
 
 def _asks_for_a_leaf(policy: Policy) -> bool:

@@ -19,10 +19,9 @@ def are_whole(weights: Floats | None) -> bool:
     return weights is None or bool((weights == np.rint(weights)).all())
 
 
-def rows_each(policy: Policy, *, whole: bool, mean: float) -> float:
-    """The most rows that a row of the table may stand for, on average."""
-    may_count = whole if policy.weighting == "auto" else policy.weighting == "counts"
-    return max(mean, 1.0) if may_count else 1.0
+def may_be_counts(policy: Policy, *, whole: bool) -> bool:
+    """Of weights that aren't all 1."""
+    return whole if policy.weighting == "auto" else policy.weighting == "counts"
 
 
 def settled(policy: Policy, *, whole: bool, total: float, n_rows: int) -> Policy:

@@ -12,8 +12,8 @@ from .._base.errors import InputError, UsageError, bad_option, warn
 from .._base.phrases import Phrase, named
 from .._base.types import Array, Floats
 from .._base.words import quoted
+from .._encoding.near_misses import loose_form
 from .._encoding.targets import Training
-from .._encoding.unseen import loose_form
 from .._encoding.values import plain, python_values
 from .decision import MOST_SCALE, Cost, fault_of_costs
 from .policy import Policy
@@ -148,10 +148,10 @@ class _Places:
 def _is_slip(label: Any, known: Any) -> bool:
     """Another case, letters out of order, or one more or less inside: "god", but not "vgood"."""
     short, long = sorted(map(loose_form, (label, known)), key=len)
-    if short == long or not isinstance(label, str) or not long.isalpha():
+    if short == long or not isinstance(label, str) or not long.isalpha() or len({*long}) < 3:
         return short == long
     if len(short) == len(long):
-        return len(long) > 2 and sorted(short) == sorted(long)
+        return sorted(short) == sorted(long)
     return any(long[:at] + long[at + 1 :] == short for at in range(1, len(long) - 1))
 
 

@@ -20,15 +20,27 @@ _TELLING_LENGTH = 8
 
 def migrate(state: dict[str, Any]) -> dict[str, Any]:
     """The state in the current format. The checks that follow will find any damage."""
-    if state["version"] == VERSION or not isinstance(model := state.get("model"), dict):
+    if state["version"] == VERSION:
         return state
     try:
+        # A limit below 1 was none, and would now be a share of the rows.
+        params = {
+            name: 0 if name in ("min_leaf", "min_cases") and _is_fraction(value) else value
+            for name, value in state["params"].items()
+        }
+        state, model = {**state, "params": params}, state["model"]
+        if model is None:
+            return state
         # Version 2 kept a model of version 1 as it was, which shows in its having no widths.
         if state["version"] == 1 or model["widths"] is None:
             model = _from_version_1(model)
         return {**state, "version": VERSION, "model": _from_version_2(model, state["params"])}
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
         raise damaged(f"it is not a model of format version {state['version']}") from None
+
+
+def _is_fraction(value: Any) -> bool:
+    return isinstance(value, float) and 0 < value < 1
 
 
 def _from_version_1(model: dict[str, Any]) -> dict[str, Any]:

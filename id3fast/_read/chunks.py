@@ -112,11 +112,9 @@ class TextReader(ABC):
     first_rows: Sequence[Sequence[str]] = ()  # of a file with no header
     notes: Sequence[str] = ()  # lines for the report, such as what was skipped
     declared = Declared()
-    has_row_labels = False  # whether a first column with no name is left out
     keeps_spaces = False  # set before `chunks`, to have even the spaces that start a cell
     weight_column: int | None = None  # set before `chunks`, if one is read as weights
-    n_empty_rows = 0  # that were skipped, and could have been rows of missing values
-    first_empty_line: int | None = None  # of those
+    keeps_empty_rows = False  # set before `chunks`, to have those above the last filled one
 
     @abstractmethod
     def chunks(self, columns: Sequence[int]) -> Iterator[Chunk]: ...

@@ -8,21 +8,23 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._base.errors import InputError, warn
-from .._base.phrases import Phrase, keyword
+from .._base.errors import InputError
+from .._base.phrases import Phrase, as_phrase, keyword
 from .._base.types import Floats
+from .._base.words import quoted
 from .._encoding.columns import Column, Indexed, Plain
+from .._encoding.identifiers import FEWEST_NUMBERED_ROWS, is_name_of_identifier
 from .._encoding.reading import Layout, Reading
 from .._encoding.schema import Kind
 from .._encoding.sources import Source, from_columns
+from .categories import check_classes, typed, with_equal_numbers_merged
 from .cell_kinds import KindChoice
 from .chunks import SAMPLED_LINES, Place, RowProgress, TextReader, coded, rows_in_a_chunk
-from .classes import check_classes, typed_classes
 from .inputs import open_table
-from .notations import USUAL_FIRST_YEAR, Spelling, is_clock, quantity_kind
+from .notations import Spelling, is_clock, quantity_kind
 from .options import ReadOptions
 from .roles import Roles, assign_roles, no_class
-from .text_column import ColumnPlan, TextColumn
+from .text_column import ColumnPlan, Gathered, TextColumn
 from .weights import TextWeights, check_total, typed_weights
 
 if TYPE_CHECKING:
@@ -61,11 +63,6 @@ def read_dataset(path: str, options: ReadOptions, progress: RowProgress) -> Data
 def _read_text(
     reader: TextReader, roles: Roles, spelling: Spelling, progress: RowProgress
 ) -> Dataset:
-    if reader.has_row_labels:
-        warn(
-            f"the first column of {reader.label} has no name, so it is left out as row labels. "
-            "Give it a name to use it, or remove it"
-        )
     plans = {j: _plan(j, reader, roles, spelling) for j in [roles.target, *roles.features]}
     gatherers = {
         j: TextColumn(Place(reader.label, reader.names[j]), spelling, plan)
@@ -86,29 +83,33 @@ def _read_text(
             gatherer.add(chunk, j)
         progress(n_rows, reader.share_read())
     _check_rows(reader.label, roles, n_rows, n_gathered)
-    target = typed_classes(
-        gatherers.pop(roles.target).texts(),
-        roles.target_name,
-        spelling,
-        as_typed=plans[roles.target].as_typed,
-        fractions=roles.target not in roles.categorical,
-    )
     for gatherer in gatherers.values():
-        gatherer.decide()
+        gatherer.close()
+    target, said = gatherers.pop(roles.target).categories()
+    if not (as_typed := plans[roles.target].as_typed):
+        target = with_equal_numbers_merged(target, spelling, Place(reader.label, roles.target_name))
+    target = typed(target, as_typed=as_typed, fractions=roles.target not in roles.categorical)
+    notes = [*reader.notes, *(f"{roles.target_name}: {as_phrase(one).python}" for one in said)]
     commas = any(gatherer.has_decimal_commas() for gatherer in gatherers.values())
     found = [gatherers.pop(j).finish(points_may_group=commas) for j in roles.features]
+    for at in reversed(_row_numbers([one.column for one in found], roles)):
+        name = quoted(roles.feature_names[at])
+        notes.append(f"left out {name}, which numbers the rows; to keep it, list it as numeric")
+        roles = replace(roles, features=roles.features[:at] + roles.features[at + 1 :])
+        del found[at]
     columns = [one.column for one in found]
     # Only the whole column could show that NA is no class.
     kept = np.array([value is not None for value in target.values])[target.index]
+    _check_rows(reader.label, roles, n_rows, int(np.count_nonzero(kept)))
     weights = None if weighing is None else weighing.weights(kept, points_may_group=commas)
     if None in target.values:
         target, columns = target.take(kept), [column.take(kept) for column in columns]
     source = from_columns(roles.feature_names, columns)
     layout = None if reader.has_header else Layout(len(reader.names), roles.target)
-    source.reading = _reading([one.notation for one in found], spelling, layout)
+    source.reading = _reading(found, spelling, layout)
     classes, remarks = coded(target, roles.target_name), [one.remarks for one in found]
     n_left_out = n_rows - source.n_rows
-    return Dataset(reader.label, roles, source, classes, n_left_out, remarks, reader.notes, weights)
+    return Dataset(reader.label, roles, source, classes, n_left_out, remarks, notes, weights)
 
 
 def _plan(j: int, reader: TextReader, roles: Roles, spelling: Spelling) -> ColumnPlan:
@@ -127,7 +128,7 @@ def _plan(j: int, reader: TextReader, roles: Roles, spelling: Spelling) -> Colum
         form = declared.dates[name] or ""
         kind: Kind = "utc_datetime" if "%z" in form else "datetime"
         if form and not spelling.date_format:
-            spelling = replace(spelling, date_format=[form])
+            spelling = replace(spelling, date_format=(form,))
         choice = KindChoice(quantity_kind("duration" if is_clock(form) else kind, spelling))
     other_way = ", or list the column in " + keyword("categorical")
     if len(roles.features) > 1:
@@ -136,16 +137,33 @@ def _plan(j: int, reader: TextReader, roles: Roles, spelling: Spelling) -> Colum
     return ColumnPlan(choice, other_way=other_way, fewest_rows=fewest_rows)
 
 
-def _reading(notations: list[str | None], spelling: Spelling, layout: Layout | None) -> Reading:
+def _row_numbers(columns: list[Column], roles: Roles) -> list[int]:
+    """The positions of those that number the rows, where others are left to learn from."""
+    found = []
+    for at, (column, place) in enumerate(zip(columns, roles.features, strict=True)):
+        is_named = is_name_of_identifier(roles.names[place])
+        if (place and not is_named) or place in roles.numeric or not isinstance(column, Plain):
+            continue
+        if (cells := column.cells).dtype.kind != "i" or len(cells) < FEWEST_NUMBERED_ROWS:
+            continue
+        first, span = cells.item(0), cells.item(-1) - cells.item(0)
+        counts = (cells[1:] > cells[:-1]).all() and span < 2 * len(cells)
+        counts = counts and not (2 <= first < 100 or 1700 <= first < 2100)  # as ages and years may
+        if counts or (is_named and len(np.unique(cells)) == len(cells)):
+            found.append(at)
+    return found if len(found) < len(columns) else []
+
+
+def _reading(columns: list[Gathered], spelling: Spelling, layout: Layout | None) -> Reading:
     """A column that showed no decimal mark gets that of the others."""
-    marks = {spelling.decimal, *notations} & {".", ","}
+    marks = {spelling.decimal, *(one.notation for one in columns)} & {".", ","}
     mark = marks.pop() if len(marks) == 1 else None
-    two_digits = any("%y" in (name or "") for name in notations)
     return Reading(
         tuple(sorted(spelling.missing - {""})),
-        tuple(name or mark for name in notations),
-        spelling.first_year or (USUAL_FIRST_YEAR if two_digits else None),
+        tuple(one.notation or mark for one in columns),
+        spelling.first_year,
         layout,
+        tuple(one.sign for one in columns),
     )
 
 
@@ -177,6 +195,7 @@ def _check_rows(label: str, roles: Roles, n_rows: int, n_with_class: int) -> Non
         raise InputError(f"{label} has names of columns, but no rows")
     if n_with_class == 0:
         raise no_class(label, roles.target_name)
+    roles.check_classes(label, n_rows, n_with_class)
 
 
 def _count_missing(column: Column) -> int:

@@ -9,9 +9,9 @@ from typing import TextIO
 
 import numpy as np
 
-from .._base.errors import InputError, warn
+from .._base.errors import InputError
 from .._base.phrases import Phrase, keyword
-from .._base.words import counted, quoted
+from .._base.words import counted
 from .._encoding.columns import Plain
 from .._encoding.schema import Schema, column_name
 from .._encoding.sources import Source, n_rows_of, read_table
@@ -21,25 +21,27 @@ from .grid import GridSplitter
 from .layout import (
     check_header,
     check_header_is_no_data,
+    check_row_labels,
     choose_delimiter,
     count_titles,
     filled_width,
     has_row_names,
+    refuse_second_header,
     refuse_wide_characters,
-    warn_of_second_header,
 )
-from .notations import Spelling, has_comma_numbers
+from .notations import Spelling, has_comma_numbers, resembles_number
 from .options import ReadOptions
 from .orange import orange_declarations
 
 _MOST_COLUMNS = 1 << 20
+_SAMPLED_CHARACTERS, _FEWEST_SAMPLED_LINES = 1 << 16, 8
 _USUAL_CELL = 8  # characters, for the size of a block
 _NAMED_DELIMITER = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)  # for Excel
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?|合计|总计", re.IGNORECASE)
 
 
 class DelimitedReader(TextReader):
-    """Empty rows are skipped. A column with no name is left out of `names`."""
+    """Blank lines are skipped. A column with no name is left out of `names`."""
 
     def __init__(
         self, file: TextIO, label: str, options: ReadOptions, schema: Schema | None
@@ -49,7 +51,8 @@ class DelimitedReader(TextReader):
         self._blocks, self._line = Blocks(file, label), 1  # the next line's number
         self._header: Row = []  # as typed
         self._markers = [""]
-        self._width, self._warned_of_quotes = 0, False
+        self._width, self._schema = 0, schema
+        self._n_empty = 0  # rows since the last filled one, if they are kept
 
         sample = self._read_sample()
         delimiter = options.delimiter
@@ -92,9 +95,12 @@ class DelimitedReader(TextReader):
             self._line += 1
         sample = [self._blocks.next_line().removeprefix("\ufeff")]
         n_filled, size = 0, len(sample[0])
-        while (
-            n_filled < SAMPLED_LINES and size < LONGEST_LINE and (line := self._blocks.next_line())
-        ):
+        while n_filled < SAMPLED_LINES and size < LONGEST_LINE:
+            # A wide file shows its layout in few lines, and a padded one has no more to show.
+            has_shown = size > _SAMPLED_CHARACTERS and n_filled >= _FEWEST_SAMPLED_LINES
+            is_padded = n_filled > 1 and len(sample) > n_filled + SAMPLED_LINES
+            if has_shown or is_padded or not (line := self._blocks.next_line()):
+                break
             sample.append(line)
             n_filled, size = n_filled + bool(line.strip(' \t,;|"\r\n')), size + len(line)
         if self._options.encoding is None:
@@ -125,21 +131,50 @@ class DelimitedReader(TextReader):
             check_header_is_no_data(rows, lines[0], self.label)
         check_header(rows, lines, self.label)
         if guessed:
-            warn_of_second_header(rows, lines, self.label)
+            refuse_second_header(rows, lines, self.label)
             self._header = split.rows[at]
-        self.notes, self.has_row_labels = notes, not row_names and not any(header[:1])
+        if not row_names and not any(header[:1]) and self._schema is None:
+            check_row_labels(rows, lines[0], self.label)
+            notes.append("skipped the first column, which has no name, as row labels")
+        self.notes = notes
         return header
 
     def chunks(self, columns: Sequence[int]) -> Iterator[Chunk]:
-        grid, last = GridSplitter(self._delimiter, self._header), None
+        grid = GridSplitter(self._delimiter, self._header)
         size = rows_in_a_chunk(self._width) * min(self._width, 1 << 13) * _USUAL_CELL
         while text := self._blocks.next_block(size):
+            if not self.keeps_empty_rows and not text.strip(self._padding):
+                self._line += len(lines_of(text))
+                continue
+            text = self._without_totals(text, size)
             chunk = None if self.keeps_spaces else self._regular_chunk(grid, text)
-            if (chunk := chunk or self._any_chunk(text)) is not None:
-                last = chunk
-                yield Chunk(chunk.source.select(self._named), chunk.lines)
-        if last is not None:
-            self._warn_of_totals(last)
+            for one in chain(self._empty_rows(), [chunk]) if chunk else self._any_chunks(text):
+                yield Chunk(one.source.select(self._named), one.lines)
+
+    @property
+    def _padding(self) -> str:
+        return " \t\r\n" + self._delimiter
+
+    def _without_totals(self, text: str, size: int) -> str:
+        """A file's last row may start with a word such as Total, which no row near it does."""
+        filled = text.rstrip(self._padding)
+        start = max(filled.rfind("\n"), filled.rfind("\r")) + 1
+        word = filled[start:].lstrip(self._padding).partition(self._delimiter)[0]
+        if not _TOTAL.fullmatch(word.strip('" ')) or word in text[:start]:
+            return text
+        if filled.count('"', start) % 2:  # It is the end of a quoted cell.
+            return text
+        while rest := self._blocks.next_block(size):
+            if rest.strip(self._padding):
+                return text + rest
+        self.notes = [*self.notes, "skipped the last row, which holds totals"]
+        return text[:start]
+
+    def _empty_rows(self) -> Iterator[Chunk]:
+        """Those that a filled row has now shown not to be padding."""
+        while n_rows := min(self._n_empty, rows_in_a_chunk(self._width)):
+            self._n_empty -= n_rows
+            yield Chunk(read_table([[""] * self._width] * n_rows), np.full(n_rows, self._line))
 
     def share_read(self) -> float | None:
         return self._blocks.share_read()
@@ -157,29 +192,33 @@ class DelimitedReader(TextReader):
             Source(None, n_rows, self._width, columns.__getitem__), range(start, self._line)
         )
 
-    def _any_chunk(self, text: str) -> Chunk | None:
+    def _any_chunks(self, text: str) -> Iterator[Chunk]:
         typed = lines_of(text)
         split = self._blocks.split(typed, self._line, self._delimiter)
         if len(typed) > len(split.rows):
-            self._warn_of_swallowed_rows(split)
+            self._refuse_swallowed_rows(split)
         if self.keeps_spaces and self._delimiter != " ":
             self._restore_spaces(split, typed)
         self._line = split.starts[-1]
         rows, lines = self._filled_rows(split)
-        if not rows:
-            return None
-        self._check_rows(rows, lines)
-        return Chunk(read_table(rows), np.array(lines))
+        n_last_empty = 0
+        if self.keeps_empty_rows and len(rows) < len(split.rows):
+            # A blank line has too few cells to be a row, unless the file has one column.
+            pairs = zip(split.rows, split.starts, strict=False)
+            empty = {line for row, line in pairs if max(len(row), 1) >= self._width} - {*lines}
+            inner = {line for line in empty if lines and line < lines[-1]}
+            by_line = dict(zip(lines, rows, strict=True))
+            lines, n_last_empty = sorted({*lines, *inner}), len(empty - inner)
+            rows = [by_line.get(line) or [""] * self._width for line in lines]
+        if rows:
+            self._check_rows(rows, lines)
+            yield from self._empty_rows()
+            yield Chunk(read_table(rows), np.array(lines))
+        self._n_empty += n_last_empty
 
     def _filled_rows(self, split: Split) -> tuple[list[Row], list[int]]:
-        rows = split.rows
-        filled = list(map(str.strip, map("".join, rows)))
-        if self._width and not all(filled):  # The width is known once the header is read.
-            for text, row, line in zip(filled, rows, split.starts, strict=False):
-                if not text and max(len(row), 1) >= self._width:
-                    self.n_empty_rows += 1
-                    self.first_empty_line = self.first_empty_line or line
-        return list(compress(rows, filled)), list(compress(split.starts, filled))
+        filled = list(map(str.strip, map("".join, split.rows)))
+        return list(compress(split.rows, filled)), list(compress(split.starts, filled))
 
     def _restore_spaces(self, split: Split, typed: list[str]) -> None:
         """Spaces at the start of a cell are skipped only so that a quote may follow them."""
@@ -190,28 +229,22 @@ class DelimitedReader(TextReader):
                 pairs = zip(spaced, row, strict=True)
                 row[:] = [one if one.lstrip(" ") == cell else cell for one, cell in pairs]
 
-    def _warn_of_swallowed_rows(self, split: Split) -> None:
+    def _refuse_swallowed_rows(self, split: Split) -> None:
         """Two stray quotes in one column make a well-formed cell of all between them."""
         for row, (start, end) in zip(split.rows, pairwise(split.starts), strict=True):
-            expected = (end - start - 1) * (len(row) - 1)
-            if self._warned_of_quotes or not expected:
+            if end - start == 1 or len(row) == 1:
                 continue
-            if any(cell.count(self._delimiter) == expected for cell in row):
-                self._warned_of_quotes = True
-                warn(
-                    f"{self.label}, line {start}: a quoted cell takes in "
-                    f"{end - start} lines that look like rows; check for a stray quote",
-                    row=start,
-                )
-
-    def _warn_of_totals(self, chunk: Chunk) -> None:
-        cells, line = chunk.texts(0), int(chunk.lines[-1])
-        word = cells.values[cells.index[-1]]
-        if _TOTAL.fullmatch(word) and np.count_nonzero(cells.index == cells.index[-1]) == 1:
-            warn(
-                f"{self.label}, line {line}: {quoted(word)} looks like a row of totals; remove it",
-                row=line,
-            )
+            lines = self._delimiter.join(row).splitlines()
+            inner = [line.split(self._delimiter) for line in lines]
+            if any(len(cells) != len(row) for cells in inner):
+                continue
+            # Lines of prose may have as many commas, but not the cells of other columns.
+            j = 0 if "\n" in row[-1] or "\r" in row[-1] else len(row) - 1
+            cell = inner[0 if j else -1][j].strip()
+            others = (other[j].strip() for other in split.rows if len(other) == len(row))
+            if cell and (cell in others or (resembles_number(cell) and resembles_number(row[j]))):
+                fault = f"a quoted cell takes in {end - start} lines that look like rows"
+                raise self._error(start, f"{fault}. Remove the stray quotes, or those line breaks")
 
     def _check_rows(self, rows: list[Row], lines: list[int]) -> None:
         """Also cuts off empty cells past the last column."""

@@ -6,15 +6,15 @@ Where the lines allow two readings, it names the option that chooses.
 import csv
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
-from .._base.errors import InputError, warn
+from .._base.errors import InputError
 from .._base.phrases import keyword
 from .._base.words import counted, quoted
 from .._encoding.schema import Schema
 from .blocks import Row, split_rows
 from .names import Names
-from .notations import resembles_number
-from .quantities import MISSING_WORDS
+from .notations import MISSING_WORDS, resembles_number
 
 _DELIMITERS = ",\t;|"
 _NO_NUMBER = MISSING_WORDS | {'""'}
@@ -143,7 +143,8 @@ def check_header_is_no_data(rows: Sequence[Row], line: int, label: str) -> None:
         return
     n_numbers = sum(map(resembles_number, header))
     n_recurring = _count_recurring(header, [row for row in rows[1:] if row != rows[0]])
-    if n_numbers == len(header) or (n_recurring and (n_numbers + n_recurring) * 2 > len(header)):
+    recurs = n_recurring and (n_numbers + n_recurring) * 2 > len(header)
+    if n_numbers == len(header) or recurs or _fits_its_numbers(header, rows[1:]):
         raise InputError(
             f"{label}, line {line}: this looks like data, not names of columns. "
             "Use "
@@ -156,18 +157,57 @@ def check_header_is_no_data(rows: Sequence[Row], line: int, label: str) -> None:
         )
 
 
-def warn_of_second_header(rows: Sequence[Row], lines: Sequence[int], label: str) -> None:
+def _numbers_by_column(rows: Sequence[Row]) -> dict[int, list[str]]:
+    """The cells of the columns that hold only numbers, less the missing ones."""
+    found = {}
+    for j, cells in enumerate(zip(*rows, strict=False)):
+        known = [cell for cell in cells if cell and cell not in MISSING_WORDS]
+        if known and all(map(resembles_number, known)):
+            found[j] = known
+    return found
+
+
+def _fits_its_numbers(header: Row, rows: Sequence[Row]) -> bool:
+    """Whether all numbers are headed by more like them, and not by words, years or positions."""
+    if not any(map(resembles_number, header)):
+        return False
+    columns = {j: cells for j, cells in _numbers_by_column(rows).items() if j < len(header)}
+    names = {j: header[j] for j in columns if header[j] and header[j] not in MISSING_WORDS}
+    if not names or not all(map(resembles_number, names.values())):
+        return False
+    wholes = [int(name) for name in names.values() if name.isdecimal()]
+    if len(wholes) == len(names) > 1 and {b - a for a, b in pairwise(wholes)} == {1}:
+        return False
+    return 2 * sum(len(names[j]) in map(len, columns[j]) for j in names) >= len(names)
+
+
+def refuse_second_header(rows: Sequence[Row], lines: Sequence[int], label: str) -> None:
     """A title as wide as the table passes for its header, and the header for a row."""
-    columns = [cells for cells in zip(*rows[1:], strict=False) if any(cells)]
+    if len(rows) < 3 or any(resembles_number(one) or one in MISSING_WORDS for one in rows[1]):
+        return
+    numeric = _numbers_by_column(rows[2:])
+    columns = [(j, cells) for j, cells in enumerate(zip(*rows[1:], strict=False)) if any(cells)]
     if len(columns) > 1 and all(
-        cells.count(cells[0]) == 1 and len(set(cells)) * 2 <= len(cells) for cells in columns
+        cells[0]
+        and cells.count(cells[0]) == 1
+        and (j in numeric or len(set(cells)) * 2 <= len(cells))
+        for j, cells in columns
     ):
-        warn(
-            f"{label}, line {lines[1]}: no other row near it has any of its values. "
-            "If it is the header, use "
-            + keyword("skip_rows", lines[1] - 1)
-            + "; if not, "
+        raise InputError(
+            f"{label}, line {lines[1]}: no other row near it has any of its values. If it is the "
+            "header, use " + keyword("skip_rows", lines[1] - 1) + "; if it is data, "
             + keyword("header", True),
-            row=lines[1],
-            option="skip_rows",
+            row=lines[1], option="skip_rows",
+        )  # fmt: skip
+
+
+def check_row_labels(rows: Sequence[Row], line: int, label: str) -> None:
+    """pandas and R write labels under no name. They differ, or count up again and again."""
+    cells = [row[0] for row in rows[1:] if row[0]]
+    n_steps = sum(a.isdecimal() and b == str(int(a) + 1) for a, b in pairwise(cells))
+    if 4 * max(len(set(cells)), n_steps) < 3 * len(cells):
+        raise InputError(
+            f"{label}, line {line}: the first column has no name, but its values repeat, so they "
+            "are no row labels. Give it a name, or remove it",
+            row=line,
         )

@@ -1,31 +1,103 @@
-"""Reads a file's columns as the kinds that a model has them."""
+"""Reads a file for a fitted model: finds the model's columns, and reads them as training did.
+
+`id3fast predict` takes a chunk at a time from `MatchedColumns`, and `read_alike` takes them all.
+"""
 
 import contextlib
 import datetime as dt
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from decimal import Decimal
 from functools import partial
-from itertools import filterfalse
+from itertools import accumulate, chain, filterfalse
 from typing import Any
 
 import numpy as np
 
-from .._base.errors import Subject, warn
+from .._base.errors import InputError, Subject, warn
+from .._base.phrases import as_phrase, keyword
 from .._base.words import counted, quoted
-from .._encoding.columns import Column, Indexed
+from .._encoding.alignment import MOST_LISTED
+from .._encoding.columns import Column, Indexed, Plain
 from .._encoding.factorize import code_column, factorize
 from .._encoding.reading import Reading
 from .._encoding.schema import Schema
+from .._encoding.sources import Source
 from .._encoding.values import is_missing
 from .._model.model import Model
-from .cell_kinds import loose_forms
-from .chunks import Chunk, Place, Reader, TextReader, as_typed, tidy
-from .names import Names
-from .notations import DATED_CLOCK, Notation, Spelling, quantity_kind
+from .categories import tidied, typed
+from .chunks import Chunk, Place, Reader, TextReader, as_typed, coded, first_line_of, joined, tidy
+from .inputs import open_table
+from .names import Names, listing
+from .notations import (
+    DATED_CLOCK,
+    MISSING_CATEGORIES,
+    Notation,
+    Spelling,
+    quantity_kind,
+    resembles_number,
+)
 from .options import ReadOptions, setting
-from .places import find_places
 from .quantities import Quantities, read_one
+from .roles import no_class
+
+_IF_NO_HEADER = (
+    ". If those are no names, use " + keyword("skip_rows") + " or " + keyword("header", False)
+)
+
+
+def read_alike(path: str, options: ReadOptions, model: Model) -> tuple[Source, Indexed | None]:
+    """The columns, and the classes if a target is named. Rows that lack one are left out."""
+    schema = model.schema
+    with open_table(path, options, schema) as reader:
+        matched = MatchedColumns(reader, model, options)
+        readers, places = list(matched.columns.values()), list(matched.places.values())
+        if options.target is not None:
+            places.append(Names(reader.names).place(options.target, "target"))
+            classes = Schema(None, ("nominal",), (tuple(model.class_values),), (None,))
+            readers.append(CategoryColumn(reader, places[-1], classes, 0, matched.spelling))
+        parts, n_rows = [], 0
+        for chunk in reader.chunks(sorted(set(places))):
+            parts.append([one.read(chunk) for one in readers])
+            n_rows += chunk.source.n_rows
+        if not parts:
+            raise InputError(f"{reader.label} has names of columns, but no rows")
+        matched.warn_of_doubts(categories=False)  # `predict` tells of those.
+    columns = list(map(_whole, zip(*parts, strict=True)))
+    for at, j in enumerate(matched.places):
+        # A stored model knows no values of an untested column, which an edit may yet need.
+        if schema.n_categories[j] == 0 and isinstance(reader, TextReader):
+            texts, _ = tidied(
+                coded(columns[at], ""), Place(reader.label, schema.name(j)), strict=False
+            )
+            columns[at] = coded(typed(texts, as_typed=False), "")
+    names, found = tuple(map(schema.name, matched.places)), list(matched.places)
+    reading = schema.reading and schema.reading.select(found)
+    source = Source(names, n_rows, len(names), columns.__getitem__, reading=reading)
+    if options.target is None:
+        return source, None
+    target = columns.pop()
+    assert isinstance(target, Indexed)
+    kept = np.array([value is not None for value in target.values])[target.index]
+    if not kept.any():
+        raise no_class(reader.label, reader.names[places[-1]])
+    return source.take(kept), coded(target.take(kept), options.target)
+
+
+def _whole(parts: tuple[Column, ...]) -> Column:
+    if all(isinstance(part, Plain) for part in parts):
+        return joined(parts)  # type: ignore[arg-type]
+    found = [factorize(part, Subject()) for part in parts]
+    starts = accumulate((len(part.values) for part in found), initial=0)
+    index = [
+        code_column(part, range(len(part.values))).astype(np.int32) + start
+        for part, start in zip(found, starts, strict=False)
+    ]
+    column = Indexed(
+        list(chain.from_iterable(part.values for part in found)), np.concatenate(index)
+    )
+    return coded(column, "")
 
 
 def cells_of(reader: Reader, chunk: Chunk, place: int, *, raw: bool = False) -> Indexed:
@@ -47,7 +119,9 @@ class MatchedColumns:
         dropped = Names(reader.names).places(options.drop, "drop")
         if options.target is not None:
             dropped.append(Names(reader.names).place(options.target, "target"))
-        self.places = find_places(reader, model, dropped)
+        self.places = _find_places(reader, model, dropped)
+        if isinstance(reader, TextReader):
+            reader.keeps_empty_rows = True  # or the answers would fall out of step with the rows
         spelling = reader.spelling.told(options) if isinstance(reader, TextReader) else Spelling()
         reading = schema.reading or Reading((), (None,) * len(schema))
         self.spelling = replace(
@@ -58,7 +132,8 @@ class MatchedColumns:
         self.columns: dict[int, CategoryColumn | QuantityColumn] = {}
         for j, place in self.places.items():
             remembered = reading.notations[j] if schema.reading else DATED_CLOCK
-            spelling = replace(self.spelling, remembered=remembered)
+            sign = reading.signs[j] if reading.signs else None
+            spelling = replace(self.spelling, remembered=remembered, sign=sign)
             kind = CategoryColumn if schema.kinds[j] == "nominal" else QuantityColumn
             self.columns[j] = kind(reader, place, schema, j, spelling)
 
@@ -66,6 +141,101 @@ class MatchedColumns:
         for j in sorted(self._model.tested_columns):
             if categories or isinstance(self.columns[j], QuantityColumn):
                 self.columns[j].warn_of_doubts()
+
+
+# Where the columns are
+
+
+def is_matched_by_name(reader: Reader, model: Model) -> bool:
+    has_names = not isinstance(reader, TextReader) or reader.has_header
+    return has_names and model.schema.names is not None
+
+
+def _find_places(reader: Reader, model: Model, dropped: Collection[int]) -> dict[int, int]:
+    """For each of the model's columns, its place. By name, untested ones may be absent."""
+    schema, found = model.schema, _by_name(reader, model, dropped)
+    if is_matched_by_name(reader, model):
+        if len(found) < len(schema):
+            _check_enough(reader, model, found)
+        return found
+    kept = [place for place in range(len(reader.names)) if place not in dropped]
+    if len(found) == len(schema):
+        if not isinstance(reader, TextReader) or reader.has_header:
+            return found
+        # A model from a file with no header has the names x0, x1, ..., which find its columns
+        # again in a file of the same layout.
+        if schema.names is not None and len(kept) != len(schema):
+            _check_layout(reader, model, found.values())
+            return found
+    if len(kept) != len(schema):
+        raise InputError(
+            f"without names, columns match by position, but {reader.label} has {len(kept)} and "
+            f"the model {len(schema)}"
+            + ("; leave some out with " + keyword("drop") if len(kept) > len(schema) else ""),
+            option="drop",
+        )
+    return dict(enumerate(kept))
+
+
+def _by_name(reader: Reader, model: Model, dropped: Collection[int]) -> dict[int, int]:
+    """A name that is only alike counts if nothing else lays claim to that column."""
+    names, wanted = Names(reader.names), list(map(model.schema.name, range(len(model.schema))))
+    places = list(map(names.find, wanted))
+    claims = Counter([*places, *dropped])
+    return {
+        j: place
+        for j, place in enumerate(places)
+        if place is not None and (claims[place] == 1 or reader.names[place] == wanted[j])
+    }
+
+
+def _check_enough(reader: Reader, model: Model, found: dict[int, int]) -> None:
+    """For a file that lacks some of the model's names, and so gives less proof of having any."""
+    schema, names = model.schema, Names(reader.names)
+    guessed = isinstance(reader, TextReader) and reader.guessed_header
+    if absent := [schema.name(j) for j in sorted(model.tested_columns.difference(found))]:
+        raise InputError(
+            f"{reader.label} lacks columns that the model needs: "
+            f"{listing(absent, MOST_LISTED)}; it has {names}"
+            + (_IF_NO_HEADER if guessed and not found else ""),
+            column=absent[0],
+        )
+    if found and reader.names == tuple(map(str, range(len(reader.names)))):
+        raise InputError(
+            f"{reader.label} has the names {names}, which may be mere positions, so it needs "
+            f"all {len(schema)} columns of the model"
+        )
+    if guessed:
+        matched = [reader.names[place] for place in found.values()]
+        if all(resembles_number(one) or any(one in at for at in schema.codes) for one in matched):
+            raise InputError(
+                f"the first row of {reader.label} may be data, since it has no name that could "
+                "only be a column of the model. Use " + keyword("header", False)
+                + ", or " + keyword("header", True) + " if these are names",
+                option="header",
+            )  # fmt: skip
+
+
+def _check_layout(reader: TextReader, model: Model, places: Collection[int]) -> None:
+    """Refuse a file narrower than training's, unless what it lacks moved none of the columns."""
+    layout = model.schema.reading and model.schema.reading.layout
+    come_first = max(places) < len(places)
+    if not layout or len(reader.names) >= layout.width or come_first:
+        return
+    if len(reader.names) == layout.width - 1 and layout.target > max(places):
+        # The class has gone, unless it is found one place to the left.
+        cells = {cell for row in reader.first_rows for cell in row[layout.target - 1 :][:1] if cell}
+        if not cells or not cells.issubset(tidy(map(str, model.class_values))):
+            return
+    raise InputError(
+        f"{reader.label} has {len(reader.names)} columns, and training's file had "
+        f"{layout.width} with the class in x{layout.target}, so it is unclear which are the "
+        f"model's {len(places)}. Leave out the others with " + keyword("drop"),
+        option="drop",
+    )
+
+
+# What their cells mean
 
 
 class QuantityColumn:
@@ -94,7 +264,6 @@ class QuantityColumn:
         if (quantities := self._quantities) is None or not self._used:
             return
         first, used = quantities.quantity.notations[0], self._used[-1]
-        quantities.warn_of_century(used)
         if first.rank < 0 and used.name not in (None, first.name):
             option = quantities.quantity.option
             warn(
@@ -114,21 +283,32 @@ class CategoryColumn:
     ) -> None:
         self._reader, self._place = reader, place
         self._is_text = isinstance(reader, TextReader)
-        self._categories = schema.categories[column]
-        self._codes = schema.codes[column]
-        self._texts = tidy(map(str, self._categories))
-        # Later entries win: a category that is the very text, and then a missing mark.
-        self._meanings: dict[Any, Any] = dict(zip(self._texts, self._categories, strict=True))
-        self._n_indistinct = len(self._categories) - len(self._meanings)
-        self._meanings.update(zip(self._categories, self._categories, strict=True))
+        self._codes, self._known = schema.codes[column], schema.known_values[column]
+        categories = schema.categories[column]
+        texts = tidy(map(str, categories))
+        # Such as "a" and "a ", or 1 and "1"
+        self._indistinct = {text for text, n in Counter(texts).items() if n > 1 and self._is_text}
+        # Later entries win.
+        self._meanings: dict[Any, Any] = dict.fromkeys(MISSING_CATEGORIES if self._is_text else ())
+        self._meanings.update(zip(texts, categories, strict=True))
+        self._meanings.update(zip(categories, categories, strict=True))
         self._meanings.update(schema.widened.get(column, {}))
         self._meanings.update(dict.fromkeys(spelling.missing if self._is_text else ()))
-        self._converters = list(_converters(set(map(type, self._categories)), spelling))
+        self._converters = list(_converters(set(map(type, categories)), spelling))
         self._n_unseen = 0
         self._first_unseen: tuple[Any, int] | None = None
 
     def read(self, chunk: Chunk) -> Column:
         cells = cells_of(self._reader, chunk, self._place)
+        for text in self._indistinct.intersection(cells.values):
+            complaint = (
+                "may be any of the model's categories that differ only in type or outer spaces, "
+                "which a text file can't tell apart. Use Parquet"
+            )
+            place = Place(self._reader.label, self._reader.names[self._place])
+            raise place.error(
+                text, first_line_of(text, cells, chunk.lines), as_phrase(complaint), None
+            )
         meanings = self._meanings
         values = list(map(meanings.get, cells.values))
         if others := list(filterfalse(meanings.__contains__, cells.values)):
@@ -149,29 +329,18 @@ class CategoryColumn:
             with contextlib.suppress(ValueError, ArithmeticError):
                 if (meaning := self._meanings.get(convert(text))) is not None:
                     return meaning
-        return value
+        twin = self._known.twin_of(text)
+        return value if twin is None else twin
 
     def warn_of_doubts(self) -> None:
-        column = self._reader.names[self._place]
-        name = quoted(column)
-        if self._is_text and self._n_indistinct:
+        if self._first_unseen is not None:
+            (value, line), column = self._first_unseen, self._reader.names[self._place]
             warn(
-                f"the model has categories of column {name} that differ only in type or outer "
-                "spaces, which a text file can't tell apart; use Parquet",
+                f"column {quoted(column)} has {counted(self._n_unseen, 'cell')} that training "
+                f"never saw, such as {quoted(value)} ({'line' if self._is_text else 'row'} {line})",
                 column=column,
+                row=line,
             )
-        if self._first_unseen is None:
-            return
-        value, line = self._first_unseen
-        similar = dict(zip(loose_forms(self._texts), self._categories, strict=True))
-        twin = similar.get(loose_forms([str(value)])[0])
-        warn(
-            f"column {name} has {counted(self._n_unseen, 'cell')} that training never saw, such as "
-            f"{quoted(value)} ({'line' if self._is_text else 'row'} {line})"
-            + ("" if twin is None else f"; training had {quoted(twin)}"),
-            column=column,
-            row=line,
-        )
 
 
 def _converters(types: set[type], spelling: Spelling) -> Iterator[Callable[[str], Any]]:
@@ -181,8 +350,6 @@ def _converters(types: set[type], spelling: Spelling) -> Iterator[Callable[[str]
         return partial(read_one, quantity=quantity_kind(kind, spelling), spelling=spelling)
 
     yield str
-    for words in (("true", "false"), ("TRUE", "FALSE"), ("True", "False")):
-        yield partial(_respelled, words)
     if types & {bool, int, float}:
         yield parser_of("number")
     if float in types:
@@ -195,8 +362,3 @@ def _converters(types: set[type], spelling: Spelling) -> Iterator[Callable[[str]
         yield dt.datetime.fromisoformat
     if dt.timedelta in types:
         yield parser_of("duration")
-
-
-def _respelled(words: tuple[str, str], text: str) -> str:
-    """Spreadsheets and languages each have their own case for true and false."""
-    return next((word for word in words if word.lower() == text.lower()), text)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from .._base.errors import InputError
 from .._base.phrases import named
 from .._base.words import quoted
+from .._encoding.near_misses import loose_name
 from .chunks import tidy
 
 
@@ -55,4 +56,4 @@ def listing(names: Sequence[str], most: int = 8) -> str:
 
 
 def _folded(name: str) -> str:
-    return tidy([name])[0].casefold().replace("-", " ").replace("_", " ")
+    return loose_name(tidy([name])[0])

@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import filterfalse, repeat
 from operator import attrgetter
 from typing import NamedTuple
@@ -18,7 +19,12 @@ from .options import ReadOptions
 Parse = Callable[[Sequence[str]], Array]  # raises ValueError unless it can read every text
 
 
-USUAL_FIRST_YEAR = 1969  # as POSIX has it
+# These mean missing. Among categories, some of their other cases are words of their own.
+_WORDS = ("NA", "N/A", "NaN", "NaT", "Null", "?", "#N/A", "<NA>", "\\N")
+MISSING_WORDS = frozenset(form for word in _WORDS for form in (word, word.lower(), word.upper()))
+MISSING_CATEGORIES = MISSING_WORDS - {"NAT", "nat", "NAN", "\\n"}
+# Years that two digits give by POSIX's rule, but that Excel puts a century earlier
+DOUBTFUL_YEARS = np.datetime64("2030"), np.datetime64("2069")
 CODE = re.compile(r"0\d+|\d{20,}")  # leading zeros, or more digits than a number keeps
 # For a model that has times of day as times on 1 January 1900, as `strptime` gives them
 DATED_CLOCK = "1900"
@@ -32,16 +38,17 @@ class Spelling:
 
     missing: frozenset[str] = frozenset([""])
     decimal: str | None = None
-    date_format: Sequence[str] | None = None
+    date_format: tuple[str, ...] | None = None
     first_year: int | None = None
     points_may_group: bool = False  # whether 1.234 may be above a thousand
     remembered: str | None = None  # the name of the notation that training had
+    sign: str | None = None  # that training's numbers had, or "" if none
 
     def told(self, options: ReadOptions) -> "Spelling":
         return replace(
             self,
             decimal=options.decimal or self.decimal,
-            date_format=options.date_format,
+            date_format=tuple(options.date_format) if options.date_format else None,
             first_year=options.first_year,
         )
 
@@ -72,6 +79,7 @@ class QuantityKind(NamedTuple):
     option: str = ""  # chooses among the notations
 
 
+@lru_cache(256)  # A wide file asks once for each column.
 def quantity_kind(kind: Kind, spelling: Spelling) -> QuantityKind:
     if kind == "number":
         quantity = _numbers(spelling)
@@ -100,9 +108,34 @@ _NUMBER = re.compile(f"{_number_pattern('.', ',' + _SPACES)}|{_number_pattern(',
 _COMMA_NUMBER = re.compile(r"-?[\d.]+,\d+")
 NUMBER_WITH_UNIT = re.compile(rf"([^\w\s-]?) ?(?:{_NUMBER.pattern})\s?(\D{{0,12}})")
 
+POINT_CURRENCIES = "$£¥₹₩"  # whose amounts are written with decimal points
+SIGN = re.compile(f"[{POINT_CURRENCIES}€₽₺₪%]")
+# -$5, $-5, ($3.00), $(3.00), (3.00), 29,85 € and 12%. Parentheses mean minus, as in accounts.
+_SIGNED = re.compile(
+    rf"(?=.*(?:{SIGN.pattern}|[.,].*\)))([-+\u2212]?)(\(?)(?:{SIGN.pattern}\s?)?(\(?)"
+    rf"({_NUMBER.pattern})(?:\s?{SIGN.pattern})?(\)?)"
+)
+
 
 def resembles_number(text: str) -> bool:
     return _NUMBER.fullmatch(text) is not None
+
+
+def _bare(text: str) -> str:
+    """A number without its sign of a currency or percent. Other text stays."""
+    if found := _SIGNED.fullmatch(text):
+        minus, outer, inner, number, closed = found.groups()
+        if len(outer + inner) == len(closed):
+            return minus + "-" * len(closed) + number
+    return text
+
+
+def _signed(parse: Parse) -> Parse:
+    def parse_bare(texts: Sequence[str]) -> Array:
+        whole = "".join(texts)
+        return parse(list(map(_bare, texts)) if "(" in whole or SIGN.search(whole) else texts)
+
+    return parse_bare
 
 
 def has_comma_numbers(texts: Iterable[str]) -> bool:
@@ -138,9 +171,9 @@ def _marked(decimal: str, grouping: str) -> Parse:
     return parse
 
 
-_PLAIN = Notation(_parse_plain, ".", rank=_STRICT, strict=True)
-_POINT = Notation(_marked(".", "," + _SPACES), ".", extends_strict=True)
-_COMMA = Notation(_marked(",", "." + _SPACES), ",", "decimal commas")
+_PLAIN = Notation(_signed(_parse_plain), ".", rank=_STRICT, strict=True)
+_POINT = Notation(_signed(_marked(".", "," + _SPACES)), ".", extends_strict=True)
+_COMMA = Notation(_signed(_marked(",", "." + _SPACES)), ",", "decimal commas")
 
 
 def _numbers(spelling: Spelling) -> QuantityKind:
@@ -152,7 +185,13 @@ def _numbers(spelling: Spelling) -> QuantityKind:
             one._replace(rank=_REMEMBERED) if one.name == spelling.remembered else one
             for one in (_PLAIN, _POINT, _COMMA)
         ]
-    return QuantityKind("number", "a number", resembles_number, notations, "decimal")
+    return QuantityKind(
+        "number",
+        "a number",
+        lambda text: resembles_number(text) or resembles_number(_bare(text)),
+        notations,
+        "decimal",
+    )
 
 
 # Dates
@@ -160,19 +199,34 @@ def _numbers(spelling: Spelling) -> QuantityKind:
 _ISO_DAY = r"\d{4}-\d\d-\d\d"
 _ISO_TIME = r"[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?"
 _ISO_LOCAL = re.compile(f"{_ISO_DAY}(?:{_ISO_TIME})?")
-_ISO_ZONED = re.compile(rf"{_ISO_DAY}{_ISO_TIME} ?(?:Z|[-+]\d\d(?::?\d\d)?)")
-_MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_ISO_ZONED = re.compile(rf"{_ISO_DAY}{_ISO_TIME} ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)")
+_MONTH = (
+    "(?i:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
+)
+_DAY, _MONTH_NUMBER, _YEAR = r"(?:[0-2]?\d|3[01])", "(?:0[1-9]|1[0-2])", r"(?:19|20)\d\d"
+# What looks like a date, whether or not any format below reads it
+_DATE_SHAPES = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?", r"\d\d?[-/.]\d\d?[-/.]\d{4}", r"\d\d?/\d\d?/\d\d",
+    r"[0-3]\d[-.][0-3]\d[-.]\d\d", r"\d{4}年\d\d?月(?:\d\d?日)?",
+    f"{_YEAR}[-/]{_MONTH_NUMBER}", f"{_MONTH_NUMBER}[-/]{_YEAR}",
+    f"{_YEAR}[- ]{_MONTH}(?:[- ]{_DAY})?",
+    rf"(?:{_DAY}(?:st|nd|rd|th|\.)?[-/ ]?)?{_MONTH}[-/, ]{{0,2}}\d\d(?:\d\d)?",
+    rf"{_MONTH} {_DAY}(?:st|nd|rd|th)?,? (?:[\d:]+ (?:[A-Z]+ )?)?\d{{4}}",
+)  # fmt: skip
 _ANY_DATE = re.compile(
-    rf"(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{4}}|\d\d?/\d\d?/\d\d"
-    rf"|\d\d?[- ]{_MONTH}[- ]\d\d(?:\d\d)?|{_MONTH} \d\d?, \d{{4}}|\d{{4}}年\d\d?月\d\d?日)"
-    r"(?:[T ]\d\d?:\d\d[\d:.]*(?: [AP]M)?)?"
+    rf"(?:(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?:{'|'.join(_DATE_SHAPES)})"
+    r"(?:,?[T :]\d\d?:\d\d[\d:.]*(?: ?(?i:[ap]m))?(?: ?[A-Z]{1,5}| ?[-+][\d:]{2,5})?)?"
 )
 _DAY_FORMATS = (
     "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y",
-    "%d-%m-%Y", "%m-%d-%Y", "%d/%m/%y", "%m/%d/%y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y",
-    "%d-%b-%y", "%b %d, %Y", "%B %d, %Y",
+    "%d-%m-%Y", "%m-%d-%Y", "%d/%m/%y", "%m/%d/%y", "%d.%m.%y", "%d-%m-%y", "%m-%d-%y", "%y-%m-%d",
+    "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%d %b %y", "%d%b%Y", "%d%b%y", "%b %d, %Y",
+    "%B %d, %Y", "%b %d %Y", "%B %d %Y", "%A, %B %d, %Y", "%A, %d %B %Y", "%a, %d %b %Y",
+    "%Y-%m", "%Y/%m", "%m/%Y", "%m-%Y", "%b %Y", "%B %Y", "%b-%Y", "%Y年%m月",
 )  # fmt: skip
-_TIME_FORMATS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
+_CLOCKS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p", "%I:%M%p")
+_TIME_FORMATS = ("", *(f" {clock}" for clock in _CLOCKS), ":%H:%M:%S")  # The last is SAS's.
 
 
 def _parse_iso(texts: Sequence[str]) -> Array:
@@ -182,6 +236,7 @@ def _parse_iso(texts: Sequence[str]) -> Array:
 
 def _parse_iso_zoned(texts: Sequence[str]) -> Array:
     _check_all(_ISO_ZONED, texts)
+    texts = [text.replace("UTC", "Z").replace("GMT", "Z") for text in texts]
     return _in_utc(list(map(dt.datetime.fromisoformat, texts)))
 
 
@@ -259,7 +314,7 @@ def _dates(zoned: bool, spelling: Spelling) -> QuantityKind:
 
 # Durations as pandas writes them, and times of day as durations since midnight
 
-_CLOCKS = ("%H:%M", "%H:%M:%S")  # Either takes the other too.
+_ANY_CLOCK = r"(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d{1,6})?)?(?: ?(?i:[ap]m))?"
 _DURATION = re.compile(r"(-?\d{1,8}) days?(?:,? \+?(\d\d?):(\d\d):(\d\d(?:\.\d+)?))?")
 
 
@@ -277,6 +332,7 @@ def is_clock(form: str) -> bool:
 
 
 def _clock(form: str, rank: int) -> Notation:
+    """One of the usual formats takes the others too."""
     parse_one = _strptime([form, *_CLOCKS] if form in _CLOCKS else [form], None)
 
     def parse(texts: Sequence[str]) -> Array:
@@ -288,6 +344,11 @@ def _clock(form: str, rank: int) -> Notation:
 
 def _durations(spelling: Spelling) -> QuantityKind:
     clocks = [_clock(form, rank) for form, rank in _formats(spelling, is_clock).items()]
-    notations = [*clocks, Notation(_parse_durations, rank=_STRICT)]
-    noun = "a time of day" if clocks else "a duration"
-    return QuantityKind("duration", noun, _or_read_by(_DURATION, clocks), notations, "date_format")
+    resembles = _or_read_by(re.compile(f"{_DURATION.pattern}|{_ANY_CLOCK}"), clocks)
+    notations = [
+        *(clocks or [_clock(_CLOCKS[0], _GUESSED)]),
+        Notation(_parse_durations, rank=_STRICT),
+    ]
+    return QuantityKind(
+        "duration", "a duration or a time of day", resembles, notations, "date_format"
+    )

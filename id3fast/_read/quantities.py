@@ -11,20 +11,26 @@ from itertools import compress, takewhile
 import numpy as np
 
 from .._base.backend import HAVE_NATIVE, native
-from .._base.errors import InputError, warn
+from .._base.errors import InputError
 from .._base.phrases import Phrase, as_phrase, keyword
 from .._base.types import Array
-from .._base.words import quoted
 from .._encoding.columns import Indexed, Plain
 from .chunks import Chunk, Place, first_line_of
-from .notations import CODE, USUAL_FIRST_YEAR, Notation, QuantityKind, Spelling, narrowest
+from .notations import (
+    CODE,
+    DOUBTFUL_YEARS,
+    MISSING_WORDS,
+    POINT_CURRENCIES,
+    SIGN,
+    Notation,
+    QuantityKind,
+    Spelling,
+    narrowest,
+)
 from .options import setting
 
-# Among numbers or dates these can only mean missing. Among categories they are kept as typed.
-_WORDS = ("NA", "N/A", "NaN", "NaT", "null", "?", "#N/A", "<NA>", "\\N")
-MISSING_WORDS = frozenset(form for word in _WORDS for form in (word, word.lower(), word.upper()))
-
 _MOST_MARKERS = 3  # More different texts than this among numbers aren't all ways to say missing.
+_CELLS_TRIED = 64  # to rule a notation out quickly
 
 Readings = dict[Notation, Plain]  # Notations that agree share one column.
 
@@ -53,11 +59,11 @@ class Quantities:
         # The first cell on which two notations differ: its line, text and two meanings
         self._disputes: dict[tuple[Notation, Notation], tuple[int, str, str]] = {}
         self._first_text: str | None = None
+        self._doubtful_years: dict[Notation, tuple[str, int]] = {}  # the first cell and its line
+        self.sign = spelling.sign or ""  # of a currency or percent
 
     def read_chunk(self, chunk: Chunk, column: int) -> Readings:
-        if (numbers := self._read_decimals(chunk, column)) is not None:
-            return dict.fromkeys(self.notations, numbers)
-        return self.read(chunk.texts(column), chunk.lines)
+        return self.read_decimals(chunk, column) or self.read(chunk.texts(column), chunk.lines)
 
     def read(self, column: Indexed, lines: range | Array) -> Readings:
         """The cells in each notation that still fits."""
@@ -74,10 +80,18 @@ class Quantities:
             raise self._place.error(text, first_line_of(text, column, lines), complaint, option)
         self.notations = list(parsed)
         self._note_disputes(parsed, texts, column, lines)
-        if self.quantity.kind == "number" and self.code is None:
-            for text in filter(CODE.fullmatch, texts):
-                self.code = text, first_line_of(text, column, lines)
-                break
+        if self.quantity.kind == "number":
+            self._check_signs(texts, column, lines)
+            if self.code is None and (code := next(filter(CODE.fullmatch, texts), None)):
+                self.code = code, first_line_of(code, column, lines)
+        elif self._spelling.first_year is None:
+            for notation in (one for one in parsed if "%y" in (one.name or "")):
+                first, stop = DOUBTFUL_YEARS
+                for at in np.flatnonzero((parsed[notation] >= first) & (parsed[notation] < stop))[
+                    :1
+                ]:
+                    found = texts[at], first_line_of(texts[at], column, lines)
+                    self._doubtful_years.setdefault(notation, found)
         utc = self.quantity.kind == "utc_datetime"
         distinct = {id(values): values for values in parsed.values()}
         columns = {key: Plain(values.take(index), missing, utc) for key, values in distinct.items()}
@@ -85,12 +99,18 @@ class Quantities:
 
     def choose(self, *, points_may_group: bool = False) -> Notation:
         """The notation of the cells so far, unless they can be read in two ways."""
-        notations = self.notations
-        if points_may_group and self._spelling.decimal is None:
+        notations, may_group = self.notations, points_may_group or self.sign not in ("", "%")
+        if self.sign and self.sign in POINT_CURRENCIES and notations[0].name == ".":
+            notations = notations[:1]
+        elif may_group and notations[0].rank > 0 and self._spelling.decimal is None:
             notations = [one for one in notations if not one.strict] or notations
         best, *rivals = [one for one in notations if one.rank == notations[0].rank]
         for rival in rivals:
             self.check_alike(best, rival)
+        if best in self._doubtful_years:
+            complaint = "may be in either century. Name the earliest year that two digits mean, "
+            advice = "such as " + keyword("first_year", 1930) + self._other_way
+            raise self._place.error(*self._doubtful_years[best], complaint + advice, "first_year")
         return best
 
     def check_alike(self, one: Notation, other: Notation) -> None:
@@ -112,40 +132,47 @@ class Quantities:
             return notation.name if (notation, rivals[0]) in self._disputes else None
         return notation.name if self._first_text or self.quantity.kind == "number" else None
 
-    def warn_of_century(self, notation: Notation) -> None:
-        if "%y" in (notation.name or "") and self._spelling.first_year is None and self._first_text:
-            year = notation.parse([self._first_text]).astype("M8[Y]")[0]
-            warn(
-                f"column {quoted(self._place.column)} has years of two digits, which are taken as "
-                f"{USUAL_FIRST_YEAR} to {USUAL_FIRST_YEAR + 99}, so {quoted(self._first_text)} is "
-                f"in {year}. Name the first of the hundred years, as in "
-                + keyword("first_year", 1930),
-                column=self._place.column,
-                option="first_year",
-            )
+    def _check_signs(self, texts: Sequence[str], column: Indexed, lines: range | Array) -> None:
+        for sign in dict.fromkeys(SIGN.findall("".join(texts))):
+            # Beside training's 0.12, a cell of 12% could be either number.
+            if (self.sign or sign) != sign or (sign == "%" and self._spelling.sign == ""):
+                text = next(text for text in texts if sign in text)
+                others = f"the sign {self.sign}" if self.sign else "no sign"
+                complaint = f"has the sign {sign}, where the column has had {others}. Convert it"
+                line = first_line_of(text, column, lines)
+                raise self._place.error(text, line, as_phrase(complaint) + self._other_way, None)
+            self.sign = sign
 
     def _note_missing(self, texts: Sequence[str]) -> None:
         self.missing_words |= (MISSING_WORDS - self._spelling.missing).intersection(texts)
 
-    def _read_decimals(self, chunk: Chunk, column: int) -> Plain | None:
+    def read_decimals(self, chunk: Chunk, column: int) -> Readings | None:
         """A short cut, where the cells are plain numbers that all the notations read alike."""
         cells = chunk.bytes_of(column)
         if cells is None or self.quantity.kind != "number" or not HAVE_NATIVE:
             return None
         numbers, integral = native.parse_decimals(cells[:, None].view(np.uint8))
-        if not integral and any(one.name != "." for one in self.notations):
-            return None
+        notations = self.notations
+        if not integral and any(one.name != "." for one in notations):
+            # A point that can't group thousands rules out decimal commas.
+            points = cells[np.flatnonzero(numbers > np.floor(numbers))[:_CELLS_TRIED]].tolist()
+            texts = [cell.decode().strip() for cell in points]
+            notations = [one for one in notations if one.name == "." or all(map(one.reads, texts))]
+            if {one.name for one in notations} != {"."}:
+                return None
         others = np.isnan(numbers)
         for marker in self._missing_numbers:
             others |= numbers == marker
         missing = None
         if others.any():
-            texts = chunk.take(others).texts(column).values
-            if not self._missing.issuperset(texts):
+            words = chunk.take(others).texts(column).values
+            if not self._missing.issuperset(words):
                 return None
-            self._note_missing(texts)
+            self._note_missing(words)
             numbers, missing = numbers[~others], others
-        return Plain(narrowest(numbers.astype(np.int64)) if integral else numbers, missing)
+        self.notations = notations
+        found = Plain(narrowest(numbers.astype(np.int64)) if integral else numbers, missing)
+        return dict.fromkeys(notations, found)
 
     def _parse(self, texts: Sequence[str]) -> dict[Notation, Array]:
         parsed: dict[Notation, Array] = {}

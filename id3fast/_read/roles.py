@@ -10,6 +10,8 @@ from .chunks import Declared
 from .names import Names
 from .options import ReadOptions
 
+_NAMES_OF_CLASSES = ("class", "target", "label")
+
 
 @dataclass(frozen=True)
 class Roles:
@@ -22,6 +24,18 @@ class Roles:
     numeric: set[int]
     as_typed: set[int]  # the categorical ones that were listed by name, and not by "all"
     weight: int | None = None
+    is_target_guessed: bool = False  # whether it is the class only for being last
+
+    def check_classes(self, label: str, n_rows: int, n_with_class: int) -> None:
+        """A last column that is mostly empty is more likely one of remarks."""
+        if self.is_target_guessed and 2 * n_with_class < n_rows:
+            raise InputError(
+                f"the last column of {label}, {quoted(self.target_name)}, is empty in "
+                f"{n_rows - n_with_class:,} of {n_rows:,} rows. Name the class column with "
+                + keyword("target"),
+                column=self.target_name,
+                option="target",
+            )
 
     @property
     def target_name(self) -> str:
@@ -75,7 +89,17 @@ def assign_roles(
     if len(kept) < 2:
         option = "drop" if weight is None or options.drop else "weight"
         raise UsageError(named(option) + " must leave a class column and another", option=option)
-    target = kept[-1] if target is None else target
+    if is_guessed := target is None:
+        target = kept[-1]
+        likely = [names[j] for j in kept if names[j].casefold() in _NAMES_OF_CLASSES]
+        if likely and names[target] not in likely and not (declared and declared.nominal):
+            raise InputError(
+                f"the class of {label} may be {quoted(likely[0])} or the last column, "
+                f"{quoted(names[target])}. Name it with " + keyword("target"),
+                column=likely[0],
+                option="target",
+            )
+    assert target is not None
     if target in dropped:
         raise UsageError(
             named("drop") + f" lists the target, {quoted(names[target])}",
@@ -85,7 +109,7 @@ def assign_roles(
     kept.remove(target)
     if both := numeric & as_typed:
         raise _named_twice("numeric", "categorical", names[min(both)])
-    return Roles(names, target, kept, categorical - numeric, numeric, as_typed, weight)
+    return Roles(names, target, kept, categorical - numeric, numeric, as_typed, weight, is_guessed)
 
 
 def _named_twice(option: str, other: str, name: str) -> UsageError:

@@ -5,26 +5,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._base.errors import warn
 from .._base.phrases import Phrase, as_phrase, keyword
 from .._base.types import Array, code_dtype
 from .._base.words import quoted
-from .._encoding.columns import Column, Indexed
-from .cell_kinds import KindChoice, choose_kind, typed_categories, warn_of_categories
+from .._encoding.columns import Column, Indexed, Plain
+from .._encoding.sources import Source
+from .categories import tidied, typed
+from .cell_kinds import KindChoice, choose_kind
 from .chunks import Chunk, Place, joined
-from .notations import Spelling
+from .notations import Spelling, quantity_kind
 from .quantities import Quantities, Readings
 
 # Up to this many distinct texts, the kind stays open: a later cell may yet show that 2, 3 and 4
 # were categories. Standard input can't be read twice, so past it the kind is final.
 _MOST_UNDECIDED_TEXTS = 4096
+# Each step costs some microseconds a column, so a wide file's short chunks are taken together.
+_FEWEST_ROWS_AT_ONCE = 2 * _MOST_UNDECIDED_TEXTS
 
 
 class ColumnPlan(NamedTuple):
     """What the options and the file say of a column before its cells are read."""
 
     choice: KindChoice | None = None  # None leaves the kind to the cells
-    as_typed: bool = False  # whether its categories are vouched for, and need no warnings
+    as_typed: bool = False  # whether its categories are vouched for, and stay as they are
     other_way: str | Phrase = ""  # ends the advice about a cell that can't be read
     fewest_rows: int = 0  # that the kind is judged by
     may_be_missing: bool = True  # whether to suggest calling a bad cell missing
@@ -34,6 +37,7 @@ class Gathered(NamedTuple):
     column: Column
     remarks: list[str | Phrase]  # on how it was read
     notation: str | None = None
+    sign: str = ""
 
 
 class TextColumn:
@@ -45,10 +49,44 @@ class TextColumn:
         self._lines: list[range | Array] = []  # of `_coded`, while the kind is open
         self._quantities: Quantities | None = None
         self._parsed: list[Readings] = []
+        self._waiting: list[Array] = []  # cells as bytes, with their lines
+        self._waiting_lines: list[range | Array] = []
+        self._n_waiting = 0
         if plan.choice is not None:
             self._settle(plan.choice)
 
     def add(self, chunk: Chunk, column: int) -> None:
+        if (cells := chunk.bytes_of(column)) is None:
+            self._take_waiting()
+            return self._take(chunk, column)
+        self._waiting.append(cells)
+        self._waiting_lines.append(chunk.lines)
+        self._n_waiting += len(cells)
+        if self._n_waiting >= _FEWEST_ROWS_AT_ONCE:
+            self._take_waiting()
+
+    def _take_waiting(self, *, are_last: bool = False) -> None:
+        if not self._waiting:
+            return
+        cells, lines = Plain(np.concatenate(self._waiting)), joined_lines(self._waiting_lines)
+        chunk = Chunk(Source(None, len(lines), 1, lambda _: cells), lines)
+        self._waiting, self._waiting_lines, self._n_waiting = [], [], 0
+        if self._choice is not None or self._coded or not self._take_as_numbers(chunk, are_last):
+            self._take(chunk, 0)
+
+    def _take_as_numbers(self, chunk: Chunk, is_all: bool) -> bool:
+        """A short cut past `choose_kind`, if the first rows are plain numbers and settle it."""
+        choice = KindChoice(quantity_kind("number", self._spelling))
+        quantities = self._quantities_of(choice)
+        if self._spelling.date_format or not (readings := quantities.read_decimals(chunk, 0)):
+            return False
+        numbers = next(iter(readings.values())).cells
+        if len(numbers) == 0 or not (is_all or len(np.unique(numbers)) > _MOST_UNDECIDED_TEXTS):
+            return False
+        self._choice, self._quantities, self._parsed = choice, quantities, [readings]
+        return True
+
+    def _take(self, chunk: Chunk, column: int) -> None:
         if self._quantities is not None:
             self._parsed.append(self._quantities.read_chunk(chunk, column))
             return
@@ -62,9 +100,14 @@ class TextColumn:
             self._lines.append(chunk.lines)
             many = len(codes) > _MOST_UNDECIDED_TEXTS
             if many and sum(map(len, self._coded)) >= self._plan.fewest_rows:
-                self.decide()
+                self._decide()
 
-    def decide(self) -> None:
+    def close(self) -> None:
+        """After the last chunk."""
+        self._take_waiting(are_last=True)
+        self._decide()
+
+    def _decide(self) -> None:
         """Settle the kind, by the same rows wherever the chunks ended."""
         if self._choice is not None:
             return
@@ -86,53 +129,55 @@ class TextColumn:
         found = self._quantities
         return found is not None and all(one.name == "," for one in found.notations)
 
-    def texts(self) -> Indexed:
-        """A column of categories as typed, with None for missing."""
+    def categories(self) -> tuple[Indexed, list[str | Phrase]]:
+        """The texts, with None for missing, and remarks on how they were tidied."""
         missing = self._spelling.missing
         values = [None if text in missing else text for text in self._codes]
-        return Indexed(values, np.concatenate(self._coded))
+        column = Indexed(values, np.concatenate(self._coded))
+        return (column, []) if self._plan.as_typed else tidied(column, self._place)
 
     def finish(self, *, points_may_group: bool) -> Gathered:
-        """After `decide`. `points_may_group` says that another column has decimal commas."""
+        """After `close`. `points_may_group` says that another column has decimal commas."""
         assert self._choice is not None
         if (quantities := self._quantities) is None:
-            return Gathered(self._categories(), [self._choice.remark])
-        notation = quantities.choose(points_may_group=points_may_group)
-        quantities.warn_of_century(notation)
+            column, remarks = self.categories()
+            values = typed(column, as_typed=self._plan.as_typed)
+            return Gathered(values, [self._choice.remark, *remarks])
+        notation = quantities.choose(points_may_group=points_may_group or self._looks_grouped())
         if quantities.code is not None and self._plan.choice is None:
-            self._warn_of_late_code(*quantities.code)
-        remarks: list[str | Phrase] = [notation.remark]
+            complaint = "looks like a code, among thousands of numbers. List the column in "
+            options = keyword("numeric") + " or " + keyword("categorical")
+            raise self._place.error(*quantities.code, complaint + options, "numeric")
+        remarks = [notation.remark, quantities.sign and f"in {quantities.sign}"]
         if words := sorted(quantities.missing_words):
             remarks.append(f"{', '.join(map(quoted, words))} read as missing")
-        column = joined([readings[notation] for readings in self._parsed])
-        return Gathered(column, remarks, quantities.shown_name(notation))
+        numbers = joined([readings[notation] for readings in self._parsed])
+        return Gathered(numbers, remarks, quantities.shown_name(notation), quantities.sign)
 
-    def _categories(self) -> Indexed:
-        column = self.texts()
-        texts = [text for text in column.values if text is not None]
-        if not self._plan.as_typed:
-            warn_of_categories(self._place.column, texts)
-        values = dict(zip(texts, typed_categories(texts), strict=True))
-        return Indexed(list(map(values.get, column.values)), column.index)
+    def _looks_grouped(self) -> bool:
+        """As 800, 950 and 1.200 do: few programs print 800 and 1.200 in one column."""
+        assert self._quantities is not None
+        first, last = self._quantities.notations[0], self._quantities.notations[-1]
+        if (first.name, last.name) != (".", ",") or not first.strict:
+            return False
+        plain, grouped = (joined([one[n] for one in self._parsed]).cells for n in (first, last))
+        marked, bare = plain != grouped, np.abs(plain[plain == grouped].astype(float))
+        if not (marked.any() and len(bare)):
+            return False
+        are_small = np.median(np.abs(plain[marked])) < bare.max() / 10 and bare.max() >= 100
+        return bool(are_small or (grouped[marked] % 10 == 0).any())
 
     def _settle(self, choice: KindChoice) -> None:
         self._choice = choice
         if choice.quantity is not None:
-            self._quantities = Quantities(
-                choice.quantity,
-                self._spelling,
-                self._place,
-                as_phrase(self._plan.other_way),
-                may_be_missing=self._plan.may_be_missing,
-            )
+            self._quantities = self._quantities_of(choice)
 
-    def _warn_of_late_code(self, text: str, line: int) -> None:
-        warn(
-            f"column {quoted(self._place.column)} is read as numbers, but {quoted(text)} on line "
-            f"{line} looks like a code. List it in "
-            + keyword("numeric") + " or " + keyword("categorical"),
-            column=self._place.column, row=line, option="numeric",
-        )  # fmt: skip
+    def _quantities_of(self, choice: KindChoice) -> Quantities:
+        assert choice.quantity is not None
+        other_way, may_be_missing = as_phrase(self._plan.other_way), self._plan.may_be_missing
+        return Quantities(
+            choice.quantity, self._spelling, self._place, other_way, may_be_missing=may_be_missing
+        )
 
 
 def joined_lines(parts: list[range | Array]) -> range | Array:

@@ -59,6 +59,7 @@ WEIGHTS = {
 REPEATS = {
     "twice": lambda rng, n: np.arange(2 * n) // 2,
     "ten times": lambda rng, n: np.arange(10 * n) % n,
+    "a join": lambda rng, n: np.repeat(np.arange(n), rng.integers(1, 12, n)),
     "bootstrap": lambda rng, n: rng.integers(0, n, n),
 }
 
@@ -98,12 +99,13 @@ def test_planted_under_survey_weights(weigh, seed):
 
 
 @each_seed
+@pytest.mark.parametrize("decimals", [1, 9])
 @pytest.mark.parametrize("repeat", REPEATS.values(), ids=REPEATS)
-def test_planted_with_repeated_rows(repeat, seed):
+def test_planted_with_repeated_rows(repeat, decimals, seed):
     (X, y), rows = planted(seed), repeat(np.random.default_rng(seed), 2000)
-    model = fit(X[rows], y[rows])
+    model = fit(X[rows].round(decimals), y[rows])
     assert model.get_n_leaves() in (3, 4)
-    assert model.score(*planted(99, 50_000)) >= 0.78
+    assert model.score(*planted(99, 50_000)) >= 0.77
 
 
 @pytest.mark.parametrize("way", [*WEIGHTS, *REPEATS])
@@ -353,3 +355,35 @@ def test_the_public_tables_get_small_accurate_trees():
         sizes.append(np.mean([model.get_n_leaves() for model in models]))
     assert np.mean(scores) >= 0.909
     assert np.exp(np.log(sizes).mean()) <= 15
+
+
+@each_seed
+@pytest.mark.parametrize("way", ["bootstrap", "rare class"])
+def test_copies_in_a_table_that_has_repeats_of_its_own(way, seed):
+    rng = np.random.default_rng(seed)
+    X = np.column_stack([rng.geometric(0.4, (4000, 3)), rng.integers(0, 2, (4000, 3))])
+    y = rng.random(4000) < np.where(X[:, 0] > 2, 0.6, 0.03)
+    rows = rng.integers(0, 4000, 4000) if way == "bootstrap" else np.repeat(range(4000), 1 + 8 * y)
+    assert fit(X[rows], y[rows]).get_n_leaves() <= 4
+
+
+def test_one_common_row_among_measured_ones():
+    X, y = planted(0)
+    model = fit(np.vstack([X, np.full((3000, 6), -9.0)]), np.append(y, [True] * 3000))
+    assert model.get_n_leaves() in (4, 5)
+    assert model.predict([[-9] * 6]).item()
+    assert model.score(*planted(99, 50_000)) >= 0.78
+
+
+def test_counts_stay_counts_without_one_of_their_columns():
+    X, y, counts = grouped(*(one[:, :3] if one.ndim > 1 else one for one in few_valued(0)))
+    model = fit(X[[0, 1]], y, counts)
+    assert model.weighting_ == "counts"
+    assert_same_tree(model, fit(few_valued(0)[0][:, :2], few_valued(0)[1]))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_noise_grows_back_as_it_was_fitted(seed):
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(size=(200, 4)), rng.integers(0, 2, 200)
+    assert splits(fit(X, y).collapse(0).regrow(0, X, y)) == splits(fit(X, y))

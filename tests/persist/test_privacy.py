@@ -90,7 +90,7 @@ def customers(gaps=0):
 
 
 @pytest.mark.parametrize("gaps", [0, 40])
-@pytest.mark.parametrize("weight", [None, 0.3])
+@pytest.mark.parametrize("weight", [None, 0.3, 700])
 def test_an_identifier_is_left_out(gaps, weight, backend):
     X, y = customers(gaps)
     with pytest.warns(InputWarning, match="'customer' is left out as an identifier"):
@@ -112,10 +112,10 @@ def test_dask_leaves_it_out_too(learner):
     assert_same_tree(model, learner.fit(X, y))
 
 
-def test_an_identifier_stays_if_it_is_named_or_its_rows_are_counts():
+def test_an_identifier_stays_if_it_is_named_or_is_the_key_of_counts():
     X, y = customers()
     assert ID3Classifier(categorical=["customer"]).fit(X, y).get_n_leaves() > 90
-    assert ID3Classifier().fit(X, y, 20).get_n_leaves() > 90
+    assert ID3Classifier().fit(X[["customer"]], y, 20).get_n_leaves() > 90
 
 
 def test_the_report_names_an_identifier():
@@ -138,3 +138,9 @@ def test_a_file_states_how_the_tree_was_fitted(learner):
     assert twin.get_params() == model.get_params()
     stored(twin)
     assert id3fast.load("model.json").get_params() == expected
+
+
+@pytest.mark.parametrize("placeholder", ["", "N/A"])
+def test_a_placeholder_does_not_hide_an_identifier(placeholder):
+    X, y = customers(gaps=40)
+    assert ID3Classifier().fit(X.fillna(placeholder), y).categories_[0] == ()

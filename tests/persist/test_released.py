@@ -162,3 +162,10 @@ def test_format_2_still_opens(name, suffix, tmp_path):
     assert model._model.has_row_weights
     np.testing.assert_allclose(model._model.counts.class_weights([0]), [[95.5, 21, 14.5]])
     assert model._model.schema.reading.first_year == 1950
+
+
+def test_an_old_limit_below_1_is_still_no_limit(tmp_path):
+    state = json.loads((STORED / "format-2-people.json").read_text("utf-8"))
+    state["params"]["min_leaf"] = 0.5
+    (tmp_path / "old.json").write_text(json.dumps(state))
+    assert id3fast.load(tmp_path / "old.json").min_leaf == 0

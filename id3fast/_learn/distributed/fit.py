@@ -15,6 +15,7 @@ from ..._base.phrases import keyword, named
 from ..._base.types import MAX_ROWS, Progress
 from ..._encoding.roles import named_columns
 from ..._encoding.sources import read_table
+from ..._encoding.suspects import refuse_quantities_as_text
 from ..._model.class_options import ClassOptions
 from ..._model.model import Model
 from ..._model.policy import Policy
@@ -22,7 +23,7 @@ from ..compact.learner import learn_compact
 from ..pitfalls import warn_after_learning
 from ..prune import prune
 from ..recursion import recurse
-from ..weights import as_given, rows_each, settled
+from ..weights import as_given, may_be_counts, settled
 from .compact import PartitionedRows
 from .passes import Passes, current_client
 from .subtrees import finish_subtrees
@@ -68,10 +69,12 @@ def fit_partitions(
             "rows, or " + keyword("weighting", "relative") + " if only their ratios matter",
             option="weighting",
         )  # fmt: skip
+    schema = survey.schema
     survey = survey.without_identifiers(
         named_columns(categorical, survey.schema),
-        rows_each(policy, whole=whole, mean=total / survey.n_rows),
+        may_be_counts=survey.weighted and may_be_counts(policy, whole=whole),
     )
+    refuse_quantities_as_text(schema, survey.schema.identifiers)
     policy = class_options.policy_for(policy, survey.classes, survey.class_weights)
     policy = settled(policy, whole=whole, total=total, n_rows=survey.n_rows)
     if policy.binary_tests:
@@ -80,7 +83,7 @@ def fit_partitions(
     else:
         model = _learn_id3(passes, survey, policy)
     model = replace(model, has_row_weights=survey.weighted, weighting=policy.weighting)
-    warn_after_learning(model, policy, categorical=categorical, n_rows=survey.n_rows)
+    warn_after_learning(model, policy, n_rows=survey.n_rows)
     return model
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,9 +13,9 @@ from ..._base.backend import native
 from ..._base.errors import Subject
 from ..._base.phrases import keyword
 from ..._base.types import Array, Floats
-from ..._encoding.columns import Column, Plain, object_array
+from ..._encoding.columns import Column, Plain, has_category_type, object_array
 from ..._encoding.factorize import code_column, factorize
-from ..._encoding.identifiers import is_identifier
+from ..._encoding.identifiers import count_known, identifiers_among
 from ..._encoding.kinds import Typed, inspect_column
 from ..._encoding.numeric import holds_singles, training_numbers
 from ..._encoding.roles import listed_columns
@@ -61,13 +60,10 @@ class Survey:
         weights = scaled_weights(self.class_weights, np.arange(len(self.classes)), scales)
         return replace(self, class_weights=weights, class_scales=scales)
 
-    def without_identifiers(self, kept: Collection[int], rows_each: float) -> Survey:
+    def without_identifiers(self, kept: Collection[int], *, may_be_counts: bool) -> Survey:
         """As `identifiers.without_identifiers` leaves a table."""
-        found = frozenset(
-            j
-            for j, n_values in enumerate(self.schema.n_categories)
-            if j not in kept and is_identifier(n_values, self.n_known[j] * rows_each)
-        )
+        n_known = self.n_known.__getitem__
+        found = identifiers_among(self.schema, n_known, kept, may_be_counts=may_be_counts)
         schema = replace(self.schema.without_values(found), identifiers=found)
         n_codes = tuple(1 if j in found else n for j, n in enumerate(self.n_codes))
         return replace(self, schema=schema, n_codes=n_codes)
@@ -107,7 +103,8 @@ def take_survey(passes: Passes, blank: Source, categorical: object, *, sampled: 
     width = blank.n_columns
     check_not_empty(1, width)
     subjects = [Subject(column_name(blank.names, j)) for j in range(width)]
-    summaries = passes.map(_summarize, subjects, listed_columns(categorical, blank), sampled)
+    listed = listed_columns(categorical, blank)
+    summaries = passes.map(_summarize, subjects, listed, sampled)
     found = passes.reduce("finding the schema", summaries, partial(_merge, subjects, sampled))
     check_not_empty(found is not None, width)
     check_total_weight(found.class_weights.sum())
@@ -119,6 +116,9 @@ def take_survey(passes: Passes, blank: Source, categorical: object, *, sampled: 
         categories,
         widths=tuple(width_of(kind, is_single=one.is_single) for kind, one in pairs),
         orders={j: one.order for j, one in enumerate(found.columns) if one.order is not None},
+        chosen=frozenset(
+            j for j in range(width) if j in listed or has_category_type(blank.column(j))
+        ),
     )
     return Survey(
         schema,
@@ -167,8 +167,8 @@ def _values_of(column: Column, subject: Subject, *, listed: bool, sampled: bool)
     kind, column, _ = Typed("nominal", column) if listed else inspect_column(column)
     if kind == "nominal":
         found = factorize(column, subject, decimals=True)
-        values, are_known = found.values, [int(not is_missing(value)) for value in found.values]
-        known = list(compress(values, are_known))
+        values = found.values
+        known = [value for value in values if not is_missing(value)]
         return _checked(
             _Values(
                 "nominal",
@@ -176,7 +176,7 @@ def _values_of(column: Column, subject: Subject, *, listed: bool, sampled: bool)
                 len(known) < len(values),
                 holds_singles(column),
                 order_of(column),
-                int(np.count_nonzero(code_column(found, are_known))),
+                count_known(values, code_column(found, range(len(values)))),
             ),
             subject,
         )

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._base.errors import InputError, InputTypeError, Subject, bad_option, warn
+from ..._base.errors import InputError, InputTypeError, Subject, bad_option
 from ..._base.words import quoted
 from ..._encoding.columns import Plain, object_array
 from ..._encoding.decimals import with_decimals
@@ -52,9 +52,9 @@ def read_column(column: Any, schema: Schema, option: str) -> int:
     if _is_whole(column) and -len(names) <= column < len(names):
         name, label = names[column], str(column)
         if label in names and label != name:
-            warn(
-                f"an integer in {option} is a position, so {label} is the column labelled {name}. "
-                f"Give a label as text: {label!r} or {name!r}",
+            raise InputError(
+                f"{label} in {option} is the label of one column, and the position of the one "
+                f"labelled {name}. Give a label as text: {label!r} or {name!r}",
                 column=name,
                 option=option,
             )

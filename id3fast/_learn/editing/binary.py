@@ -60,9 +60,13 @@ class BinaryKernels:
         sketch = grower.grow(root, self._n_classes, most_leaves=most_leaves, plan=plan)
         return self._with_tests(sketch, self._whole.table.take(reach.rows))
 
-    def price(self) -> float:
-        rows = LocalRows(self._whole, self._policy, n_threads=self._n_threads, progress=None)
-        return grow_and_prune(rows)[1].least_price()
+    def price(self, *, is_auto: bool) -> float:
+        policy = self._policy.with_options(objective="auto") if is_auto else self._policy
+        rows = LocalRows(self._whole, policy, n_threads=self._n_threads, progress=None)
+        pruning = grow_and_prune(rows)[1]
+        if pruning.objective != self._policy.objective:
+            return self.price(is_auto=False)
+        return pruning.least_price()
 
     def _start(self, reach: Reach, policy: Policy) -> tuple[native.Batch, Grower]:
         """The grower counts depth from the node."""

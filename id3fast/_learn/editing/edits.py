@@ -77,7 +77,9 @@ def _regrow_binary(job: Job, leaves: dict[int, Reach], columns: list[int]) -> tu
     if old.n_leaves >= budget:
         return old, np.arange(old.n_nodes)
     learner = job.binary()
-    price = 0.0 if policy.max_leaves else learner.price()
+    price = (
+        0.0 if policy.max_leaves else learner.price(is_auto=model.params.get("objective") == "auto")
+    )
     total = old.weight[list(leaves)].sum()
 
     def attempt(allowances: Mapping[int, int]) -> tuple[Tree, Array, float, float]:

@@ -34,8 +34,11 @@ class Binary(Protocol):
     def grow(self, reach: Reach, most_leaves: int, allowance: int) -> Tree:
         """Not pruned. An allowance of leaves above 1 is for lookahead."""
 
-    def price(self) -> float:
-        """The lowest price of a leaf that gives the size which the whole table's folds choose."""
+    def price(self, *, is_auto: bool) -> float:
+        """The lowest price of a leaf that gives the size which the whole table's folds choose.
+
+        With `is_auto` they choose as objective="auto" does, if that takes the policy's objective.
+        """
 
 
 class _InRows(NamedTuple):

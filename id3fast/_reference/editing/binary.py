@@ -68,8 +68,11 @@ class Binary:
         plan = plan_ahead(grower, examples, allowance) if allowance > 1 else {}
         return self._flat(grower.grow(examples, most_leaves, plan), reach)
 
-    def price(self) -> float:
-        (path, size, _, trials, _), _ = Learner(self.training, self.policy).grow_and_prune()
+    def price(self, *, is_auto: bool) -> float:
+        policy = self.policy.with_options(objective="auto") if is_auto else self.policy
+        (path, size, _, trials, _), _ = Learner(self.training, policy).grow_and_prune()
+        if path.objective != self.policy.objective:
+            return self.price(is_auto=False)
         return min((one.price for one in trials if path.size_at(one.price) == size), default=0.0)
 
     def _flat(self, root: Node, reach: Reach) -> Tree:
