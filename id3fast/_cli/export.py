@@ -5,7 +5,7 @@ from argparse import Namespace
 from typing import Any
 
 from .._base.errors import UsageError, refuse_options, require
-from .._base.words import printable
+from .._base.words import printable, quoted
 from .._estimator.classifier import TreeClassifier
 from .._export.pictures.plot import check_can_draw, picture_bytes
 from .._export.view import Style
@@ -64,8 +64,16 @@ def _looks(options: Namespace) -> dict[str, Any]:
 
 
 def _format_of(path: str) -> str | None:
+    """None for a name that suits any text."""
     suffix = suffix_of(path)
-    return "python" if suffix == "py" else suffix if suffix in _OPTIONS_BY_FORMAT else None
+    if suffix in ("", "txt"):
+        return None
+    if (form := "python" if suffix == "py" else suffix) not in _OPTIONS_BY_FORMAT:
+        raise UsageError(
+            f"-o: no format has the suffix {quoted('.' + suffix)}. Use another suffix, or choose "
+            f"with --format. The formats are {', '.join(_OPTIONS_BY_FORMAT)}"
+        )
+    return form
 
 
 def as_text(model: TreeClassifier, form: str, options: Namespace) -> str:

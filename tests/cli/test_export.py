@@ -79,3 +79,16 @@ def test_onnx_names_its_extra(model, monkeypatch):
 )
 def test_mistakes(model, flags, message):
     assert message in fail("export", "model.json", *flags.split())
+
+
+@pytest.mark.parametrize("flags", ["-o tree.xlsx", "-o tree.JPG", "-o tree.csv --dialect mysql"])
+def test_a_suffix_of_no_format_is_refused(model, flags):
+    message = fail("export", "model.json", *flags.split())
+    assert all(word in message for word in ("--format", "text", "svg", "sql", "python", "onnx"))
+    assert not list(Path().glob("tree.*"))
+
+
+@pytest.mark.parametrize("flags", ["-o tree.txt", "-o tree", "-o tree.log --format text"])
+def test_names_that_take_text(model, flags):
+    succeed("export", "model.json", *flags.split())
+    assert Path(flags.split()[1]).read_text("utf-8") == succeed("export", "model.json").out
