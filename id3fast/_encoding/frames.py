@@ -105,6 +105,7 @@ def _from_series(series: Any) -> Column:
 def _from_polars(series: Any) -> Column:
     import polars as pl
 
+    series = series.alias("")  # Polars' own methods take a name such as ^a$ or * for a pattern.
     # Asking an Enum for its `dtype` would check all its categories.
     if series.to_frame().select(pl.col(pl.Enum)).width:
         column = _from_texts(series.cast(pl.String))
@@ -157,8 +158,11 @@ def _from_arrow(array: Any) -> Column:
         return _join([_from_strings(chunk) for chunk in array.chunks if len(chunk)])
     if pa.types.is_date64(array.type):  # which NumPy would take for times
         array = array.cast(pa.date32(), safe=False)
-    if getattr(array.type, "extension_name", None) == "arrow.uuid":
+    extension = getattr(array.type, "extension_name", None)
+    if extension == "arrow.uuid":
         return Plain(object_array(array.to_pylist()))
+    if extension in ("pandas.period", "pandas.interval"):
+        return _from_pandas(array.to_pandas())
     return _through_narwhals(array)
 
 

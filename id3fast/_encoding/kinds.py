@@ -78,8 +78,8 @@ def _inspect_objects(column: Plain) -> Typed:
     if len(kinds) > 1:
         return Typed("nominal", column)
     if kinds == {"datetime"} and np.datetime64 not in types:
-        zones = set(map(attrgetter("tzinfo"), column.cells))
-        return Typed("datetime" if zones == {None} else "utc_datetime", column)
+        zones = set(map(type, map(attrgetter("tzinfo"), column.cells)))  # dateutil's don't hash
+        return Typed("datetime" if zones == {type(None)} else "utc_datetime", column)
     integral = kinds == {"number"} and all(issubclass(t, int | np.integer) for t in types)
     return Typed(kinds.pop(), column, integral)
 

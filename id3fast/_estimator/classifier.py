@@ -31,7 +31,8 @@ _RUNNING_OPTIONS = ("n_jobs", "backend")  # which change no tree
 
 
 def _is_dask(table: Any) -> bool:
-    return hasattr(type(table), "__dask_graph__")
+    # xarray's types, which have `dims`, have Dask's methods wherever their cells are.
+    return hasattr(type(table), "__dask_graph__") and not hasattr(type(table), "dims")
 
 
 class TreeClassifier(Showing, Editing, Exporting):

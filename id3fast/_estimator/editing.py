@@ -177,7 +177,8 @@ class Editing(Fitted):
         from .._learn.editing.learners import Job
         from .._learn.editing.training import training_like
 
-        if any(hasattr(type(one), "__dask_graph__") for one in (X, y, sample_weight)):
+        types = map(type, (X, y, sample_weight))  # Those with `dims` are xarray's.
+        if any(hasattr(one, "__dask_graph__") and not hasattr(one, "dims") for one in types):
             raise InputError(
                 "candidates, split and regrow need the training rows in memory, not in Dask; "
                 "call compute() on them first"

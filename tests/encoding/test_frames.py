@@ -1,15 +1,18 @@
 """Columns of pandas, Arrow and Polars that need more than a cast."""
 
 import datetime as dt
+import pickle
 from uuid import UUID
 
+import dateutil.parser
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import xarray as xr
 
-from id3fast import ID3Classifier
+from id3fast import ID3Classifier, load
 from id3fast._encoding.frames import read_series
 
 LEVELS = ["low", "mid", "high"]
@@ -97,3 +100,50 @@ def test_a_column_acts_as_in_pandas(cells, values):
     model, expected = (ID3Classifier().fit(X, [0, 1, 2]) for X in (ours, frame))
     assert (model.to_text(), model.categories_) == (expected.to_text(), expected.categories_)
     assert expected.predict(ours).tolist() == expected.predict(frame).tolist()
+
+
+@pytest.mark.parametrize("name", ["^a$", "^.*$", "*"])
+@pytest.mark.parametrize(
+    "cells",
+    [[1.5, None, 3], ["x", None, "y"], pl.Series(LEVELS, dtype=pl.Enum(LEVELS))],
+)
+def test_a_polars_name_is_no_pattern(name, cells):
+    X, y = pl.DataFrame({"a": [0, 0, 0], name: cells}), pl.Series(name, ["p", "q", "r"])
+    model, plain = ID3Classifier().fit(X, y), pl.DataFrame({"a": [0, 0, 0], "b": cells})
+    assert model.to_text().replace(name, "b") == ID3Classifier().fit(plain, list(y)).to_text()
+    assert list(model.predict(X)) == list(y)
+
+
+@pytest.mark.parametrize("cells", [pd.period_range("2020-01", periods=3), pd.interval_range(0, 3)])
+def test_periods_and_intervals_in_arrow(cells):
+    frame, y = pd.DataFrame({"x": cells}), ["p", "q", "r"]
+    expected = ID3Classifier().fit(frame, y).to_text()
+    assert ID3Classifier().fit(pa.Table.from_pandas(frame), y).to_text() == expected
+
+
+@pytest.mark.parametrize("in_dask", [False, True])
+def test_xarray_is_read_as_an_array(in_dask):
+    cells, classes = np.array([[1.0, 5], [2, 5], [8, 5], [9, 5]]), np.array(list("ppqq"))
+    X, y, weights = xr.DataArray(cells), xr.DataArray(classes), xr.DataArray([1, 2, 1, 1])
+    X = X.chunk(2) if in_dask else X
+    model = ID3Classifier().fit(X, y, weights)
+    assert model.to_text() == ID3Classifier().fit(cells, classes, [1, 2, 1, 1]).to_text()
+    assert list(model.predict(X)) == list(classes)
+    assert model.score(X, y) == 1
+    assert model.candidates(X, y, sample_weight=weights) == model.candidates(
+        cells, classes, sample_weight=[1, 2, 1, 1]
+    )
+
+
+@pytest.mark.parametrize("categorical", ["auto", "all"])
+@pytest.mark.parametrize("zone", ["Z", "+09:00"])
+def test_times_whose_zone_has_no_hash(zone, categorical):
+    texts, y = [f"2024-01-0{day}T00:00{zone}" for day in (1, 2, 8, 9)], list("ppqq")
+    X = [[dateutil.parser.parse(text)] for text in texts]
+    usual = [[dt.datetime.fromisoformat(text)] for text in texts]
+    model = ID3Classifier(categorical=categorical).fit(X, y)
+    assert model.to_text() == ID3Classifier(categorical=categorical).fit(usual, y).to_text()
+    model.save("model.json")
+    for one in model, load("model.json"), pickle.loads(pickle.dumps(model)):
+        assert list(one.predict(X)) == list(one.predict(usual)) == y
+        assert list(map(one.predict_one, X)) == y
