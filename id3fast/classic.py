@@ -8,6 +8,7 @@ import math
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,13 @@ __all__ = [
     "split_data_set",
     "store_tree",
 ]
+
+
+class _NotGiven(int):
+    """Shows as its number in a signature, yet differs from that number given on purpose."""
+
+
+_NO_MATCH = _NotGiven(-1)
 
 
 def create_data_set() -> tuple[list[list[Any]], list[str]]:
@@ -167,7 +175,7 @@ def create_tree(
 
 
 def classify(
-    input_tree: Any, feat_labels: Sequence[Any], test_vec: Sequence[Any], default: Any = -1
+    input_tree: Any, feat_labels: Sequence[Any], test_vec: Sequence[Any], default: Any = _NO_MATCH
 ) -> Any:
     """The class of one row, by a tree of nested dicts.
 
@@ -179,7 +187,8 @@ def classify(
     test_vec : sequence of shape (n_columns,)
         The row.
     default : object, default -1
-        The answer where no branch matches.
+        The answer where no branch matches. If -1 is one of the tree's classes, such a row is an
+        error unless this is given.
 
     Returns
     -------
@@ -198,7 +207,14 @@ def classify(
         except TypeError:
             raise TypeError(f"column {name!r} has an unhashable {type(value).__name__}") from None
         if _key(value) not in branches:
-            return default
+            if default is not _NO_MATCH:
+                return default
+            if _has_class(input_tree, -1):
+                raise ValueError(
+                    f"column {name!r} has no branch for {value!r}, and the usual answer for that, "
+                    "-1, is one of the tree's classes; pass another, such as default=None"
+                )
+            return -1
         node = branches[_key(value)]
     return node
 
@@ -237,6 +253,18 @@ def grab_tree(
     from ._persist.pickles import read_pickle
 
     return read_pickle(filename, encoding, trusted)
+
+
+def _has_class(tree: dict[Any, Any], number: object) -> bool:
+    nodes, seen = [tree], set()
+    while nodes:
+        for child in nodes.pop().values():
+            if isinstance(child, Number) and child == number:
+                return True
+            if isinstance(child, dict) and id(child) not in seen:
+                seen.add(id(child))
+                nodes.append(child)
+    return False
 
 
 def _key(value: Any) -> Any:

@@ -170,3 +170,17 @@ def test_a_tree_deeper_than_the_recursion_limit():
         tree = {"a": {0: "p", 1: tree}}
     store_tree(tree, "tree.pickle")
     assert classify(grab_tree("tree.pickle"), ["a"], [1]) == "deepest"
+
+
+@pytest.mark.parametrize("label", [-1, -1.0, np.int8(-1)])
+def test_no_match_is_not_taken_for_the_class_minus_one(label):
+    tree, names = {"a": {0: {"b": {0: 1}}, 1: {"b": {0: label}}}}, ["a", "b"]
+    assert classify(tree, names, [1, 0]) == -1
+    with pytest.raises(ValueError, match=r"column 'b' has no branch for 7.*default=None"):
+        classify(tree, names, [0, 7])
+    assert classify(tree, names, [0, 7], default=None) is None
+    assert classify(tree, names, [0, 7], -1) == -1
+
+
+def test_minus_one_as_a_value_is_no_class():
+    assert classify({"a": {-1: "p", 1: "-1"}}, ["a"], [0]) == -1
