@@ -4,10 +4,10 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import NamedTuple, TextIO
 
-from .._base.errors import InputError, warn
+from .._base.errors import InputError
 from .._base.phrases import Phrase
 from .._base.words import quoted
 from .attributes import Attribute, AttributeReader
@@ -60,16 +60,19 @@ def declarations_for(
     lines = map(str.strip, head.splitlines()[options.skip_rows : -1])  # The last may be cut short.
     first = next(filter(None, map(_row, lines)), None)
     if first is not None and len(first) != len(names):
-        if not wanted and any(one.values is None for one in found.attributes):  # so not prose
+        # Prose can pass for lists of values, but not for a kind, or a list of the row's own cell.
+        pairs = zip_longest(found.attributes, first[: len(names)])
+        if not wanted and any(one.values is None or cell in one.values for one, cell in pairs):
             widths = f"it declares {len(names)} columns, and the first row has {len(first)}"
-            _warn_of_unused(found.path, widths)
+            raise _unusable(found.path, widths)
         return None
     has_header = first is not None and tidy(first)[:-1] == names[:-1]
     return None if has_header else found
 
 
-def _warn_of_unused(path: str, reason: str, row: int | None = None) -> None:
-    warn(f"{path} is not used, since {reason}. Correct it, or rename it", row=row)
+def _unusable(path: str, reason: str, row: int | None = None) -> InputError:
+    advice = "Correct it, or rename it to have the rows read as delimited text"
+    return InputError(f"{path} can't be used, since {reason}. {advice}", row=row)
 
 
 def _read_names(path: str, options: ReadOptions) -> Declarations | None:
@@ -88,8 +91,7 @@ def _read_names(path: str, options: ReadOptions) -> Declarations | None:
     try:
         return _declarations(names, list(_entries(lines)))
     except InputError as error:
-        _warn_of_unused(names, str(error), error.row)
-        return None
+        raise _unusable(names, str(error), error.row) from None
 
 
 def _entries(lines: Iterable[str]) -> Iterator[tuple[int, str]]:

@@ -173,14 +173,17 @@ def test_prose_is_ignored(prose):
 
 
 @pytest.mark.parametrize(
-    ("extra", "reason"),
-    [("hot := warmth > 20.", "line 8, 'hot := warmth > 20'"), ("age: continuous.", "declares 5")],
+    ("names", "reason"),
+    [
+        (NAMES + "hot := warmth > 20.", "line 8, 'hot := warmth > 20'"),
+        (NAMES + "age: continuous.", "declares 5"),
+        (NAMES.replace("warmth: continuous.", ""), "declares 3"),
+    ],
 )
-def test_declarations_that_cannot_be_used_are_named(extra, reason):
-    _, out, err = succeed(*FIT_ID3, c45_table(NAMES + extra), "--no-header")
-    assert out.startswith("x0 = clay")
-    assert "garden.names is not used" in err
-    assert reason in err
+def test_declarations_that_cannot_be_used_are_refused(names, reason):
+    assert re.search(f"garden.names can't be used.*{reason}.*rename", fail("fit", c45_table(names)))
+    Path("garden.names").rename("garden.txt")
+    assert tree("garden.data", "--no-header").startswith("x0 = clay")
 
 
 def test_numbered_columns_and_headers_keep_working_beside_names():
