@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from .._base.errors import InputError, Subject
+from .._base.errors import InputError, Subject, require
 from .._encoding.columns import Column
 from .._encoding.sources import Source, check_names, read_column
 from .chunks import Chunk
@@ -23,21 +24,72 @@ def table_columns(schema: Any) -> list[str]:
     return [name for name in names if not name.startswith(_UNNAMED_INDEX)]
 
 
+def open_parquet(file: Any, **options: Any) -> Any:
+    # In nanoseconds, which is the default, a time after 2262 wraps around.
+    return pq.ParquetFile(file, coerce_int96_timestamp_unit="us", **options)
+
+
+def schema_of(parquet: Any) -> Any:
+    """Spark's INT96 holds instants in UTC, which Arrow reads as times of no zone."""
+    instants = {column.path for column in parquet.schema if column.physical_type == "INT96"}
+    schema, utc = parquet.schema_arrow, pa.timestamp("us", "UTC")
+    fields = [field.with_type(utc) if field.name in instants else field for field in schema]
+    return pa.schema(fields, schema.metadata)
+
+
+def pandas_columns(schema: Any) -> dict[str, Any]:
+    """What pandas noted of each column, even of those that went into the names of folders."""
+    columns = (schema.pandas_metadata or {}).get("columns", [])
+    return {column.get("field_name"): column for column in columns}
+
+
+def lost_categories(stored: Any, noted: dict[str, Any]) -> bool:
+    """Whether a column of this type was categories in pandas, and would pass for quantities."""
+    is_quantity = pa.types.is_primitive(stored) or pa.types.is_decimal(stored)
+    return noted.get("pandas_type") == "categorical" and is_quantity and stored != pa.null()
+
+
+def is_ordered(noted: dict[str, Any]) -> bool:
+    return bool((noted.get("metadata") or {}).get("ordered"))
+
+
+def levels_of(cells: Any) -> Any:
+    """Parquet gives back the order of categories only for text, so others go by their values."""
+    return cells.unique().drop_null().sort()
+
+
+def as_in_pandas(cells: Any, noted: dict[str, Any], levels: Any = None) -> Any:
+    """Categories, periods and intervals, which Parquet stores as bare numbers."""
+    if lost_categories(cells.type, noted):
+        levels = levels_of(cells) if levels is None else levels
+        index = pa.chunked_array(pc.index_in(cells, levels)).combine_chunks()
+        return pa.DictionaryArray.from_arrays(index, levels, ordered=is_ordered(noted))
+    if (dtype := str(noted.get("numpy_type"))).startswith(("period[", "interval[")):
+        require("pandas", "dask", f"reading the column {noted['field_name']!r}, of type {dtype},")
+        import pandas as pd
+
+        return pd.Series(pd.api.types.pandas_dtype(dtype).__from_arrow__(cells))
+    return cells
+
+
 class ParquetReader:
     def __init__(self, file: Any, label: str) -> None:
         self.label = label
         with self._reading():
-            schema = pq.read_schema(file)
+            stored = open_parquet(file)
+            self._schema = schema = schema_of(stored)
             # Text then arrives as codes, and is never spelled out row by row. A stored
             # dictionary does anyway, and would lose its order if it were listed.
+            leaves = {column.path for column in stored.schema}
             flat = [
                 field.name
                 for field in schema
-                if not (pa.types.is_nested(field.type) or pa.types.is_dictionary(field.type))
+                if field.name in leaves and not pa.types.is_dictionary(field.type)
             ]
-            self._file = pq.ParquetFile(file, read_dictionary=flat, pre_buffer=False)
+            self._file = open_parquet(file, read_dictionary=flat, pre_buffer=False)
         check_names(schema.names)
         self.names = tuple(table_columns(schema))
+        self._noted = pandas_columns(schema)
         self._n_rows_read = 0
 
     def column(self, place: int) -> Column:
@@ -58,7 +110,11 @@ class ParquetReader:
         return float(self._n_rows_read / self._file.metadata.num_rows)
 
     def _column(self, table: Any, place: int) -> Column:
-        return read_column(table.column(self.names[place]), Subject(self.names[place]))
+        name = self.names[place]
+        cells = table.column(name)
+        if pa.types.is_timestamp(cells.type):
+            cells = cells.cast(self._schema.field(name).type)
+        return read_column(as_in_pandas(cells, self._noted.get(name, {})), Subject(name))
 
     @contextlib.contextmanager
     def _reading(self) -> Iterator[None]:

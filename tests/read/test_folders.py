@@ -2,6 +2,8 @@
 
 import datetime as dt
 import shutil
+import subprocess
+import sys
 from decimal import Decimal
 from pathlib import Path
 
@@ -14,7 +16,7 @@ import pyarrow.parquet as pq
 import pytest
 from cli_runner import fail, succeed, tree
 
-from id3fast import ID3Classifier, load
+from id3fast import CompactTreeClassifier, ID3Classifier, load
 from id3fast._read import parquet_folder
 
 KEYS = {
@@ -135,3 +137,104 @@ def test_a_compact_tree_with_a_budget_is_that_of_one_file():
     flags = "--algorithm", "compact", "--max-leaves", 4
     assert tree("parts", *flags, "-o", "parts.json") == tree("whole.parquet", *flags)
     assert "--lookahead" in fail("fit", "parts", *flags, "--lookahead", 4)
+
+
+def assert_as_the_frame(frame, path):
+    X, y = frame.drop(columns="crop"), frame["crop"]
+    for algorithm, model in ("id3", ID3Classifier()), ("compact", CompactTreeClassifier()):
+        succeed("fit", path, "--algorithm", algorithm, "--target", "crop", "-o", "model.json")
+        found = load("model.json")
+        assert found.to_text() == model.fit(X[found.feature_names_in_], y).to_text()
+        assert list(found.predict(X)) == list(model.predict(X[found.feature_names_in_]))
+    if Path(path).is_file():
+        assert succeed("predict", "model.json", path).out.split()[1:] == list(model.predict(X))
+
+
+def write_whole_and_parts(frame, write=pd.DataFrame.to_parquet):
+    Path("parts").mkdir()
+    write(frame, "whole.parquet")
+    frame = frame.sort_values("key")  # so that no part has every value
+    write(frame[:30], "parts/0.parquet")
+    write(frame[30:], "parts/1.parquet")
+
+
+@pytest.mark.parametrize("path", ["whole.parquet", "parts"])
+def test_the_times_of_spark_are_instants(path):
+    def as_spark(frame, name):
+        table = pa.Table.from_pandas(frame, preserve_index=False)
+        pq.write_table(table, name, use_deprecated_int96_timestamps=True, store_schema=False)
+
+    times = np.array(["1600-01-01", "2024-01-01T08:00", "9999-12-31T23:59:59.999999"], "M8[us]")
+    frame = garden(pd.Series(times).dt.tz_localize("UTC"))
+    write_whole_and_parts(frame, as_spark)
+    assert_as_the_frame(frame, path)
+
+
+PANDAS_TYPES = {
+    "periods": pd.period_range("2020-11", periods=3, freq="M"),
+    "intervals": pd.interval_range(0, 3),
+    "integers": pd.Categorical([1, 2, 10]),
+    "ordered": pd.Categorical([1, 2, 10], ordered=True),
+    "floats": pd.Categorical([0.5, 1, 2]),
+    "times": pd.Categorical(KEYS["times"]),
+}
+
+
+@pytest.mark.parametrize("path", ["whole.parquet", "parts"])
+@pytest.mark.parametrize("kind", PANDAS_TYPES)
+def test_the_types_of_pandas_come_back(kind, path):
+    frame = garden(PANDAS_TYPES[kind])
+    write_whole_and_parts(frame)
+    assert_as_the_frame(frame, path)
+
+
+@pytest.mark.parametrize("path", ["whole.parquet", "parts"])
+def test_periods_in_a_process_that_has_not_written_any(path):
+    """Only writing one makes Arrow know the type."""
+    write_whole_and_parts(garden(PANDAS_TYPES["periods"]))
+    command = [sys.executable, "-m", "id3fast", "fit", path, "--algorithm", "id3"]
+    assert "key = 2020-11" in subprocess.check_output(command, encoding="utf-8")
+
+
+@pytest.mark.parametrize("kind", ["integers", "ordered"])
+def test_the_types_of_pandas_come_back_from_the_names_of_folders(kind):
+    frame = garden(PANDAS_TYPES[kind]).dropna()
+    frame.to_parquet("parts", partition_cols=["key"])
+    assert_as_the_frame(frame, "parts")
+
+
+@pytest.mark.parametrize(
+    ("texts", "kind"),
+    [
+        ("1.1 1.10 1.2", str),
+        ("1.9 1.10 1.11", str),
+        ("1 1.0 2", str),
+        ("1.50 2.00 2.25", float),
+        ("1.0 2.25 10.5", float),
+    ],
+)
+def test_folders_are_numbers_only_if_nothing_is_lost(texts, kind):
+    frame = garden(texts.split()).dropna()
+    for text, rows in frame.groupby("key"):
+        Path(f"parts/key={text}").mkdir(parents=True)
+        rows.drop(columns="key").to_parquet(f"parts/key={text}/0.parquet", index=False)
+    assert_as_the_frame(frame.astype({"key": kind}), "parts")
+
+
+@pytest.mark.parametrize("path", ["lake", "lake/table", "lake/table/data"])
+@pytest.mark.parametrize(
+    ("log", "name"),
+    [
+        ("_delta_log/00000000000000000001.json", "Delta Lake"),
+        ("metadata/00001-5f2c.metadata.json", "Iceberg"),
+        ("metadata/v2.metadata.json", "Iceberg"),
+        (".hoodie/hoodie.properties", "Hudi"),
+    ],
+)
+def test_a_table_whose_log_chooses_its_files_is_refused(log, name, path):
+    Path("lake/table/data").mkdir(parents=True)
+    garden().to_parquet("lake/table/data/0.parquet")
+    Path("lake/table", log).parent.mkdir()
+    Path("lake/table", log).write_text("{}")
+    message = fail("fit", path)
+    assert all(words in message for words in (name, "deleted", "plain Parquet"))
