@@ -239,3 +239,12 @@ def test_other_formats_are_named(writer, words):
 @pytest.mark.parametrize("name", ["PAR1", "BZh9", "FEA1", "ARROW1", "[a]", "{a}", "@relation_id"])
 def test_a_header_is_not_taken_for_another_format(name):
     assert tree(write(f"{name},y\na,p\nb,q\n")).startswith(f"{name} = a")
+
+
+@pytest.mark.parametrize("values", [("1", "1.0"), ("0", "-0"), ("1.1", "1.10"), ("7", "07")])
+def test_declared_values_that_are_equal_as_numbers_stay_apart(values):
+    listed, rows = ",".join(values), "".join(f"{value},{value}\n" for value in values)
+    header = f"@relation r\n@attribute x {{{listed}}}\n@attribute y {{{listed}}}\n@data\n"
+    model = fitted(write(header + rows, "table.arff"))
+    assert set(model.categories_[0]) == set(model.classes_) == set(values)
+    assert predicted("table.arff") == ["prediction", *values]
