@@ -138,8 +138,8 @@ def read(
         notes += [f"{name}: {as_phrase(remark).python}" for remark in remarks if remark]
     table = _table_of(dataset.source, notes)
     for name in dataset.roles.categorical_names:  # Parquet's numbers have come as they are.
-        if isinstance(column := table._columns[name], Plain):
-            table._columns[name] = coded(column, name, decimals=True)
+        column = coded(table._columns[name], name, decimals=True)
+        table._columns[name] = replace(column, is_category=True)
     return table, _array_of_classes(dataset.classes)
 
 

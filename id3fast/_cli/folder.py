@@ -45,6 +45,7 @@ def fit_folder(
         n_rows, n_without_class = int(counts.get(False, 0)), int(counts.get(True, 0))
         if not n_rows:
             raise no_class(options.file, target)
+        roles.check_classes(options.file, n_rows + n_without_class, n_rows)
         if n_without_class:
             table = table.dropna(subset=[target])
         model.set_params(categorical=roles.categorical_names or "auto")

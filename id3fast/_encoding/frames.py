@@ -109,7 +109,7 @@ def _from_polars(series: Any) -> Column:
     # Asking an Enum for its `dtype` would check all its categories.
     if series.to_frame().select(pl.col(pl.Enum)).width:
         column = _from_texts(series.cast(pl.String))
-        return replace(column, declared=lambda: series.dtype.categories.to_list())
+        return replace(column, declared=lambda: series.dtype.categories.to_list(), is_category=True)
     if series.dtype == pl.Null:  # which NumPy would take for numbers
         return Plain(np.full(len(series), None))
     return _through_narwhals(series)
@@ -135,7 +135,7 @@ def _from_categorical(cells: Any) -> Indexed:
     if len(categories) > max(len(index), _FEW_CATEGORIES):
         used, index = _in_use(index, len(categories))
         categories = categories.take(used)
-    return Indexed(_labels_of(categories), index, declared=declared)
+    return Indexed(_labels_of(categories), index, declared=declared, is_category=True)
 
 
 def _in_use(index: Array, n_values: int) -> tuple[Array, Array]:
@@ -179,7 +179,7 @@ def _from_dictionaries(array: Any) -> Indexed:
         return [value for value in values if value is not None]
 
     column = _join([_from_dictionary(*run) for run in runs])
-    return replace(column, declared=declared) if array.type.ordered else column
+    return replace(column, declared=declared if array.type.ordered else None, is_category=True)
 
 
 def _same_values(first: Any, second: Any) -> bool:
@@ -242,7 +242,7 @@ def _through_narwhals(series: Any) -> Column:
     series = nw.from_native(series, series_only=True)
     dtype = series.dtype
     if dtype in (nw.String, nw.Categorical, nw.Enum):
-        return _from_texts(series.to_native())
+        return replace(_from_texts(series.to_native()), is_category=dtype != nw.String)
     utc = isinstance(dtype, nw.Datetime) and dtype.time_zone is not None
     if utc:
         series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)

@@ -14,7 +14,7 @@ from .._base.errors import InputError, Subject
 from .._base.phrases import Phrase
 from .._base.types import Array
 from .._base.words import quoted
-from .._encoding.columns import Column, Indexed, Plain
+from .._encoding.columns import Column, Indexed, Plain, has_category_type
 from .._encoding.factorize import code_column, encode_nominal, factorize
 from .._encoding.sources import Source
 from .._encoding.tables import order_of
@@ -63,7 +63,12 @@ def coded(column: Column, name: str, *, decimals: bool = False) -> Indexed:
     values, codes, any_missing = encode_nominal(column, Subject(name), decimals=decimals)
     order = order_of(column)
     declared = None if order is None else list(order).copy  # a function that can be pickled
-    return Indexed([*values, None] if any_missing else values, codes, declared=declared)
+    return Indexed(
+        [*values, None] if any_missing else values,
+        codes,
+        declared=declared,
+        is_category=has_category_type(column),
+    )
 
 
 def joined(parts: Sequence[Plain]) -> Plain:

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from .._base.errors import InputError, Subject, require
-from .._encoding.columns import Column
+from .._encoding.columns import Column, Indexed
 from .._encoding.sources import Source, check_names, read_column
 from .chunks import Chunk
 
@@ -114,7 +115,12 @@ class ParquetReader:
         cells = table.column(name)
         if pa.types.is_timestamp(cells.type):
             cells = cells.cast(self._schema.field(name).type)
-        return read_column(as_in_pandas(cells, self._noted.get(name, {})), Subject(name))
+        column = read_column(as_in_pandas(cells, self._noted.get(name, {})), Subject(name))
+        # All text is read as a dictionary, since that is quicker.
+        is_text = "string" in str(stored := self._schema.field(name).type)
+        if isinstance(column, Indexed) and is_text and not pa.types.is_dictionary(stored):
+            return replace(column, is_category=False)
+        return column
 
     @contextlib.contextmanager
     def _reading(self) -> Iterator[None]:

@@ -8,6 +8,7 @@ import numpy as np
 from helpers import fit_quietly
 
 from id3fast import CompactTreeClassifier
+from id3fast._encoding.near_misses import KnownValues
 
 TEXTS = [
     "cow's", "a\\b", "red, dark", "<b>", "$x$", "two\nlines", "黏土", "沙土", "", " ", " clay",
@@ -82,6 +83,9 @@ def awkward_table(seed, kinds=KINDS):
         signal += codes * rng.integers(0, 3) // 2
         X[name] = _column(rng, kind, seen, codes, rng.choice([0, 0, 0.1, 0.3]))
         values = seen * (1 + len(pool) // len(seen)) * 2 + pool
+        known = set(X[name].tolist()) - {None}
+        twin_of = KnownValues(list(known)).twin_of  # `predict` refuses a near miss.
+        values = [one for one in values if one in known or twin_of(one) is None]
         new_rows[name] = _column(rng, kind, values, rng.integers(0, len(values), n_new), 0.15)
     pool = _CLASSES[rng.choice([kind for kind in _CLASSES if kind in kinds] or ["text"])]
     classes = _some(rng, pool, rng.choice([2, 2, 3, 7]))

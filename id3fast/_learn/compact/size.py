@@ -15,7 +15,7 @@ _LOWEST_PRICE, _PRICES_PER_DOUBLING = 0.25, 4  # A price is of a leaf, in rows' 
 # These are in standard errors of the least held-out loss. The errors of neighbouring folds are
 # related, so noise passes the first more often than 1 in 40: a table of few values, 1 in 10.
 _STRONG_EVIDENCE = 2  # by which that loss must beat the root's
-_SLACK = 0.75  # that a smaller tree may lose by. rpart's 1 costs a tenth of a point.
+_SLACK = 0.5  # that a smaller tree may lose by. rpart's 1 costs a tenth of a point.
 _MOST_LEAVES_IF_WEAK = 4
 
 

@@ -62,7 +62,7 @@ def _pruning(grower: Grower, root: Node, folds: list[Fold] | None) -> Pruning:
         small = [trial for trial in trials if path.size_at(trial.price) <= 4]
         chosen = highest_within(min(trial.loss for trial in small), small)
     else:
-        chosen = highest_within(best.loss + 0.75 * error, trials)
+        chosen = highest_within(best.loss + error / 2, trials)
     return Pruning(path, path.size_at(chosen.price), chosen.price, trials, is_weak)
 
 
