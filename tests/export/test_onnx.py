@@ -10,7 +10,7 @@ import pytest
 from exported import session_of
 from helpers import garden_tree
 
-from id3fast import C45Classifier, ID3Classifier, InputError, InputWarning, NotFittedError
+from id3fast import C45Classifier, ID3Classifier, InputError, NotFittedError
 
 
 def texts(*cells):
@@ -62,12 +62,12 @@ def test_blend_changes_nothing_in_a_tree_that_shares_no_rows():
     assert garden_tree().to_onnx(blend=False) == garden_tree().to_onnx()
 
 
-def test_the_marker_for_missing_is_never_a_category():
-    model = ID3Classifier().fit({"x": ["<missing>", "a", None]}, ["p", "q", "r"])
-    with pytest.warns(InputWarning, match="pass '<<missing>>' for a missing cell"):
-        session = session_of(model.to_onnx())
-    assert session.get_modelmeta().custom_metadata_map["missing"] == "<<missing>>"
-    assert session.run(None, {"x": texts("<missing>", "<<missing>>")})[0].tolist() == ["p", "r"]
+def test_the_marker_for_missing_is_never_a_category_or_the_class_of_a_shared_row():
+    with pytest.raises(InputError, match="column 'x' has the value '<missing>'"):
+        ID3Classifier().fit({"x": ["<missing>", "a", None]}, ["p", "q", "r"]).to_onnx()
+    model = C45Classifier().fit({"x": ["a", "b"] * 2}, ["<missing>", "q"] * 2)
+    with pytest.raises(InputError, match="y has the value '<missing>'"):
+        model.to_onnx(blend=False)
 
 
 def test_pythons_missing_values_are_missing_among_strings():
@@ -81,11 +81,10 @@ def test_a_category_called_none_stays_a_category():
     assert session.run(None, {"x": texts("None", "<missing>", np.nan)})[0].tolist() == list("qrr")
 
 
-def test_categories_that_are_alike_as_text_are_spelled_by_repr():
+def test_categories_that_are_alike_as_text_are_refused():
     model = ID3Classifier().fit({"x": [1, "1", "a"]}, ["p", "q", "r"])
-    with pytest.warns(InputWarning, match="column 'x' .* as repr does"):
-        session = session_of(model.to_onnx())
-    assert session.run(None, {"x": texts("1", "'1'", "'a'")})[0].tolist() == ["p", "q", "r"]
+    with pytest.raises(InputError, match=r"column 'x' .* both spell '1'"):
+        model.to_onnx()
 
 
 def test_a_lone_surrogate_is_spelled_as_its_escape():

@@ -89,10 +89,16 @@ def test_a_cell_of_any_type_is_answered_or_refused_as_by_predict_one(kind):
             assert predict({"x": cell}) == expected, cell
 
 
-@pytest.mark.parametrize(("kind", "cell"), [("text", 1), ("boolean", "False")])
-def test_text_in_place_of_other_categories_warns_and_so_does_the_reverse(kind, cell):
-    with pytest.warns(UserWarning, match="column 'x' held .*text in training"):
-        assert compiled(tree_of(COLUMNS[kind]))({"x": cell}) == "q"
+@pytest.mark.parametrize(
+    ("known", "cell"),
+    [("yes", "Yes"), ("yes", "yes "), ("a b", "a  b"), ("1", 1.0), (1, "1"), (False, "FALSE")],
+)
+def test_a_near_miss_is_an_error_and_a_new_value_is_not(known, cell):
+    model = ID3Classifier(categorical="all").fit({"x": [known, "other"]}, ["p", "q"], [10, 20])
+    predict = compiled(model)
+    with pytest.raises(ValueError, match=f"column 'x' has {cell!r}; .* training, {known!r}"):
+        predict({"x": cell})
+    assert [predict({"x": one}) for one in (known, "new", 7)] == ["p", "q", "q"]
 
 
 def test_a_row_needs_every_tested_column_and_no_other():

@@ -3,11 +3,15 @@
 import datetime as dt
 import json
 from unittest import mock
+from warnings import catch_warnings
 
 import numpy as np
 import onnx
 import onnxruntime
 import pandas as pd
+import pytest
+
+from id3fast import InputError, InputWarning
 
 _OPTIONS = onnxruntime.SessionOptions()
 _OPTIONS.intra_op_num_threads = 1
@@ -28,7 +32,15 @@ def assert_python_agrees(model, X):
         with mock.patch("id3fast._export.python.source._MOST_NESTED_NODES", 0):
             forms.append(compiled(model))
     for predict in forms:
-        assert [(type(one), one) for one in map(predict, rows)] == expected
+        for row, answer in zip(rows, expected, strict=True):
+            try:
+                found = predict(row)
+            except ValueError as error:  # A near miss, for which `predict` has no quiet answer.
+                assert "write it as in training" in str(error)  # noqa: PT017
+                with pytest.raises((InputError, InputWarning)), catch_warnings(action="error"):
+                    model.predict([row])
+            else:
+                assert (type(found), found) == answer
 
 
 def session_of(proto):
@@ -36,8 +48,8 @@ def session_of(proto):
     return onnxruntime.InferenceSession(proto.SerializeToString(), _OPTIONS)
 
 
-def _speller(values):
-    return str if len(set(map(str, values))) == len(values) else repr
+def _are_alike_as_text(values):
+    return len(set(map(str, values))) < len(values)
 
 
 def _double(cell, *, as_decimal):
@@ -63,9 +75,8 @@ def feeds(model, session, X):
     for given in session.get_inputs():
         column, cells = places[given.name], X[given.name]
         if given.type == "tensor(string)":
-            spell = _speller(schema.categories[column])
             # A cell is spelled as the category that it equals, and an unseen one as none of them.
-            texts = {value: spell(value) for value in schema.categories[column]}
+            texts = {value: str(value) for value in schema.categories[column]}
             spelled = [marker if pd.isna(cell) else texts.get(cell, "unseen") for cell in cells]
             result[given.name] = np.array(spelled, object)
         else:
@@ -75,14 +86,17 @@ def feeds(model, session, X):
 
 
 def assert_onnx_agrees(model, X):
+    tested = [model._model.schema.categories[j] for j in model._model.tested_columns]
+    if any(map(_are_alike_as_text, [model.classes_, *tested])):
+        with pytest.raises(InputError, match="would both spell"):
+            model.to_onnx()
+        return
     classes, shares = model.predict(X).tolist(), model.predict_proba(X)
     for blend in [True, False] if model._model.shares_missing else [True]:
         session = session_of(model.to_onnx(blend=blend))
         given = feeds(model, session, X)
         found, found_shares = session.run(None, given)
-        expected = (
-            list(map(_speller(model.classes_), classes)) if found.dtype == object else classes
-        )
+        expected = list(map(str, classes)) if found.dtype == object else classes
         kept = np.ones(len(classes), bool) if blend else ~_is_shared(model, X)
         assert found[kept].tolist() == np.array(expected, object)[kept].tolist()
         np.testing.assert_allclose(found_shares[kept], shares[kept], rtol=1e-12, atol=1e-15)

@@ -9,11 +9,12 @@ from onnx import helper
 from ..._base.errors import Subject
 from ..._base.types import Array
 from ..._encoding.columns import object_array
+from ..._encoding.schema import DAY
 from ..._model.model import Model
 from ..forks import SHARED, forks_of, tested_codes
 from .answers import choose_labels, probabilities
 from .graph import OPSETS, Graph, described
-from .values import missing_cells, missing_marker, no_class, spelled, spelled_classes
+from .values import MISSING, missing_cells, no_class, refuse_marker, spelled, spelled_classes
 from .walk import Walk
 
 _IR_VERSION = 9  # the oldest for these opsets, so that older runtimes load the model
@@ -32,17 +33,19 @@ def to_onnx(model: Model, *, blend: bool) -> onnx.ModelProto:
     }
     classes, forks = spelled_classes(model.class_values), forks_of(model)
     marks_shared = model.shares_missing and not blend
-    marker = missing_marker([*spellings.values(), *[classes] * marks_shared])
-    metadata = {"classes": json.dumps(classes.tolist()), "missing": marker}
+    if marks_shared:
+        refuse_marker(classes, Subject(argument="y"))
+    metadata = {"classes": json.dumps(classes.tolist()), "missing": MISSING}
     graph.take_room(len(metadata["classes"]))
 
     op, codes, columns = graph.op, tested_codes(forks.values()), []
     for j, cells in names.items():
         if j in spellings:
+            refuse_marker(spellings[j], Subject(cells))
             is_single = j in schema.singles
-            cells = _coded(
-                graph, cells, spellings[j], codes.get(j, []), marker, is_single=is_single
-            )
+            cells = _coded(graph, cells, spellings[j], codes.get(j, []), is_single=is_single)
+        elif schema.kinds[j] == "date":  # A time counts as its day.
+            cells = op("Mul", op("Floor", op("Div", cells, DAY)), DAY)
         columns.append(op("Unsqueeze", cells, [0]))
     walk = Walk(graph, tree, forks, list(names), op("Concat", *columns, axis=0))
     ends = walk.stops(blend=model.shares_missing and blend)
@@ -55,7 +58,7 @@ def to_onnx(model: Model, *, blend: bool) -> onnx.ModelProto:
         is_shared = op("Equal", walk.onward(ends), SHARED)
         label = op("Where", is_shared, tree.n_classes, label)
         shares = op("Where", op("Unsqueeze", is_shared, [1]), np.nan, shares)
-        mark = no_class(classes, marker)
+        mark = no_class(classes)
         classes, metadata["shared"] = np.append(classes, np.array([mark], classes.dtype)), str(mark)
 
     inputs = [
@@ -79,12 +82,10 @@ def to_onnx(model: Model, *, blend: bool) -> onnx.ModelProto:
     return result
 
 
-def _coded(
-    graph: Graph, cells: str, spellings: Array, codes: list[int], marker: str, *, is_single: bool
-) -> str:
+def _coded(graph: Graph, cells: str, spellings: Array, codes: list[int], *, is_single: bool) -> str:
     """A nominal input as doubles: its codes, NaN for missing, and a spare code for the rest."""
     keys, is_text = spellings[codes], spellings.dtype == object
-    found: dict[object, float] = dict.fromkeys(missing_cells(spellings, marker), np.nan)
+    found: dict[object, float] = dict.fromkeys(missing_cells(spellings), np.nan)
     if is_single and not is_text:  # A category is a float32's decimal, and a cell may be widened.
         with np.errstate(over="ignore"):
             found.update(zip(keys.astype(np.float32).tolist(), codes, strict=True))

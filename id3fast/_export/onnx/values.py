@@ -1,12 +1,13 @@
 """How categories and classes are spelled in tensors, which hold numbers or text of one type."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
 import numpy as np
 
-from ..._base.errors import Subject, warn
+from ..._base.errors import Subject
 from ..._base.types import Array
 from ..._encoding.columns import Plain, object_array
 from ..._encoding.kinds import inspect_column
@@ -42,46 +43,39 @@ def _as_doubles(values: Sequence[Any], subject: Subject) -> Array | None:
 
 
 def _as_text(values: Sequence[Any], subject: Subject) -> Array:
-    for spell in _text, repr:
-        # UTF-8 has no lone surrogates.
-        texts = [spell(one).encode(errors="backslashreplace").decode() for one in values]
-        if len(set(texts)) == len(texts):
-            if spell is repr:
-                warn(
-                    f"{subject} has different values that are alike as text, so the ONNX model "
-                    f"spells each as repr does, such as {texts[-1]}. Do the same, or convert "
-                    "them to text before the fit",
-                    column=subject.column,
-                )
-            return object_array(texts)
-    raise subject.error("has different values that are alike as text; convert them to text")
+    # UTF-8 has no lone surrogates.
+    texts = [_text(one).encode(errors="backslashreplace").decode() for one in values]
+    if len(set(texts)) < len(texts):
+        [(text, _)] = Counter(texts).most_common(1)
+        raise subject.error(
+            f"has different values that ONNX would both spell {text!r}; before the fit, "
+            "make them one value or give them different texts"
+        )
+    return object_array(texts)
 
 
 def _text(value: Any) -> str:
     return str.__str__(value) if isinstance(value, str) else str(value)
 
 
-def missing_marker(spellings: Iterable[Array]) -> str:
-    """A text that is none of these."""
-    texts = {text for one in spellings if one.dtype == object for text in one}
-    marker = MISSING
-    while marker in texts:
-        marker = f"<{marker}>"
-    if marker != MISSING:
-        warn(f"{MISSING!r} is a value in training, so pass {marker!r} for a missing cell in ONNX")
-    return marker
+def refuse_marker(spellings: Array, subject: Subject) -> None:
+    if spellings.dtype == object and MISSING in spellings:
+        raise subject.error(
+            f"has the value {MISSING!r}, which marks a missing cell in ONNX; before the fit, "
+            "make it None or rename it"
+        )
 
 
-def missing_cells(spellings: Array, marker: str) -> list[Any]:
+def missing_cells(spellings: Array) -> list[Any]:
     """What means missing in the input for a column with these categories."""
     if spellings.dtype != object:
         return [np.nan]
-    return [marker, *(text for text in _MISSING_AS_TEXT if text not in spellings)]
+    return [MISSING, *(text for text in _MISSING_AS_TEXT if text not in spellings)]
 
 
-def no_class(classes: Array, marker: str) -> Any:
+def no_class(classes: Array) -> Any:
     """A value of the classes' type that is none of them."""
     if classes.dtype.kind == "i":
         taken = set(classes.tolist())
         return next(number for number in count(-1, -1) if number not in taken)
-    return marker if classes.dtype == object else np.nan
+    return MISSING if classes.dtype == object else np.nan

@@ -9,9 +9,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ..._base.errors import Subject
 from ..._encoding.schema import Schema
 from ..._encoding.values import is_pandas_range
-from .literals import double
+from .literals import Literals, double
 
 _READ = '''\
 def _read(row):
@@ -40,35 +41,31 @@ def _number(name, cell):
         raise ValueError(f"column {name!r} needs a number, not {cell!r}")
     return float(cell)"""
 
-_CATEGORY = """\
-def _category(name, cell):
-    try:
-        hash(cell)
-    except TypeError:
-        raise TypeError(f"column {name!r} has an unhashable {type(cell).__name__}") from None
-    return CONVERT(cell)"""
-
-_TEXT = """\
-def _text(name, cell):
-    if not isinstance(cell, str):
-        warnings.warn(f"column {name!r} held text in training, so any other cell is unseen")
-    return _category(name, cell)"""
-
-_NOT_TEXT = """\
-def _not_text(name, cell):
-    if isinstance(cell, str):
-        warnings.warn(f"column {name!r} held no text in training, so any text is unseen")
-    return _category(name, cell)"""
-
-_WIDENED = '''\
-def _widened(decimals):
-    """Reads categories that were float32, whose cells may come as their exact doubles."""
+_CATEGORY = '''\
+def _category(known, decimals=None):
+    """Reads categories. `decimals` has those that were float32, by their exact doubles."""
+    alike = {_loose(value): value for value in known}
+    known = set(known)
 
     def read(name, cell):
-        cell = _not_text(name, cell)
-        return decimals.get(cell, cell)
+        try:
+            hash(cell)
+        except TypeError:
+            raise TypeError(f"column {name!r} has an unhashable {type(cell).__name__}") from None
+        cell = CONVERT(cell)
+        cell = decimals.get(cell, cell) if decimals else cell
+        if cell not in known and _loose(cell) in alike:
+            twin = alike[_loose(cell)]
+            raise ValueError(f"column {name!r} has {cell!r}; write it as in training, {twin!r}")
+        return cell
 
     return read'''
+
+_LOOSE = '''\
+def _loose(value):
+    """Equal for values that differ only in type, letter case or spacing."""
+    text = " ".join(unicodedata.normalize("NFKC", str(value)).casefold().split())
+    return text.removesuffix(" 00:00:00").removesuffix(".0")'''
 
 _STANDARD = '''\
 def _standard(cell):
@@ -105,6 +102,15 @@ def _datetime(name, cell):
     epoch = datetime.datetime(1970, 1, 1)
     return _microseconds(cell - (epoch if isinstance(cell, datetime.datetime) else epoch.date()))'''
 
+_DATE = '''\
+def _date(name, cell):
+    """Microseconds from 1970 to the start of the cell's day."""
+    if type(cell).__name__ == "datetime64":
+        cell = cell.astype("M8[D]")
+    elif isinstance(cell, datetime.datetime) and not cell.tzinfo:
+        cell = cell.date()
+    return _datetime(name, cell)'''
+
 _UTC_DATETIME = '''\
 def _utc_datetime(name, cell):
     """Microseconds from 1970."""
@@ -121,11 +127,10 @@ def _duration(name, cell):
 
 # Each function's source, the functions that it calls, and the modules that it uses
 _FUNCTIONS = {
-    "_widened": (_WIDENED, ["_not_text"], []),
-    "_text": (_TEXT, ["_category"], ["warnings"]),
-    "_not_text": (_NOT_TEXT, ["_category"], ["warnings"]),
-    "_category": (_CATEGORY, ["_plain"], []),
+    "_category": (_CATEGORY, ["_loose", "_plain"], []),
+    "_loose": (_LOOSE, [], ["unicodedata"]),
     "_number": (_NUMBER, ["_plain"], ["numbers"]),
+    "_date": (_DATE, ["_datetime"], []),
     "_datetime": (_DATETIME, ["_microseconds"], []),
     "_utc_datetime": (_UTC_DATETIME, ["_microseconds"], []),
     "_duration": (_DURATION, ["_microseconds"], []),
@@ -136,9 +141,11 @@ _FUNCTIONS = {
 _TIMES = (dt.date, dt.timedelta, np.datetime64, np.timedelta64)
 
 
-def reading_source(schema: Schema, columns: Iterable[int]) -> tuple[list[str], set[str]]:
+def reading_source(
+    schema: Schema, columns: Iterable[int], literals: Literals
+) -> tuple[list[str], set[str]]:
     """The definitions that `_read(row)` takes for those columns, and the modules that they use."""
-    readers = {column: _reader(schema, column) for column in columns}
+    readers = {column: _reader(schema, column, literals) for column in columns}
     needed, parts, modules = {one.partition("(")[0] for one in readers.values()}, [_READ], set()
     values = (value for column in readers for value in schema.categories[column])
     if any(isinstance(value, _TIMES) or is_pandas_range(value) for value in values):
@@ -153,15 +160,11 @@ def reading_source(schema: Schema, columns: Iterable[int]) -> tuple[list[str], s
     return [*parts, f"_COLUMNS = {{\n{''.join(lines)}}}"], modules
 
 
-def _reader(schema: Schema, column: int) -> str:
+def _reader(schema: Schema, column: int, literals: Literals) -> str:
     if (kind := schema.kinds[column]) != "nominal":
-        return "_datetime" if kind == "date" else f"_{kind}"
+        return f"_{kind}"
+    subject = Subject(schema.name(column))
+    known = ", ".join(literals.category(value, subject) for value in schema.categories[column])
     pairs = schema.widened.get(column, {}).items()
-    if moved := [
-        f"{double(wide)}: {double(decimal)}" for wide, decimal in pairs if wide != decimal
-    ]:
-        return f"_widened({{{', '.join(moved)}}})"
-    are_text = {isinstance(value, str) for value in schema.categories[column]}
-    if len(are_text) != 1:
-        return "_category"
-    return "_text" if True in are_text else "_not_text"
+    moved = ", ".join(f"{double(wide)}: {double(short)}" for wide, short in pairs if wide != short)
+    return f"_category([{known}], {{{moved}}})" if moved else f"_category([{known}])"

@@ -27,7 +27,7 @@ def to_python(model: Model) -> str:
     for column, codes in tested_codes(forks.values()).items():
         values, subject = schema.categories[column], Subject(schema.name(column))
         categories[column] = {code: literals.category(values[code], subject) for code in codes}
-    parts, modules = reading_source(schema, categories)
+    parts, modules = reading_source(schema, categories, literals)
     is_small = tree.max_depth <= _MOST_NESTED_LEVELS and tree.n_nodes <= _MOST_NESTED_NODES
     if is_small:
         body = ["row = _read(row)", *Nested(model, forks, categories, labels).lines()]
