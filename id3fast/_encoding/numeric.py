@@ -80,7 +80,10 @@ def numbers_like(column: Column, kind: Kind, subject: Subject) -> Array:
         if found is None:
             return typed.spread(np.empty(0), np.nan)
         if _compatible(found, kind):
-            return typed.spread(_to_floats(_typed_decimals(typed.cells), found, subject), np.nan)
+            cells = _typed_decimals(typed.cells)
+            if kind == "date":  # A test of `day <= 2024-01-14` holds all through that day.
+                cells = cells.astype("M8[D]", copy=False)
+            return typed.spread(_to_floats(cells, found, subject), np.nan)
     # Categories, booleans and empty columns are read value by value, which also finds a culprit.
     indexed = factorize(column, subject)
     values = [
