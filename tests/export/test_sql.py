@@ -46,9 +46,19 @@ def on_duckdb(model, X):
     return [found for (found,) in _DUCKDB.execute(f"SELECT {sql} FROM t ORDER BY place").fetchall()]
 
 
+def as_sqlite_reads(model, X):
+    """There, empty text is a gap, unless training had it."""
+    return {
+        name: cells
+        if "" in known or "" not in list(map(str, cells))
+        else np.array([cell or None for cell in cells], object)
+        for (name, cells), known in zip(X.items(), model._model.schema.categories, strict=False)
+    }
+
+
 def assert_agrees(model, X, engines=(on_sqlite, on_duckdb)):
-    expected = model.predict(X).tolist()
     for run in engines:
+        expected = model.predict(as_sqlite_reads(model, X) if run is on_sqlite else X).tolist()
         assert run(model, X) == expected, run.__name__
 
 

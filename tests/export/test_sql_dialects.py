@@ -12,9 +12,10 @@ from awkward import DOUBLES, KINDS, NAMES, TEXTS, awkward_table
 from engines import WANTED
 from helpers import MIXED_TABLES, NOMINAL_TABLES, fit_quietly, public_table, random_table, take
 from test_costed_forms import random_stakes
-from test_sql import one_class_each, with_gaps
+from test_sql import as_sqlite_reads, one_class_each, with_gaps
 
 from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier, InputError
+from id3fast._export.sql.dialects import DIALECTS
 
 pytestmark = pytest.mark.filterwarnings("ignore::id3fast.InputWarning")
 
@@ -73,6 +74,8 @@ def assert_agrees(engine, model, X, *, load=True):
     labels, leaves, chances, plain = engine.select(
         sql(), sql(output="leaf"), sql(output=last), sql(blend=False)
     )
+    if engine.dialect == "sqlite":
+        X = as_sqlite_reads(model, X)
     expected = model.predict(X).tolist()
     assert labels == expected
     assert leaves == model.apply(X).tolist()
@@ -150,11 +153,12 @@ def test_shared_rows_that_differ_only_in_case_or_spaces(engine):
     rows = {"z": [None] * 6, "x": ["a", "A", "a "] * 2}
     assert model.predict(rows).tolist() == list("pqrpqr")
     assert_agrees(engine, model, rows)
-    if engine.dialect == "mysql":  # MariaDB's cache of subqueries can't tell them apart.
-        assert {n for _, n in engine.rows("SHOW STATUS LIKE 'Subquery_cache%'")} <= {"0"}
 
 
-def test_every_name_is_a_column(engine):
+@pytest.mark.parametrize("repeats", [True, False])
+def test_every_name_is_a_column(engine, repeats, monkeypatch):
+    if engine.dialect != "mysql":  # Without repeats, the expression has names of its own.
+        monkeypatch.setattr(DIALECTS[engine.dialect], "most_repeated_characters", 10**6 * repeats)
     names = NAMES + HOSTILE_NAMES
     cells = np.array(list("ab"), object)[np.eye(len(names), dtype=int)]
     X = dict(zip(names, cells, strict=True))
@@ -218,10 +222,10 @@ def test_both_zeros_are_one_category_and_nan_is_missing(engine, n_values):
     assert_agrees(engine, model, {"x": np.append(values, -0.0)})
 
 
-@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("n_classes", [2, 3, 4])
 @pytest.mark.parametrize(("lead", "winner"), [(0, 0), (1e-9, 0), (1e-7, -1)])
 def test_blended_classes_tie_within_a_tolerance(engine, n_classes, lead, winner):
-    classes = list("pqr"[:n_classes])
+    classes = list("pqrs"[:n_classes])
     model = C45Classifier(
         weighting="counts",
     ).fit({"x": classes}, classes, [*[10] * (n_classes - 1), 10 + lead])

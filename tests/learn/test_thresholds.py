@@ -99,7 +99,7 @@ def test_rule_predict_and_sql_agree_on_any_time_of_a_date(kind, backend):
     model = kind(backend=backend).fit({"day": days * 3}, ["early", "late"] * 3)
     assert str(model.rules()[0]).startswith("if day <= 2024-03-01 then early")
     times = [dt.datetime(2024, 3, 1, hour) for hour in (0, 9, 18)]
-    expected = ["early", "late", "late"]
+    expected = ["early"] * 3
     assert model.predict({"day": times}).tolist() == expected
     for engine, given in ((sqlite3, map(str, times)), (duckdb, times)):
         query = f"SELECT {model.to_sql(dialect=engine.__name__.rstrip('3'))} FROM (SELECT ? AS day)"

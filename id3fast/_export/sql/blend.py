@@ -62,7 +62,23 @@ class Blend:
             f"/* score {place} */\n{self._sum(merits)}"
             for place, merits in enumerate(self._merits(), 1)
         ]
-        return self._dialect.best_label(scores, labels, own_prefix(self._columns.values()))
+        most = self._dialect.most_repeated_characters
+        if sum(place * len(score) for place, score in enumerate(scores, 1)) <= most:
+            return self._first_unbeaten(scores, labels)
+        best = self._dialect.best_label(scores, labels, own_prefix(self._columns.values()))
+        if best is None:
+            raise _too_large(f"would take more than {most:,} characters")
+        return best
+
+    def _first_unbeaten(self, scores: list[str], labels: list[str]) -> str:
+        """A score that was passed over isn't the highest, so each faces only the later ones."""
+        arms = []
+        for place, label in enumerate(labels[:-1], 1):
+            later = ",\n".join(scores[place:])
+            greatest = self._dialect.greatest * (len(scores) - place > 1)
+            rival = f"{greatest}(\n{later}\n) - {self._dialect.tie}"
+            arms.append(f"WHEN {scores[place - 1]}\n>= {rival} THEN {label}\n")
+        return f"CASE\n{''.join(arms)}ELSE {labels[-1]}\nEND"
 
     def _one_of_two(self, first: str, second: str) -> str:
         """The second's lead in expected cost is linear in its probability, so a bound decides."""

@@ -46,19 +46,15 @@ class _Cases:
             self.heights[parent] = max(self.heights[parent], self.heights[node] + 1)
 
     def expression(self) -> str:
-        return self._case(self._result(0), 0, frozenset())
+        checks = [column.check for column in self.columns.values() if column.check]
+        return _written([*checks, *self._whens(self._result(0), 0, frozenset())], 0)
 
     def _result(self, node: int) -> _Result:
         return node if self.features[node] >= 0 else self.answers[node]
 
     def _case(self, start: _Result, level: int, known: frozenset[int]) -> str:
         """`level` counts the CASEs around this one; `known` columns can't be missing here."""
-        *arms, (_, last) = self._whens(start, level, known)
-        if not arms:
-            return last
-        margin = "\n" + "  " * level
-        whens = "".join(f"{margin}  WHEN {condition} THEN {then}" for condition, then in arms)
-        return f"CASE{whens}{margin}  ELSE {last}{margin}END"
+        return _written(list(self._whens(start, level, known)), level)
 
     def _whens(self, at: _Result, level: int, known: frozenset[int]) -> Iterator[tuple[str, str]]:
         """Conditions and their SQL, to be tried in order. The last condition is empty."""
@@ -144,6 +140,15 @@ class _Cases:
             return [*([] if if_missing == rest else [missing]), *arms, _Arm("", rest)]
         _, branch = self.model.tests.leading_to(onward)
         return [missing, *arms, _Arm(column.is_none_of(branch.codes), rest), _Arm("", onward)]
+
+
+def _written(arms: list[tuple[str, str]], level: int) -> str:
+    *arms, (_, last) = arms
+    if not arms:
+        return last
+    margin = "\n" + "  " * level
+    whens = "".join(f"{margin}  WHEN {condition} THEN {then}" for condition, then in arms)
+    return f"CASE{whens}{margin}  ELSE {last}{margin}END"
 
 
 def _side(column: SqlColumn, side: Branch, *, can_be_missing: bool) -> str:

@@ -9,10 +9,10 @@ import numpy as np
 
 from ..._base.errors import Subject
 from ..._encoding.decimals import bounds_for_singles
-from ..._encoding.schema import Kind, Schema
+from ..._encoding.schema import DAY, Kind, Schema
 from ..._model.model import Model
 from ..._model.wording import last_nanosecond, threshold_value
-from .dialects import Dialect
+from .dialects import Cell, Dialect
 from .literals import family, has_zone, refusal, sql_value
 
 
@@ -26,9 +26,13 @@ class SqlColumn:
         self._values = list(map(sql_value, schema.categories[column]))
         self._family = family(self._values, self._owner) if self._values else None
         dialect.check_times(schema.categories[column], self._owner)
+        # A text that training had as a category is no gap.
+        gaps = dict.fromkeys(["", *(schema.reading.missing if schema.reading else ())])
+        value = dialect.without_gaps(self.name, [one for one in gaps if one not in self._values])
+        self._source = Cell(self.name, value, self._kind_of_cells(), self._family is bool)
+        self.check = dialect.check(self._source, schema.name(column))
         self._cell = self._compared_cell()
-        may_be_nan = self.kind == "number" or self._family is float
-        self._signs_of_missing = dialect.missing(self.name, may_be_nan=may_be_nan)
+        self._signs_of_missing = dialect.missing(value, may_be_nan=self._source.kind == "number")
         self.missing = _any_of(self._signs_of_missing)
         self.known = dialect.known(self.missing)
 
@@ -46,42 +50,63 @@ class SqlColumn:
         if self._is_single and self._family is float:  # An engine widens such a cell as it is.
             with np.errstate(over="ignore"):
                 values = list(dict.fromkeys(values + [float(np.float32(one)) for one in values]))
-        if len(values) == 1:
-            return f"{self._cell} {for_one} {self._category(values[0])}"
-        return f"{self._cell} {for_several} ({', '.join(map(self._category, values))})"
+        literals = [literal for value in values for literal in self._category(value)]
+        if len(literals) == 1:
+            return f"{self._cell} {for_one} {literals[0]}"
+        return f"{self._cell} {for_several} ({', '.join(literals)})"
 
     def bound(self, operator: str, threshold: float) -> str:
         """`operator` is "<=" or ">"."""
         if self.kind != "number" and math.isfinite(threshold):
-            return f"{self._cell} {operator} {self._time(threshold)}"
+            return self._time_bound(operator, threshold)
         if self._is_single:
             threshold = bounds_for_singles(np.array([threshold])).item()
-        return self._dialect.number_bound(self.name, operator, threshold)
+        return self._dialect.number_bound(
+            self._source, operator, threshold, is_single=self._is_single
+        )
+
+    def _kind_of_cells(self) -> Kind:
+        if self._family is dt.date:
+            return "utc_datetime" if has_zone(self._values[0]) else "datetime"
+        return "number" if self._family is float else self.kind
 
     def _compared_cell(self) -> str:
-        if self._family is str:
-            return self._dialect.text_cell(self.name)
-        if self.kind in ("date", "datetime", "utc_datetime"):
-            return self._dialect.time_cell(self.name, self.kind)
+        dialect, (_, value, kind, is_boolean) = self._dialect, self._source
+        if self._family is str:  # No gap is among the categories, so it can stay as it is.
+            return dialect.text_cell(self.name)
+        if is_boolean:
+            return dialect.boolean_cell(self.name)
+        if self._family is float:
+            has_decimals = not self._is_single and any(map(_is_no_single, self._values))
+            return (dialect.decimal_cell if has_decimals else dialect.number_cell)(value)
         if self._family is dt.date:
-            kind: Kind = "utc_datetime" if has_zone(self._values[0]) else "datetime"
-            return self._dialect.time_key(self._dialect.time_category_cell(self.name, kind))
-        return self._dialect.time_key(self.name) if self._family is dt.time else self.name
+            return dialect.time_key(dialect.time_category_cell(self.name, kind))
+        if kind in ("datetime", "utc_datetime"):
+            return dialect.time_cell(value, kind)
+        return dialect.time_key(value) if self._family is dt.time else value
 
-    def _category(self, value: Any) -> str:
+    def _category(self, value: Any) -> list[str]:
         assert self._family is not None
-        literal = self._dialect.literal(value, self._family, self._owner)
-        return self._dialect.time_key(literal) if self._family in (dt.date, dt.time) else literal
+        literals = self._dialect.category(self._source, value, self._family, self._owner)
+        is_time = self._family in (dt.date, dt.time)
+        return list(map(self._dialect.time_key, literals)) if is_time else literals
 
-    def _time(self, threshold: float) -> str:
-        # A column of dates may be given times, so its bound is a time too.
-        time = threshold_value(threshold, "datetime" if self.kind == "date" else self.kind)
+    def _time_bound(self, operator: str, threshold: float) -> str:
+        time = threshold_value(threshold + DAY * (self.kind == "date"), self.kind)
         if isinstance(time, float):
             raise refusal(self._owner, "it is cut at a time outside the years 1 to 9999")
+        if self.kind == "date":  # Such a column may be given times, so it is cut at the next day.
+            return f"{self._cell} {'<' if operator == '<=' else '>='} {self._dialect.moment(time)}"
         if self.kind == "duration":
-            return self._dialect.literal(time, dt.timedelta, self._owner)
-        nanoseconds = None if self.kind == "date" else last_nanosecond(threshold) % 1000
-        return self._dialect.time_bound(time, nanoseconds)
+            bound = self._dialect.literal(time, dt.timedelta, self._owner)
+        else:
+            bound = self._dialect.time_bound(time, last_nanosecond(threshold) % 1000)
+        return f"{self._cell} {operator} {bound}"
+
+
+def _is_no_single(value: Any) -> bool:
+    with np.errstate(over="ignore", under="ignore"):
+        return isinstance(value, float) and float(np.float32(value)) != value
 
 
 def _any_of(conditions: Sequence[str]) -> str:

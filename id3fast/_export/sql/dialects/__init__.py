@@ -4,7 +4,7 @@ sqlglot's translations aren't exact: they drop fractions of a second, keep a tes
 there is none, and leave MySQL's collation and Spark's variables to act on users' text.
 """
 
-from .base import Dialect
+from .base import Cell, Dialect
 from .duckdb import DuckDb
 from .mysql import MySql
 from .postgresql import PostgreSql
@@ -19,4 +19,4 @@ DIALECTS: dict[str, Dialect] = {
     "spark": Spark(),
 }
 
-__all__ = ["DIALECTS", "Dialect"]
+__all__ = ["DIALECTS", "Cell", "Dialect"]

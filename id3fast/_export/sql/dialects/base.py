@@ -6,11 +6,14 @@ import sys
 from collections.abc import Sequence
 from decimal import Decimal
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ...._base.errors import Subject
 from ...._base.types import CLASS_TIE
 from ...._base.words import number_text, printable
+from ...._encoding.decimals import last_singles
 from ...._encoding.schema import Kind
 from ...._encoding.values import part_of_microsecond
 from ..literals import (
@@ -30,13 +33,26 @@ class Unwritable(Exception):
     """Says why the engine can't hold a value. `Dialect.literal` adds whose value it is."""
 
 
+class Cell(NamedTuple):
+    """A tested column, as SQL."""
+
+    name: str
+    value: str  # the same, but NULL for a gap that the engine keeps as text
+    kind: Kind  # for categories, the kind that they would have as numbers or times
+    is_boolean: bool
+
+
 class Dialect:
     quote = '"'
     double_type = "DOUBLE PRECISION"
     character_function = "CHR"
     integer_bits = 126  # 38 digits
     most_blend_characters = 2_000_000  # not counting indents. Near it, DuckDB plans for long.
+    # Up to this, a blend repeats its sums to choose a class, which suits a generated column.
+    most_repeated_characters = 100_000
     ignored_in_names = "in case"
+    text_type = "TEXT"
+    greatest = "GREATEST"
 
     def identifier(self, name: str) -> str:
         if not name or "\0" in name or not is_unicode(name):
@@ -47,6 +63,14 @@ class Dialect:
     def name_key(self, name: str) -> object:
         """Equal for names that the engine takes for one."""
         return name.encode(errors="surrogatepass").lower()  # It ignores ASCII case.
+
+    def without_gaps(self, name: str, gaps: Sequence[str]) -> str:
+        """A cell, or NULL if the engine kept one of those texts for a file's missing cell."""
+        return name
+
+    def check(self, cell: Cell, column: str) -> tuple[str, str] | None:
+        """A WHEN and its THEN, which stop the query at a cell that the tests would misread."""
+        return None
 
     def missing(self, name: str, *, may_be_nan: bool) -> list[str]:
         """Conditions, any of which makes a cell missing."""
@@ -65,6 +89,20 @@ class Dialect:
     def text_cell(self, name: str) -> str:
         """A cell of text, such that it equals only the very same text."""
         return name
+
+    def number_cell(self, name: str) -> str:
+        return name
+
+    def decimal_cell(self, name: str) -> str:
+        """A number as the decimal that it prints as: a 32-bit 0.3 is otherwise above 0.3."""
+        return f"CAST(CAST({name} AS {self.text_type}) AS {self.double_type})"
+
+    def boolean_cell(self, name: str) -> str:
+        return name
+
+    def category(self, cell: Cell, value: Any, of_family: type, subject: Subject) -> list[str]:
+        """All that a cell of this category may equal."""
+        return [self.literal(value, of_family, subject)]
 
     def time_cell(self, name: str, kind: Kind) -> str:
         """A cell of dates or times, such that it compares rightly with a `time_bound`."""
@@ -87,22 +125,30 @@ class Dialect:
             reason = "it mixes dates, times or times with a zone; convert them to one of those"
             raise refusal(subject, reason)
 
-    def number_bound(self, name: str, operator: str, threshold: float) -> str:
-        """`operator` is "<=" or ">"."""
+    def number_bound(self, cell: Cell, operator: str, threshold: float, *, is_single: bool) -> str:
+        """`operator` is "<=" or ">". With `is_single`, the threshold already suits float32."""
         if threshold == -math.inf:  # Not every engine has infinity.
             operator, threshold = "<" if operator == "<=" else ">=", -sys.float_info.max
         # Quarters of this size are exact in every type that the column may have, even float32.
         if abs(threshold) < 2**20 and (threshold * 4).is_integer():
-            return f"{name} {operator} {number_text(threshold + 0.0)}"
-        return self.double_bound(name, operator, threshold)
+            return f"{self.number_cell(cell.value)} {operator} {number_text(threshold + 0.0)}"
+        bound = self.double_bound if is_single else self.decimal_bound
+        return bound(cell, operator, threshold)
 
-    def double_bound(self, name: str, operator: str, threshold: float) -> str:
+    def decimal_bound(self, cell: Cell, operator: str, threshold: float) -> str:
+        """Right for a 32-bit column too, though training had doubles."""
+        if not parts_a_single(threshold):
+            return self.double_bound(cell, operator, threshold)
+        return f"{self.decimal_cell(cell.value)} {operator} {self.exact_double(threshold)}"
+
+    def double_bound(self, cell: Cell, operator: str, threshold: float) -> str:
         # An engine may compare a large integer exactly, where `predict` first rounds it.
-        cell = f"CAST({name} AS {self.double_type})" if abs(threshold) >= 2**53 else name
-        return f"{cell} {operator} {self.exact_double(threshold)}"
+        name = cell.value
+        number = f"CAST({name} AS {self.double_type})" if abs(threshold) >= 2**53 else name
+        return f"{number} {operator} {self.exact_double(threshold)}"
 
-    def time_bound(self, moment: dt.datetime, nanoseconds: int | None) -> str:
-        """The last time that goes left. `nanoseconds` follow its microseconds; a date has none."""
+    def time_bound(self, moment: dt.datetime, nanoseconds: int) -> str:
+        """The last time that goes left. `nanoseconds` follow its microseconds."""
         return self.moment(moment)
 
     def classes(self, values: Sequence[Any], subject: Subject) -> list[str]:
@@ -172,22 +218,29 @@ class Dialect:
     def duration(self, span: dt.timedelta) -> str:
         return f"INTERVAL '{span // _MICROSECOND} microseconds'"
 
-    def best_label(self, scores: Sequence[str], labels: Sequence[str], prefix: str) -> str:
-        """The label of the first score that ties for the highest.
+    def best_label(self, scores: Sequence[str], labels: Sequence[str], prefix: str) -> str | None:
+        """The label of the first score that ties for the highest; None if the engine has no way.
 
         The engine must work out each score once. Names of the expression's own start with `prefix`.
         """
         rows = ",\n".join(f"({place}, {score})" for place, score in enumerate(scores, 1))
-        return self._best_row(f"(VALUES\n{rows}\n) AS {prefix}scores", "column1", "column2", labels)
-
-    def _best_row(self, table: str, place: str, score: str, labels: Sequence[str]) -> str:
-        order = f"{score} >= MAX({score}) OVER () - {self.tie} DESC, {place}"
+        table = f"(VALUES\n{rows}\n) AS {prefix}scores"
+        order = f"column2 >= MAX(column2) OVER () - {self.tie} DESC, column1"
         arms = "".join(f"  WHEN {at} THEN {label}\n" for at, label in enumerate(labels, 1))
-        return f"CASE (SELECT {place} FROM {table}\nORDER BY {order} LIMIT 1)\n{arms}END"
+        return f"CASE (SELECT column1 FROM {table}\nORDER BY {order} LIMIT 1)\n{arms}END"
 
     @property
     def tie(self) -> str:
         return self.double(CLASS_TIE)
+
+
+def parts_a_single(threshold: float) -> bool:
+    """Whether some float32 is on one side of the threshold, and its decimal on the other."""
+    with np.errstate(over="ignore", under="ignore"):
+        last = np.float32(last_singles(np.array([threshold])).item())
+        following = np.nextafter(last, np.float32(np.inf))
+    # A threshold that is exactly a float32 comes from cells that were widened, as SQL widens them.
+    return not float(last) <= threshold <= float(following)
 
 
 def without_zone(value: dt.date | dt.time) -> dt.date | dt.time:
@@ -199,11 +252,9 @@ def without_zone(value: dt.date | dt.time) -> dt.date | dt.time:
     return value
 
 
-def digits_of_bound(moment: dt.datetime, nanoseconds: int | None) -> str:
+def digits_of_bound(moment: dt.datetime, nanoseconds: int) -> str:
     """Every digit is written, so that times kept as text sort rightly however many they have."""
     moment = moment.replace(tzinfo=None)
-    if nanoseconds is None:
-        return moment.isoformat(" ", "seconds")
     return f"{moment.isoformat(' ', 'microseconds')}{nanoseconds:03}"
 
 

@@ -17,7 +17,7 @@ class DuckDb(Dialect):
         # A literal would be rounded to suit a column of whole seconds. This widens one.
         return f"COALESCE({name}, CAST(NULL AS TIMESTAMP))" if kind == "datetime" else name
 
-    def time_bound(self, moment: dt.datetime, nanoseconds: int | None) -> str:
+    def time_bound(self, moment: dt.datetime, nanoseconds: int) -> str:
         # With no type of its own, it keeps as many digits as the column has.
         return f"'{digits_of_bound(moment, nanoseconds)}{'+00:00' if moment.tzinfo else ''}'"
 

@@ -5,20 +5,45 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from ...._base.errors import Subject
 from ...._base.words import printable
+from ...._encoding.decimals import last_singles
 from ..literals import has_zone, single_quoted
-from .base import Dialect, Unwritable, no_durations, without_zone
+from .base import Cell, Dialect, Unwritable, no_durations, parts_a_single, without_zone
 
 _UTF8 = "_utf8mb4"  # before a literal: its bytes are UTF-8, whatever the connection says
+_FLOAT_DIGITS = 6  # that the server prints of a FLOAT
 
 
 class MySql(Dialect):
     quote = "`"
     double_type = "DOUBLE"
+    text_type = "CHAR"
+    most_repeated_characters = 10_000_000  # MariaDB takes a query of 16 MB.
 
     def name_key(self, name: str) -> object:
         return name.lower()
+
+    def check(self, cell: Cell, column: str) -> tuple[str, str] | None:
+        if cell.kind != "utc_datetime":
+            return None
+        # A TIMESTAMP reads in the connection's zone and a DATETIME doesn't, and no expression can
+        # tell which it has. Nor can one raise an error, but an overflow's message quotes its cause.
+        shifted = f"{cell.name} <> CONVERT_TZ({cell.name}, @@time_zone, '+00:00')"
+        message = self.text("Times with a zone need the time_zone of the connection set to +00:00")
+        return f"EXP(LENGTH({message}) * 99 * ({shifted})) < 0", "NULL"
+
+    def decimal_bound(self, cell: Cell, operator: str, threshold: float) -> str:
+        printed, bound = self.decimal_cell(cell.value), self.exact_double(threshold)
+        if float(f"{threshold:.{_FLOAT_DIGITS}g}") == threshold:
+            return f"{printed} {operator} {bound}"
+        last = last_singles(np.array([threshold])).item()
+        if not (parts_a_single(threshold) and math.isfinite(last)):
+            return self.double_bound(cell, operator, threshold)
+        # Only a FLOAT changes by being printed.
+        return f"{cell.value} {operator} IF({printed} = {cell.value}, {bound}, {self.double(last)})"
 
     def text_cell(self, name: str) -> str:
         # The default collations ignore case, and most of them spaces at the end.
@@ -48,10 +73,6 @@ class MySql(Dialect):
     def duration(self, span: dt.timedelta) -> str:
         raise no_durations("MySQL")
 
-    def best_label(self, scores: Sequence[str], labels: Sequence[str], prefix: str) -> str:
-        # In MariaDB, no other table in a subquery can see the row's cells.
-        place, score, listed = f"{prefix}place", f"{prefix}score", ",\n".join(scores)
-        columns = f"COLUMNS ({place} FOR ORDINALITY, {score} DOUBLE PATH '$')"
-        table = f"JSON_TABLE(JSON_ARRAY(\n{listed}\n), '$[*]' {columns}) AS {prefix}scores"
-        # RAND turns off MariaDB's cache of subqueries, in which 'a' and 'A' are one key.
-        return self._best_row(f"{table}\nWHERE RAND() >= 0", place, score, labels)
+    def best_label(self, scores: Sequence[str], labels: Sequence[str], prefix: str) -> None:
+        # Only JSON_TABLE could do it, and MariaDB leaves a generated column that has one NULL.
+        return None

@@ -18,6 +18,9 @@ class PostgreSql(Dialect):
     def nan(self, name: str) -> list[str]:
         return [f"{name} = 'NaN'::float8"]
 
+    def decimal_cell(self, name: str) -> str:
+        return f"{name}::text::float8"
+
     def text(self, text: str) -> str:
         if "\0" in text:
             raise Unwritable(f"{text!r} has a NUL, which PostgreSQL's text can't hold")

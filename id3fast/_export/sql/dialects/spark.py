@@ -14,6 +14,8 @@ class Spark(Dialect):
     quote = "`"
     double_type = "DOUBLE"
     most_blend_characters = 200_000  # It compiles them to Java, and would run out of memory.
+    most_repeated_characters = 0  # Its lambda needs no subquery.
+    text_type = "STRING"
 
     def identifier(self, name: str) -> str:
         if "${" in name:
