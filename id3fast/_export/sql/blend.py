@@ -56,6 +56,8 @@ class Blend:
 
     def label(self, labels: list[str]) -> str:
         """The class, by the rule of `choose_labels`. `labels` are the classes as SQL."""
+        if len(labels) == 1:  # An edit can split a node of one class.
+            return labels[0]
         if len(labels) == 2:
             return self._one_of_two(*labels)
         scores = [
