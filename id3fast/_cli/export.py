@@ -29,8 +29,8 @@ _OPTIONS_BY_FORMAT = {
 
 def run(options: Namespace, console: Console) -> None:
     path = options.output
-    form = options.format or _format_of(path) or ("sql" if options.dialect else "text")
     check_output(path, options.model)
+    form = options.format or _format_of(path) or ("sql" if options.dialect else "text")
     others = [name for name in _LOOKS + _SQL_OPTIONS if name not in _OPTIONS_BY_FORMAT[form]]
     refuse_options(options, others, f"--format {form}")
     to_terminal = path == "-" and sys.stdout.isatty()

@@ -1,4 +1,7 @@
-"""When two spellings are one value. A file's reader merges them; in Python they are an error."""
+"""When two spellings are one value. A file's reader merges them; in Python they are an error.
+
+The exported Python cannot import this, so `_export/python/readers.py` writes the rule out.
+"""
 
 import datetime as dt
 import re
@@ -14,10 +17,10 @@ from .._base.errors import Subject, warn
 from .._base.words import number_text
 from .values import python_values
 
-_WHOLE = re.compile(r"([-+]?)0*(\d+)(?:\.0*)?")
+WHOLE = re.compile(r"([-+]?)0*(\d+)(?:\.0*)?")
 # One letter, unless it is a usual answer or sex; one letter repeated, as in genes and ratings; or
 # a short word with a capital after a small letter, as in mW
-_CASED = re.compile(r"(?i:[^\W\d_yntfm]|([^\W\d_])\1{1,2})|(?=.{2,4}$).*[a-z][A-Z].*")
+CASED = re.compile(r"(?i:[^\W\d_yntfm]|([^\W\d_])\1{1,2})|(?=.{2,4}$).*[a-z][A-Z].*")
 _MOST_COMPARED = 100_000  # new values. With more, a column is one of names.
 
 
@@ -32,7 +35,7 @@ def loose_form(value: Any) -> str:
         value = str(value).removesuffix(" 00:00:00")
     text = number_text(value) if isinstance(value, float) else str(value)
     text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-    if whole := _WHOLE.fullmatch(text):
+    if whole := WHOLE.fullmatch(text):
         return whole[1].strip("+") + whole[2]
     return text.removesuffix(".") or text
 
@@ -45,7 +48,7 @@ def loose_name(name: str) -> str:
 def case_may_matter(one: Any, other: Any) -> bool:
     """Of two values with one loose form."""
     texts = [str(value).strip() for value in (one, other)]
-    return texts[0] != texts[1] and any(map(_CASED.fullmatch, texts))
+    return texts[0] != texts[1] and any(map(CASED.fullmatch, texts))
 
 
 class KnownValues:

@@ -295,6 +295,7 @@ class CategoryColumn:
         self._meanings.update(schema.widened.get(column, {}))
         self._meanings.update(dict.fromkeys(spelling.missing if self._is_text else ()))
         self._converters = list(_converters(set(map(type, categories)), spelling))
+        self._has_text = any(isinstance(one, str) for one in categories)
         self._n_unseen = 0
         self._first_unseen: tuple[Any, int] | None = None
 
@@ -327,8 +328,10 @@ class CategoryColumn:
         text = tidy([str(value)])[0]
         for convert in self._converters:
             with contextlib.suppress(ValueError, ArithmeticError):
-                if (meaning := self._meanings.get(convert(text))) is not None:
+                if (meaning := self._meanings.get(converted := convert(text))) is not None:
                     return meaning
+                if not self._has_text:
+                    value = converted  # A new code among numbers is a number too.
         twin = self._known.twin_of(text)
         return value if twin is None else twin
 

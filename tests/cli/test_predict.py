@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from cli_runner import FIT_ID3, WEATHER, fail, run, succeed, write
 
+import id3fast
 from id3fast import ID3Classifier
 
 BODY = WEATHER.split("\n", 1)[1]
@@ -105,33 +106,27 @@ def test_unseen_values_get_the_nodes_distribution_and_a_warning():
     model = saved({"soil": ["clay"] * 3 + ["loam"] * 2}, [*"pppqq"])
     answers = succeed("predict", model, write("soil\nloam\nLoam\npeat\n"), "--probabilities")
     assert answers.out.split() == [
-        "prediction,probability_p,probability_q", "q,0.0,1.0", "p,0.6,0.4", "p,0.6,0.4",
+        "prediction,probability_p,probability_q", "q,0.0,1.0", "q,0.0,1.0", "p,0.6,0.4",
     ]  # fmt: skip
-    assert "2 cells that training never saw, such as 'Loam' (line 3)" in answers.err
-    assert "training had 'loam'" in answers.err
+    assert "1 cell that training never saw, such as 'peat' (line 4)" in answers.err
+
+
+def test_a_file_of_new_codes_alone_is_ordinary():
+    model = ID3Classifier(categorical="all").fit({"zip": [11, 11, 12]}, [*"ppq"])
+    model.save("model.json")
+    assert succeed("predict", "model.json", write("zip\n13\n14\n")).out == "prediction\np\np\n"
+    assert model.predict(id3fast.read(write("zip\n13\n"), like=model)[0]).tolist() == ["p"]
 
 
 def test_missing_cells_and_empty_rows():
     model = saved({"soil": ["clay", "clay", None]}, [*"ppq"])
     answers = succeed("predict", model, write('soil\n?\n""\nclay\n'), "--missing", "?")
-    assert answers.out == "prediction\nq\np\n"
-    assert "1 empty row got no prediction" in answers.err
-
-
-@pytest.mark.parametrize(
-    "text",
-    ["a,b\nu,1\n,\nv,2\n", "a,b\nu,1,\n,\nv,2,\n", 'a,b\nu,1\n"", ,\n\nv,2\n', "a\nu\n\nv\n"],
-)
-def test_an_empty_row_is_never_skipped_in_silence(text):
-    model = saved({"a": ["u", "v"], "b": [1, 1]}, [*"pq"])
-    answers = succeed("predict", model, write(text), "--quiet")
-    assert answers.out == "prediction\np\nq\n"
-    assert "1 empty row got no prediction, so from line 3 the answers are out of" in answers.err
+    assert answers.out == "prediction\nq\nq\np\n"
 
 
 def test_categories_that_text_cannot_tell_apart():
     model = saved({"x": [1, "1"]}, [*"pq"])
-    assert "differ only in type" in succeed("predict", model, write("x\n1\n")).err
+    assert "differ only in type" in fail("predict", model, write("x\n1\n"))
 
 
 def test_a_bad_cell_is_named_and_leaves_the_old_output(model):

@@ -83,7 +83,7 @@ def test_the_flags_are_the_parameters(algorithm, store):
         (["-1", "1"], ["-1", "1.0"], [-1, 1]),
         (["-ve", "balanced"], ["-ve", "balanced"], ["-ve", "balanced"]),
         (["False", "True"], ["false", "True"], [False, True]),
-        (["007", "7"], ["007", "7"], ["007", "7"]),
+        (["007", "8"], ["007", "8"], ["007", "8"]),
         (["e\u0301", "z"], ["e\u0301", "z"], ["\xe9", "z"]),
     ],
 )

@@ -181,7 +181,7 @@ def test_masked_cells_are_missing():
 
 def test_pruning_on_unknown_classes_is_refused():
     model = ID3Classifier().fit([["a"], ["b"]], [0, 1])
-    with pytest.raises(ValueError, match="no class in y is known"):
+    with pytest.raises(ValueError, match="y has '0', which training never saw"):
         model.prune([["a"], ["b"]], ["0", "1"])
     assert model.get_n_leaves() == 2
 
@@ -321,8 +321,8 @@ def test_many_values_are_sorted_in_pieces(spell, monkeypatch):
         ("D", pd.Timestamp("2024-01-02")),
     ],
 )
-def test_a_day_and_its_midnight_as_categories_get_a_warning(unit, cell):
+def test_a_day_and_its_midnight_as_categories_are_a_near_miss(unit, cell):
     days = np.array(["2024-01-01", "2024-01-02"], f"M8[{unit}]")
     model = ID3Classifier(categorical="all").fit({"day": days}, ["p", "q"])
-    with pytest.warns(UserWarning, match="which training never saw, though it saw"):
+    with pytest.raises(ValueError, match="which training never saw, though it saw"):
         model.predict_one([cell])

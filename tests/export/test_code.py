@@ -216,7 +216,7 @@ def test_wide_tree(learner, width, n_classes):
 def test_size_follows_the_tree_and_not_its_depth_or_classes(learner):
     x = np.arange(600.0)
     deep = learner(pruning=None).fit({"x": x}, x % 2, np.full(len(x), 1e5))
-    for model in deep, one_class_each(x.astype(str), learner):
+    for model in deep, one_class_each(np.char.add("v", x.astype(str)), learner):
         assert len(model.to_python()) < 250 * model.tree_.n_nodes
         assert model.to_onnx().ByteSize() < 200 * model.tree_.n_nodes
 

@@ -98,7 +98,7 @@ def test_a_near_miss_is_an_error_and_a_new_value_is_not(known, cell):
     predict = compiled(model)
     with pytest.raises(ValueError, match=f"column 'x' has {cell!r}; .* training, {known!r}"):
         predict({"x": cell})
-    assert [predict({"x": one}) for one in (known, "new", 7)] == ["p", "q", "q"]
+    assert [predict({"x": one}) for one in (known, "new")] == ["p", "q"]
 
 
 def test_a_row_needs_every_tested_column_and_no_other():

@@ -51,7 +51,7 @@ def assert_rules_agree(model, X):
             assert is_compact or rule.precision == pytest.approx(probability)
 
 
-@pytest.mark.filterwarnings("ignore:none of the values")
+@pytest.mark.filterwarnings("ignore:.*no value that is known")
 @pytest.mark.parametrize("seed", range(80))
 def test_awkward_tables(seed):
     X, y, new_rows = awkward_table(seed)

@@ -16,7 +16,7 @@ from helpers import fit_quietly, public_table, random_table, take
 from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier
 from id3fast._export.sql.dialects.sqlite import double_for_sqlite as double
 
-pytestmark = pytest.mark.filterwarnings("ignore:none of the values")
+pytestmark = pytest.mark.filterwarnings("ignore:.*no value that is known")
 
 SHARED_KINDS = [kind for kind in KINDS if kind not in ("mixed", "duration")]
 _DUCKDB = duckdb.connect(config={"threads": 1})

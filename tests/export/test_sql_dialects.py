@@ -8,7 +8,7 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import pytest
-from awkward import DOUBLES, KINDS, NAMES, TEXTS, awkward_table
+from awkward import DOUBLES, KINDS, NAMES, TEXTS, awkward_table, is_truly_new
 from engines import WANTED
 from helpers import MIXED_TABLES, NOMINAL_TABLES, fit_quietly, public_table, random_table, take
 from test_costed_forms import random_stakes
@@ -137,12 +137,12 @@ def test_flattened_forms(engine, most_nested, monkeypatch):
 @each_learner
 def test_every_text_is_its_own_value_and_its_own_class(engine, learner):
     texts = holdable(engine, TEXTS + HOSTILE_TEXTS)
-    rows = {"x": np.append(texts, [None, "peat"])}
-    engine.load(rows)
-    for some in np.array_split(texts, 4):  # The others are unseen values.
+    for some in np.array_split(texts, 4):
+        unseen = [text for text in texts if is_truly_new(text, some)]
+        rows = {"x": np.array([*some, *unseen, None, "peat"], object)}
         model = learner().fit({"x": some}, some, [50] * len(some))
         assert model.predict({"x": some}).tolist() == some.tolist()
-        assert_agrees(engine, model, rows, load=False)
+        assert_agrees(engine, model, rows)
 
 
 def test_shared_rows_that_differ_only_in_case_or_spaces(engine):

@@ -107,7 +107,7 @@ def test_gain_ratio_passes_over_a_column_of_many_values(id3):
 
 def test_digits_as_text_after_integer_codes(id3):
     model = id3(categorical="all").fit(np.array([[1], [2]]), ["p", "q"])
-    with pytest.warns(UserWarning, match="none of the values in column 'x0' is known"):
+    with pytest.raises(ValueError, match="column 'x0' has '1', which training never saw"):
         model.predict([["1"], ["2"]])
 
 

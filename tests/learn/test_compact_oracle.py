@@ -15,7 +15,7 @@ from id3fast._base import threads
 
 SEEDS = range(int(os.environ.get("ID3FAST_SEEDS", "150")))
 
-pytestmark = pytest.mark.filterwarnings("ignore:none of the values")
+pytestmark = pytest.mark.filterwarnings("ignore:.*no value that is known")
 
 
 def random_model(seed, **fixed):
@@ -135,9 +135,11 @@ def test_whole_weights_act_as_repeated_rows_in_the_folds_too(seed):
     weights = np.random.default_rng(seed).choice([0, 1, 3, 3, 7], len(y))
     weights[np.unique(y, return_index=True)[1]] += 1
     rows = np.repeat(np.arange(len(y)), weights)
+    texts = [name for name in X if X[name].dtype.kind == "O"]  # Repeats would hide an identifier.
+    fixed = {"max_leaves": None, "categorical": texts}
     assert_same_fit(
-        fit_quietly(random_model(seed, max_leaves=None, weighting="counts"), X, y, weights),
-        fit_quietly(random_model(seed, max_leaves=None), X.iloc[rows], y[rows]),
+        fit_quietly(random_model(seed, weighting="counts", **fixed), X, y, weights),
+        fit_quietly(random_model(seed, **fixed), X.iloc[rows], y[rows]),
     )
 
 
@@ -171,7 +173,9 @@ def test_same_tree_with_more_values_than_the_sample(dtype, max_bins, max_leaves)
 def test_same_tree_on_a_long_table(n_classes, form):
     rng = np.random.default_rng(n_classes)
     codes = {k: rng.integers(0, k, 2500) for k in (2, 3, 16, 17, 300 if n_classes == 2 else 30)}
-    X = {f"c{k}": cells.astype(str) for k, cells in codes.items()} | {"x": rng.normal(size=2500)}
+    X = {f"c{k}": np.char.add("v", cells.astype(str)) for k, cells in codes.items()} | {
+        "x": rng.normal(size=2500)
+    }
     signal = codes[17] // 2 + codes[3] * 8 + (X["x"] > 0.5)
     y = np.where(rng.random(2500) < 0.2, rng.integers(0, 50, 2500), signal) % n_classes
     weights = {"by class": 0.7 + y % 3, "fractions": rng.random(2500)}.get(form)

@@ -14,7 +14,6 @@ from id3fast import (
     CompactTreeClassifier,
     ID3Classifier,
     InputError,
-    InputWarning,
     NotFittedError,
 )
 from id3fast._encoding.tables import Table
@@ -384,12 +383,12 @@ def test_an_edit_has_its_own_parameters():
     assert model.costs == {("no", "yes"): 2}
 
 
-def test_an_integer_that_is_also_another_columns_label_warns():
+def test_an_integer_that_is_also_another_columns_label_is_refused():
     X, y = pd.DataFrame({1: list("aabb"), 2: list("abab"), 3: list("abba")}), list("ppqq")
     model = ID3Classifier().fit(X, y).collapse(0)
-    with pytest.warns(InputWarning, match="in column is a position, so 1 is the column labelled 2"):
-        assert lines(model.split(0, 1, X, y))[0].startswith("2 = a")
-    with pytest.warns(InputWarning, match="in exclude is a position.*'1' or '2'"):
+    with pytest.raises(ValueError, match="column"):
+        model.split(0, 1, X, y)
+    with pytest.raises(ValueError, match=r"exclude.*'1' or '2'"):
         model.regrow(0, X, y, exclude=[1])
     assert lines(model.split(0, "1", X, y)) == lines(model.split(0, 0, X, y))
 

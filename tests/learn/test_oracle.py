@@ -13,7 +13,7 @@ from id3fast._learn import batches, grow
 
 SEEDS = range(int(os.environ.get("ID3FAST_SEEDS", "150")))
 
-pytestmark = pytest.mark.filterwarnings("ignore:none of the values")
+pytestmark = pytest.mark.filterwarnings("ignore:.*no value that is known")
 
 
 def random_model(seed, kind, **fixed):
@@ -94,9 +94,10 @@ def test_whole_weights_act_as_repeated_rows(kind, seed):
     weights = np.random.default_rng(seed).integers(0, 4, len(y))
     weights[np.unique(y, return_index=True)[1]] += 1
     rows = np.repeat(np.arange(len(y)), weights)
+    texts = [name for name in X if X[name].dtype == object]  # Repeats would hide an identifier.
     assert_same_tree(
-        fit_quietly(random_model(seed, kind), X, y, weights),
-        fit_quietly(random_model(seed, kind), take(X, rows), y[rows]),
+        fit_quietly(random_model(seed, kind, categorical=texts), X, y, weights),
+        fit_quietly(random_model(seed, kind, categorical=texts), take(X, rows), y[rows]),
     )
 
 
@@ -147,11 +148,14 @@ def test_same_tree_for_each_form_of_weights(kind, form, seed, simd):
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_same_weighted_tree_on_a_long_mixed_table(kind, form, n_classes):
     rng = np.random.default_rng(n_classes)
-    X = {f"c{k}": rng.integers(0, k, 2000).astype(str) for k in (2, 3, 4, 9, 16, 30)}
+    X = {
+        f"c{k}": np.char.add("v", rng.integers(0, k, 2000).astype(str))
+        for k in (2, 3, 4, 9, 16, 30)
+    }
     X |= {"few": rng.integers(0, 9, 2000) / 4, "some": rng.integers(0, 300, 2000) / 10}
     if form != "whole":
         X["many"] = rng.normal(size=2000)
-    signal = (X["few"] > 1) + (X["c3"] == "1") * 1 + (X.get("many", X["some"]) > 0.5)
+    signal = (X["few"] > 1) + (X["c3"] == "v1") * 1 + (X.get("many", X["some"]) > 0.5)
     y = np.where(rng.random(2000) < 0.1, rng.integers(0, 6, 2000), signal) % n_classes
     weights = {"by class": 0.7 + y, "whole": rng.integers(1, 3, 2000)}.get(form, rng.random(2000))
     native, oracle = (

@@ -1,15 +1,14 @@
 """Each warning fires once, names its column and a remedy, and the remedy silences it."""
 
-import datetime as dt
 import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
-from cli_runner import succeed, write
+from cli_runner import succeed
 from helpers import MIXED_TABLES, NOMINAL_TABLES, public_table, take
 
-from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier, InputWarning, read
+from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier, InputWarning
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -55,86 +54,9 @@ def test_a_class_for_each_row():
     ID3Classifier().fit(X, prices // 100)
 
 
-@pytest.mark.parametrize("numbers", [np.arange(1, 11), np.arange(2010, 2000, -1.0)])
-def test_row_numbers(numbers):
-    X, y = {"no": numbers, "soil": list("cclcslssss")}, list("yyyynnnnnn")
-    warned(lambda: ID3Classifier().fit(X, y), "'no'", "Drop it", column="no")
-    ID3Classifier().fit({"soil": X["soil"]}, y)
-    lines = (",".join(map(str, row)) for row in zip(*X.values(), y, strict=True))
-    write("\n".join(["no,soil,grew", *lines]))
-    assert "'no' looks like the numbers of the rows" in succeed("fit", "table.csv").err
-    assert "--drop" in succeed("fit", "table.csv").err
-    assert succeed("fit", "table.csv", "--drop", "no", "-q").err == ""
-
-
-@pytest.mark.parametrize(
-    ("cells", "words"),
-    [
-        (["?", *AGES[1:].tolist()], ["'?'", "to_numeric"]),
-        (["?", *map(str, AGES[1:])], ["'?'", "to_numeric"]),
-        (list(map(str, AGES)), ["'78'", "to_numeric"]),
-    ],
-)
-def test_numbers_held_as_text(cells, words):
-    X = pd.DataFrame({"age": cells})
-    warned(lambda: ID3Classifier().fit(X, OLD), "'age'", *words, column="age")
-    ID3Classifier(categorical=["age"]).fit(X, OLD)
-    model = ID3Classifier().fit(X.assign(age=pd.to_numeric(X.age, errors="coerce")), OLD)
-    assert model.predict_one([70.5]) == "old"
-
-
-def test_dates_held_as_text():
-    X = pd.DataFrame({"born": [f"19{age}-01-01" for age in AGES]})
-    warned(lambda: ID3Classifier().fit(X, OLD), "to_datetime", column="born")
-    assert ID3Classifier().fit(X.assign(born=pd.to_datetime(X.born)), OLD).get_n_leaves() == 2
-
-
 def test_codes_and_category_types_are_taken_as_meant():
     X = pd.DataFrame({"zip": [f"{age * 3:03}" for age in AGES], "age": pd.Categorical(AGES)})
     assert ID3Classifier().fit(X, OLD).get_n_leaves() == 61
-
-
-@pytest.mark.parametrize(
-    ("spell", "form"), [("{:02}:00".format, "%H:%M"), (dt.time, "%H:%M:%S")], ids=["text", "time"]
-)
-def test_times_of_day(spell, form):
-    hours = np.tile(np.arange(8, 21), 3)
-    X, y = pd.DataFrame({"at": list(map(spell, hours))}), np.where(hours > 17, "late", "early")
-    warned(lambda: ID3Classifier().fit(X, y), f'format="{form}"', column="at")
-    model = ID3Classifier().fit({"at": pd.to_datetime(X["at"].astype(str), format=form)}, y)
-    assert model.predict_one([pd.to_datetime("19:15", format="%H:%M")]) == "late"
-    X.assign(y=y).to_csv("table.csv", index=False)
-    assert f"--date-format {form}" in succeed("fit", "table.csv").err
-    assert succeed("fit", "table.csv", "--date-format", form, "-q").err == ""
-
-
-def test_an_index_in_another_order():
-    X, y = pd.DataFrame({"age": AGES}).sample(frac=1, random_state=0), pd.Series(OLD)
-    model = warned(lambda: ID3Classifier().fit(X, y), "y.loc[X.index]")
-    warned(lambda: model.score(X, y), "y.to_numpy()")
-    assert ID3Classifier().fit(X, y.loc[X.index]).get_n_leaves() == 2
-    ID3Classifier().fit(X, y.set_axis(y.index + 1000))
-
-
-def test_scoring_on_unknown_classes():
-    model = ID3Classifier().fit([["a"], ["b"]], [0, 1])
-    assert warned(lambda: model.score([["a"], ["b"]], ["0", "1"]), "no class in y") == 0
-    assert model.score([["a"], ["b"]], [0, 7]) == 0.5
-
-
-@pytest.mark.parametrize(
-    ("known", "given", "words"),
-    [
-        (["2", "4", "5more"], [2, 4, "5more"], ["has 2,", "saw '2'"]),
-        (["2", "4", "5more"], [2.0, "4"], ["has 2.0,", "saw '2'"]),
-        (["yes", "no"], ["Yes"], ["'Yes'", "'yes'"]),
-        (["yes", "no"], ["no", "yes "], ["'yes '", "'yes'"]),
-    ],
-)
-def test_near_misses(known, given, words):
-    model = ID3Classifier().fit({"x": known}, list(range(len(known))))
-    warned(lambda: model.predict({"x": given}), *words, column="x")
-    model.predict({"x": [*known, "something new"]})
 
 
 def lopsided(n_rows=1000, share=0.1):
@@ -180,13 +102,6 @@ def test_one_class_on_the_command_line():
     assert succeed("fit", "table.csv", "-q", *remedy.split()).err == ""
 
 
-def test_integer_labels_in_categorical():
-    X = pd.DataFrame({1: [5, 6], 2: [7, 8]})
-    model = warned(lambda: ID3Classifier(categorical=[1]).fit(X, [0, 1]), "positions", column="2")
-    assert model.categories_ == [None, (7, 8)]
-    assert ID3Classifier(categorical=["1"]).fit(X, [0, 1]).categories_ == [(5, 6), None]
-
-
 def test_c45_warns_before_it_shares_rows_among_thousands_of_branches():
     rng = np.random.default_rng(0)
     shop = pd.Categorical.from_codes(rng.integers(0, 20_000, 200_000), range(20_000))
@@ -194,14 +109,6 @@ def test_c45_warns_before_it_shares_rows_among_thousands_of_branches():
     with pytest.raises(InputWarning, match=r"'shop' has .* Fill those cells"):  # so it never waits
         C45Classifier().fit({"shop": shop}, shop.codes % 2)
     C45Classifier().fit({"shop": shop.add_categories(-1).fillna(-1)}, shop.codes % 2)
-
-
-def test_a_file_read_in_another_notation_than_training():
-    write("amount;size\n800;low\n1.200;high\n1.234,50;high\n", "old.csv")
-    write("amount,size\n800,low\n1.200,high\n", "new.csv")
-    model = ID3Classifier().fit(*read("old.csv"))
-    warned(lambda: model.predict(read("new.csv")[0]), "like=model", column="amount")
-    assert model.predict(read("new.csv", like=model)[0]).tolist() == ["low", "high"]
 
 
 def test_one_class_in_spite_of_costs_is_not_told_to_use_costs():

@@ -68,7 +68,7 @@ def right_in_fold(X, y, fold):
     return int((model.predict(take(X, held_out)) == y[held_out]).sum())
 
 
-@pytest.mark.filterwarnings("ignore:none of the values")
+@pytest.mark.filterwarnings("ignore:.*no value that is known")
 @pytest.mark.parametrize("name", NOMINAL_TABLES + MIXED_TABLES)
 def test_c45_equals_j48_in_every_fold(name):
     X, y = public_table(name)

@@ -17,7 +17,7 @@ import id3fast
 from id3fast import C45Classifier, ID3Classifier
 from id3fast.estimators import _ESTIMATORS
 
-pytestmark = pytest.mark.filterwarnings("ignore:none of the values")
+pytestmark = pytest.mark.filterwarnings("ignore:.*no value that is known")
 
 
 def through_a_file(model):

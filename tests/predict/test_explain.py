@@ -21,7 +21,7 @@ def lines(model, row):
     return str(model.explain(row)).split("\n")
 
 
-@pytest.mark.filterwarnings("ignore:none of the values")
+@pytest.mark.filterwarnings("ignore:.*no value that is known")
 @pytest.mark.parametrize("seed", range(40))
 def test_steps_add_up_to_the_prediction(seed):
     X, y, new_rows = awkward_table(seed)
@@ -128,7 +128,7 @@ def test_a_compact_tree_leads_every_row_to_its_leaf(seed):
         assert str(found).replace("\n", "").isprintable()
 
 
-@pytest.mark.filterwarnings("ignore:none of the values")
+@pytest.mark.filterwarnings("ignore:.*no value that is known")
 def test_a_side_names_the_cell_that_took_it():
     model = garden_tree()
     assert lines(model, ["clay", 1]) == [

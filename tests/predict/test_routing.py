@@ -110,13 +110,13 @@ def test_category_code_out_of_range(dtype, row, code, simd):
         model.predict({"a": Indexed(["x", "y"], index)})
 
 
-def test_only_categories_in_use_are_warned_of():
-    model = ID3Classifier().fit({"a": ["x", "y"]}, [0, 1])
-    frame = pd.DataFrame({"a": pd.Categorical(["x", "y", "X"])})
+def test_only_categories_in_use_are_checked():
+    model = ID3Classifier().fit({"a": ["yes", "no"]}, [0, 1])
+    frame = pd.DataFrame({"a": pd.Categorical(["yes", "no", "Yes"])})
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         assert model.predict(frame[:2]).tolist() == [0, 1]
-    with pytest.warns(UserWarning, match="never saw"):
+    with pytest.raises(ValueError, match="never saw"):
         model.predict(frame)
 
 

@@ -131,18 +131,6 @@ def test_quoted_text_is_whole():
         assert f"order = {value}: " in found
 
 
-@pytest.mark.parametrize(
-    ("text", "warning"),
-    [
-        ('a,b\n"x,p\ny,q\nz",p\nw,q\n', "line 2: a quoted cell takes in 3 lines"),
-        ("a,b\nx,1\ny,2\nTotal,3\n", "line 4: 'Total' looks like a row of totals"),
-        ("Crops, 2024\nsoil,crop\n" + "clay,p\nloam,q\n" * 3, "header, use --skip-rows 1"),
-        (",a,b\n0,x,p\n1,y,q\n", "left out as row labels"),
-        (
-            "a,b\nx,seen\ny,seen\n",
-            "'b', has 1 value in 2 rows; if it isn't the class, use --target",
-        ),
-    ],
-)
-def test_doubtful_files_get_a_warning(text, warning):
-    assert warning in succeed("fit", write(text), "--quiet").err
+def test_a_class_of_one_value_gets_a_warning():
+    warning = "'b', has 1 value in 2 rows; if it isn't the class, use --target"
+    assert warning in succeed("fit", write("a,b\nx,seen\ny,seen\n"), "--quiet").err

@@ -2,12 +2,11 @@
 
 import json
 import random
-import re
 import tracemalloc
 from pathlib import Path
 
 import pytest
-from cli_runner import FIT_ID3, WEATHER, fail, one_column, run, succeed, tree, write
+from cli_runner import FIT_ID3, WEATHER, fail, run, succeed, tree, write
 from helpers import shared
 
 import id3fast
@@ -71,10 +70,9 @@ def test_limits_are_stated(start, piece, times, message):
         (["True", "False", "null"], [False, True], 2),
         (["1", "1.00", "0"], [0, 1], 3),
         (["1", "1,0", "+2", "NA"], [1, 2], 3),
-        (["EU", "NA", "None"], ["EU", "NA", "None"], 3),
+        (["Some", "NA", "None"], ["None", "Some"], 2),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*kept as typed")
 def test_classes(cells, classes, n_rows):
     X, y = id3fast.read(write("x;y\n" + "".join(f"{n};{c}\n" for n, c in enumerate(cells))))
     assert (sorted(set(y.tolist())), len(X)) == (classes, n_rows)
@@ -86,32 +84,10 @@ def test_a_row_with_na_for_a_class_is_counted():
     assert result.out == "soil = clay: 1 (2)\nsoil = sand: 0 (2)\n"
 
 
-@pytest.mark.parametrize(
-    ("cells", "remedy"),
-    [
-        (["clay", "?", "sand"], {"missing": "?"}),
-        (["EU", "NA"], {"categorical": "x"}),
-        (["clay", "Clay"], {"categorical": "x"}),
-        ([f"{n} kg" for n in range(5)], {"categorical": "x"}),
-        (["13/01/55", "14/01/99"], {"first_year": 1930}),
-    ],
-)
-def test_a_warning_names_its_column_and_a_remedy_that_silences_it(cells, remedy, recwarn):
-    table, [(option, value)] = one_column(cells * 10), remedy.items()
-    id3fast.read(table)
-    [warning] = [found.message for found in recwarn]
-    assert (type(warning), warning.column) == (id3fast.InputWarning, "x")
-    assert f"{option}=" in str(warning)
-    flag = "--" + option.replace("_", "-")
-    [line] = succeed("fit", table, "-q", "--cv", 2).err.splitlines()
-    assert re.search(f"column 'x'.*{flag}", line)
-    assert succeed("fit", table, "-q", flag, value).err == ""
-
-
-def test_question_marks_stay_a_branch():
+def test_question_marks_are_missing():
     result = succeed(*FIT_ID3, FILES / "question-marks.csv")
-    assert "soil = ?" in result.out
-    assert "--missing '?'" in result.err
+    assert "soil is missing" in result.out
+    assert "'?' read as missing" in result.err
 
 
 @pytest.mark.parametrize("folds", [[], ["--cv", 2]])
@@ -169,7 +145,9 @@ def test_neither_the_splitter_nor_the_size_of_chunks_changes_the_result(seed, mo
 
 def test_numpy_and_csv_read_many_numbers_alike(monkeypatch):
     odd = {30_000: "", 40_000: "NA", 45_000: "-999", 50_000: " 7", 55_000: "1e-3"}
-    table = write("n,x,y\n" + "".join(f"{n},{odd.get(n, n / 7)},{n % 2}\n" for n in range(60_000)))
+    table = write(
+        "n,x,y\n" + "".join(f"{n % 9},{odd.get(n, n / 7)},{n % 2}\n" for n in range(60_000))
+    )
     quick, _ = id3fast.read(table, missing="-999")
     monkeypatch.setattr(grid.GridSplitter, "split", lambda *_: None)
     plain, _ = id3fast.read(table, missing="-999")

@@ -86,12 +86,11 @@ def test_commas_late_in_another_column_put_points_in_doubt():
 
 def test_a_code_after_the_kind_is_final():
     table = one_column([*range(10_000, 60_000), "02134"])
-    assert "'02134' on line 50002 looks like a code" in succeed("fit", table, "--max-depth", 0).err
+    assert "line 50002, column 'x': '02134' looks like a code" in fail("fit", table)
 
 
 def test_two_digit_years():
-    message = succeed("fit", FILES / "born.csv", "-q").err
-    assert re.search("'born'.* 1969 to 2068, so '13/01/55' is in 2055.* --first-year", message)
+    assert re.search("'born': '13/01/55'.* --first-year", fail("fit", FILES / "born.csv"))
     result = succeed("fit", FILES / "born.csv", "-q", "--first-year", 1930, "-o", "model.json")
     assert (result.out.count("\n"), result.err) == (2, "")
     assert answers("born\n01/02/50\n01/02/10\n") == "old young"

@@ -84,8 +84,7 @@ def awkward_table(seed, kinds=KINDS):
         X[name] = _column(rng, kind, seen, codes, rng.choice([0, 0, 0.1, 0.3]))
         values = seen * (1 + len(pool) // len(seen)) * 2 + pool
         known = set(X[name].tolist()) - {None}
-        twin_of = KnownValues(list(known)).twin_of  # `predict` refuses a near miss.
-        values = [one for one in values if one in known or twin_of(one) is None]
+        values = [one for one in values if one in known or is_truly_new(one, known)]
         new_rows[name] = _column(rng, kind, values, rng.integers(0, len(values), n_new), 0.15)
     pool = _CLASSES[rng.choice([kind for kind in _CLASSES if kind in kinds] or ["text"])]
     classes = _some(rng, pool, rng.choice([2, 2, 3, 7]))
@@ -116,6 +115,12 @@ def awkward_compact(seed, kinds=KINDS):
     fit_quietly(model, given, y, rng.choice([3, 40], len(y)))  # Heavy rows pay for any test.
     rows = {name: np.concatenate([X[name], new_rows[name]]) for name in X}
     return model.with_leaves(min(len(model.path_), 40)), rows
+
+
+def is_truly_new(value, known):
+    """`predict` refuses another spelling of a known value, and one of another type altogether."""
+    is_typed_alike = any(isinstance(one, str) == isinstance(value, str) for one in known)
+    return is_typed_alike and KnownValues(list(known)).twin_of(value) is None
 
 
 def _some(rng, pool, size):

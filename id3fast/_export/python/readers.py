@@ -10,6 +10,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..._base.errors import Subject
+from ..._encoding.near_misses import CASED, WHOLE
 from ..._encoding.schema import Schema
 from ..._encoding.values import is_pandas_range
 from .literals import Literals, double
@@ -45,7 +46,7 @@ _CATEGORY = '''\
 def _category(known, decimals=None):
     """Reads categories. `decimals` has those that were float32, by their exact doubles."""
     alike = {_loose(value): value for value in known}
-    known = set(known)
+    known, are_text = set(known), {isinstance(value, str) for value in known}
 
     def read(name, cell):
         try:
@@ -54,18 +55,31 @@ def _category(known, decimals=None):
             raise TypeError(f"column {name!r} has an unhashable {type(cell).__name__}") from None
         cell = CONVERT(cell)
         cell = decimals.get(cell, cell) if decimals else cell
-        if cell not in known and _loose(cell) in alike:
-            twin = alike[_loose(cell)]
+        if cell in known:
+            return cell
+        twin = alike.get(_loose(cell)) if len(alike) == len(known) else None
+        if twin is not None and not _case_may_matter(cell, twin):
             raise ValueError(f"column {name!r} has {cell!r}; write it as in training, {twin!r}")
+        if isinstance(cell, str) not in are_text:
+            raise ValueError(f"column {name!r} has {cell!r}, of a type that training never saw")
         return cell
 
     return read'''
 
-_LOOSE = '''\
+_LOOSE = f'''\
 def _loose(value):
-    """Equal for values that differ only in type, letter case or spacing."""
+    """Equal for values that differ only in type, case, spacing, a final period or zeros."""
     text = " ".join(unicodedata.normalize("NFKC", str(value)).casefold().split())
-    return text.removesuffix(" 00:00:00").removesuffix(".0")'''
+    if whole := re.fullmatch(r"{WHOLE.pattern}", text):
+        return whole[1].strip("+") + whole[2]
+    return text.removesuffix(" 00:00:00").removesuffix(".") or text
+
+
+def _case_may_matter(*values):
+    """As it does in AA and Aa, or in mW and MW."""
+    texts = {{str(value).strip() for value in values}}
+    cased = r"{CASED.pattern}"
+    return len(texts) > 1 and any(re.fullmatch(cased, text) for text in texts)'''
 
 _STANDARD = '''\
 def _standard(cell):
@@ -128,7 +142,7 @@ def _duration(name, cell):
 # Each function's source, the functions that it calls, and the modules that it uses
 _FUNCTIONS = {
     "_category": (_CATEGORY, ["_loose", "_plain"], []),
-    "_loose": (_LOOSE, [], ["unicodedata"]),
+    "_loose": (_LOOSE, [], ["re", "unicodedata"]),
     "_number": (_NUMBER, ["_plain"], ["numbers"]),
     "_date": (_DATE, ["_datetime"], []),
     "_datetime": (_DATETIME, ["_microseconds"], []),
