@@ -33,16 +33,17 @@ def write_adult(path: Path) -> None:
         file.writelines(rows[at % len(rows)] for at in range(N_ROWS))
 
 
-def write_numbers(path: Path, form: str) -> None:
-    """Ten columns of normal numbers, one of categories, and a class that three of them decide."""
+def write_numbers(path: Path, form: str, n_rows: int = N_ROWS, width: int = 10) -> None:
+    """Columns of normal numbers, one of categories, and a class that three of them decide."""
     rng = np.random.default_rng(0)
     with path.open("w") as file:
-        file.write(",".join(f"x{j}" for j in range(10)) + ",site,class\n")
+        file.write(",".join(f"x{j}" for j in range(width)) + ",site,class\n")
         for _ in range(100):  # in parts, since a child's peak memory starts at this process's
-            numbers, sites = rng.normal(size=(N_ROWS // 100, 10)), rng.integers(0, 5, N_ROWS // 100)
+            numbers = rng.normal(size=(n_rows // 100, width))
+            sites = rng.integers(0, 5, len(numbers))
             classes = numbers[:, 0] + numbers[:, 1] > sites / 5
             cells = np.column_stack([numbers, sites, classes])
-            np.savetxt(file, cells, ",".join([form] * 10 + ["s%d", "c%d"]))
+            np.savetxt(file, cells, ",".join([form] * width + ["s%d", "c%d"]))
 
 
 def measure(arguments: list[str], output: Path) -> tuple[float, float, float]:
@@ -80,6 +81,7 @@ def main() -> None:
         "adult, repeated": write_adult,
         "numbers, 4 decimals": lambda path: write_numbers(path, "%.4f"),
         "numbers, 17 digits": lambda path: write_numbers(path, "%.17g"),
+        "4 decimals, 2,000 x 5,000": lambda path: write_numbers(path, "%.4f", 2000, 5000),
     }
     rows = []
     with tempfile.TemporaryDirectory() as folder:
@@ -87,7 +89,7 @@ def main() -> None:
             write(path := Path(folder, "table.csv"))
             rows.append([name, *compare(path, int(sys.argv[1]) if sys.argv[1:] else ROUNDS)])
     heads = ["Time ratio", "CPU ratio", "Command's peak", "Script's peak", "Same text"]
-    print_table(["1,000,000 rows", "Command", "Script", *heads], rows)
+    print_table(["Table", "Command", "Script", *heads], rows)
 
 
 if __name__ == "__main__":
