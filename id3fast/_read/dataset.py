@@ -21,7 +21,7 @@ from .categories import check_classes, typed, with_equal_numbers_merged
 from .cell_kinds import KindChoice
 from .chunks import SAMPLED_LINES, Place, RowProgress, TextReader, coded, rows_in_a_chunk
 from .inputs import open_table
-from .notations import Spelling, is_clock, quantity_kind
+from .notations import MISSING_CATEGORIES, Spelling, is_clock, quantity_kind
 from .options import ReadOptions
 from .roles import Roles, assign_roles, no_class
 from .text_column import ColumnPlan, Gathered, TextColumn
@@ -106,7 +106,7 @@ def _read_text(
         target, columns = target.take(kept), [column.take(kept) for column in columns]
     source = from_columns(roles.feature_names, columns)
     layout = None if reader.has_header else Layout(len(reader.names), roles.target)
-    source.reading = _reading(found, spelling, layout)
+    source.reading = _reading(found, target, spelling, layout)
     classes, remarks = coded(target, roles.target_name), [one.remarks for one in found]
     n_left_out = n_rows - source.n_rows
     return Dataset(reader.label, roles, source, classes, n_left_out, remarks, notes, weights)
@@ -154,12 +154,18 @@ def _row_numbers(columns: list[Column], roles: Roles) -> list[int]:
     return found if len(found) < len(columns) else []
 
 
-def _reading(columns: list[Gathered], spelling: Spelling, layout: Layout | None) -> Reading:
+def _reading(
+    columns: list[Gathered], classes: Indexed, spelling: Spelling, layout: Layout | None
+) -> Reading:
     """A column that showed no decimal mark gets that of the others."""
     marks = {spelling.decimal, *(one.notation for one in columns)} & {".", ","}
     mark = marks.pop() if len(marks) == 1 else None
+    # SQL reads these words as missing too, so none may be a category anywhere.
+    words = MISSING_CATEGORIES.intersection(word for one in columns for word in one.missing_words)
+    for column in [classes, *(one.column for one in columns)] if words else ():
+        words = words.difference(column.values) if isinstance(column, Indexed) else words
     return Reading(
-        tuple(sorted(spelling.missing - {""})),
+        tuple(sorted(spelling.missing - {""} | words)),
         tuple(one.notation or mark for one in columns),
         spelling.first_year,
         layout,

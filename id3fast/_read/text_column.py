@@ -13,7 +13,7 @@ from .._encoding.sources import Source
 from .categories import tidied, typed
 from .cell_kinds import KindChoice, choose_kind
 from .chunks import Chunk, Place, joined
-from .notations import Spelling, quantity_kind
+from .notations import MISSING_CATEGORIES, Spelling, quantity_kind
 from .quantities import Quantities, Readings
 
 # Up to this many distinct texts, the kind stays open: a later cell may yet show that 2, 3 and 4
@@ -38,6 +38,7 @@ class Gathered(NamedTuple):
     remarks: list[str | Phrase]  # on how it was read
     notation: str | None = None
     sign: str = ""
+    missing_words: frozenset[str] = frozenset()  # such as NA, that it had and read as missing
 
 
 class TextColumn:
@@ -142,17 +143,18 @@ class TextColumn:
         if (quantities := self._quantities) is None:
             column, remarks = self.categories()
             values = typed(column, as_typed=self._plan.as_typed)
-            return Gathered(values, [self._choice.remark, *remarks])
+            words = MISSING_CATEGORIES.intersection(self._codes)
+            return Gathered(values, [self._choice.remark, *remarks], missing_words=words)
         notation = quantities.choose(points_may_group=points_may_group or self._looks_grouped())
         if quantities.code is not None and self._plan.choice is None:
             complaint = "looks like a code, among thousands of numbers. List the column in "
             options = keyword("numeric") + " or " + keyword("categorical")
             raise self._place.error(*quantities.code, complaint + options, "numeric")
         remarks = [notation.remark, quantities.sign and f"in {quantities.sign}"]
-        if words := sorted(quantities.missing_words):
-            remarks.append(f"{', '.join(map(quoted, words))} read as missing")
+        if words := frozenset(quantities.missing_words):
+            remarks.append(f"{', '.join(map(quoted, sorted(words)))} read as missing")
         numbers = joined([readings[notation] for readings in self._parsed])
-        return Gathered(numbers, remarks, quantities.shown_name(notation), quantities.sign)
+        return Gathered(numbers, remarks, quantities.shown_name(notation), quantities.sign, words)
 
     def _looks_grouped(self) -> bool:
         """As 800, 950 and 1.200 do: few programs print 800 and 1.200 in one column."""

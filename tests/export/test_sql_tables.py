@@ -73,9 +73,9 @@ def test_sqlite_after_import(learner, categorical, kind):
 def test_sqlite_after_import_of_a_models_own_file(learner):
     X, y = public_table("credit-g")
     frame = pd.DataFrame(with_gaps(take(X, slice(300)), 0.1)).assign(y=y[:300])
-    for gap in "", "?":
+    for gap, missing in ("", None), ("-", ["-"]), ("NA", None):
         frame.to_csv("t.csv", index=False, na_rep=gap)
-        X, y = id3fast.read("t.csv", missing=[gap])
+        X, y = id3fast.read("t.csv", missing=missing)
         model = learner().fit(X, y)
         assert imported(model) == model.predict(X).tolist()
 
