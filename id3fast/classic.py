@@ -20,7 +20,7 @@ from ._encoding.targets import Training, encode_labels, encode_training
 from ._encoding.values import is_missing, python_values
 from ._export.nested import to_dict, unpack_node
 from ._learn.engine import learn, score_columns
-from ._model.policy import ID3
+from ._model.options import ID3Options
 
 __all__ = [
     "calc_shannon_ent",
@@ -170,7 +170,10 @@ def create_tree(
     if not names:
         return majority_vote_sort(matrix[:, 0].tolist())
     return to_dict(
-        learn(_encode(matrix, tuple(map(str, names))), ID3, backend=choose_backend(backend)), names
+        learn(
+            _encode(matrix, tuple(map(str, names))), ID3Options(), backend=choose_backend(backend)
+        ),
+        names,
     )
 
 

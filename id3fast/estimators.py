@@ -1,4 +1,4 @@
-"""The estimators, which are presets of one engine."""
+"""The estimators, each with the options of its learner."""
 
 from __future__ import annotations
 
@@ -8,12 +8,14 @@ from dataclasses import replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
+import numpy as np
+
 from ._base.errors import InputError, bad_option
 from ._estimator.classifier import TreeClassifier
 from ._export.pictures.plot import check_can_draw
-from ._learn.engine import resized
+from ._model.draft import with_leaves_at
 from ._model.model import PathLosses
-from ._model.policy import C45, COMPACT, ID3, MOST_LEAVES
+from ._model.options import MOST_LEAVES, C45Options, CompactOptions, ID3Options
 from .tree import PathPoint
 
 if TYPE_CHECKING:
@@ -77,8 +79,8 @@ class ID3Classifier(TreeClassifier):
     'thyme'
     """
 
-    _preset = ID3
-    _policy_options = ("criterion", "max_depth", "min_cases", "min_gain", "pruning", "confidence")
+    _options_type = ID3Options
+    _option_names = ("criterion", "max_depth", "min_cases", "min_gain", "pruning", "confidence")
 
     def __init__(
         self,
@@ -162,8 +164,8 @@ class C45Classifier(TreeClassifier):
     warmth > 14: bean (3)
     """
 
-    _preset = C45
-    _policy_options = ("max_depth", "min_cases", "pruning", "confidence", "subtree_raising")
+    _options_type = C45Options
+    _option_names = ("max_depth", "min_cases", "pruning", "confidence", "subtree_raising")
 
     def __init__(
         self,
@@ -216,7 +218,8 @@ class CompactTreeClassifier(TreeClassifier):
         A node's probabilities count its parent's as this many more rows. Under "accuracy" they
         count less where they would overturn the node's own majority, or its own cheapest class.
     max_bins : int, default 255
-        A numeric column with more distinct values is cut only between this many bins; up to 4,095.
+        A numeric column with more distinct values is searched in this many bins, up to 4,095. The
+        best cut then moves to the best value in the bins beside it.
     weighting : {"auto", "counts", "relative"}, default "auto"
         What `sample_weight` means. "counts": a weight of 3 is three rows. "relative": a row is one
         observation, and only the ratios matter. "auto" takes only a grouped table's for counts.
@@ -258,8 +261,8 @@ class CompactTreeClassifier(TreeClassifier):
     soil not in {clay, peat}: bean (12)
     """
 
-    _preset = COMPACT
-    _policy_options = (
+    _options_type = CompactOptions
+    _option_names = (
         "max_leaves", "objective", "lookahead", "min_leaf", "max_depth", "smoothing", "max_bins",
     )  # fmt: skip
 
@@ -337,8 +340,11 @@ class CompactTreeClassifier(TreeClassifier):
         ):
             raise bad_option("n_leaves", f"a whole number from 1 to {most}, as in path_", n_leaves)
         budget = min(int(n_leaves), MOST_LEAVES)  # The path may go on beyond the limit.
-        model = resized(self._model, int(n_leaves), backend=self.backend_)
-        twin = self._with_model(replace(model, params={**model.params, "max_leaves": budget}))
+        model, grown = self._model, self._model.grown()
+        sizes, no_nodes = range(n_leaves, int(n_leaves) + 1), np.empty(0, np.intp)
+        leaves, _ = self._engine.best_subtree(model, grown, sizes, no_nodes, 0.0)
+        tree, params = with_leaves_at(grown, leaves)[0], {**model.params, "max_leaves": budget}
+        twin = self._with_model(replace(model, tree=tree, params=params))
         twin.max_leaves = budget
         return twin
 

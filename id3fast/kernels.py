@@ -13,7 +13,7 @@ from ._base.backend import choose_backend
 from ._base.types import Array, Floats
 from ._encoding.sources import check_size, read_table
 from ._encoding.targets import Training, encode_training, read_weights
-from ._learn.engine import count_cells, score_columns
+from ._learn.engine import engine_for, score_columns
 
 __all__ = ["count_tables", "gains", "partition"]
 
@@ -64,7 +64,7 @@ def count_tables(
             f"the tables would have {sum(heights) * width:,} cells, and the limit is "
             f"{_MOST_CELLS:,}; number the codes and labels from 0"
         )
-    keys, counts = count_cells(training, backend=choose_backend("auto"))
+    keys, counts = engine_for(choose_backend("auto")).count_cells(training)
     # The engine numbers only the codes that occur, so each goes back to its own line.
     starts = np.cumsum([0, *heights])
     lines = np.concatenate([np.add(one, starts[j]) for j, one in enumerate(categories)])

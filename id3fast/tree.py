@@ -1,7 +1,6 @@
 """The types of what a fitted estimator gives: its tree, its rules and its explanations."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any, Literal, NamedTuple
 
@@ -10,42 +9,16 @@ import numpy as np
 from ._base.errors import bad_option
 from ._base.types import Array, Floats
 from ._base.words import percent_text, weight_text
-from ._model import decision
-from ._model.arrays import ARRAY_TYPES, frozen, ranges
+from ._model.leaves import CLASS_TYPES, MAJORITY, ClassLeaves, Decision
+from ._model.structure import NODE_TYPES, Sides, Structure
 
 __all__ = ["Candidate", "Condition", "Explanation", "PathPoint", "Rule", "Sides", "Step", "Tree"]
 
 
-class Sides(NamedTuple):
-    """Where the binary tests of a compact tree send each cell: its `tree_.sides`.
-
-    Side 0 is a node's first child, and side 1 its second. A number goes to side 0 if it is at
-    most the threshold. Items at a leaf are 0.
-
-    Attributes
-    ----------
-    member_start : ndarray of int64, shape (n_nodes + 1,)
-        Node i's group is ``members[member_start[i]:member_start[i + 1]]``.
-    members : ndarray of int32, shape (n_members,)
-        Positions in the tested column's `categories_`, ascending within a group.
-    rest : ndarray of int8, shape (n_nodes,)
-        The side for every value that is not in the group, unseen ones too. In a learned test it
-        is the heavier side. The group takes the other.
-    missing : ndarray of int8, shape (n_nodes,)
-        The side for a missing cell.
-    saw_missing : ndarray of int8, shape (n_nodes,)
-        1 if that side was learned from missing cells, and 0 if it is just the heavier one.
-    """
-
-    member_start: Array
-    members: Array
-    rest: Array
-    missing: Array
-    saw_missing: Array
+Sides.__module__ = __name__  # which pickles name
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Tree:
+class Tree(Structure):
     """A fitted tree as read-only arrays: an estimator's `tree_`.
 
     Nodes are numbered breadth first from the root, 0, and siblings by branch.
@@ -84,101 +57,68 @@ class Tree:
     [[2.0, 0.0], [0.0, 1.0]]
     """
 
-    n_classes: int
-    feature: Array
-    threshold: Floats
-    child_start: Array
-    branch: Array
-    class_start: Array
-    class_index: Array
-    class_weight: Floats
-    sides: Sides | None = None
-    _decision: decision.Decision = decision.MAJORITY
+    _leaves: ClassLeaves
 
-    def __post_init__(self) -> None:
-        for name in ARRAY_TYPES:
-            object.__setattr__(self, name, frozen(getattr(self, name)))
-        if self.sides is not None:
-            object.__setattr__(self, "sides", Sides(*map(frozen, self.sides)))
+    def __init__(self, n_classes: int, *arrays: Any, decision: Decision = MAJORITY) -> None:
+        """The arrays in the order above. Pickles hold a tree in this form."""
+        structure, (starts, index, weights) = Structure(*arrays[:4], *arrays[7:]), arrays[4:7]
+        leaves = ClassLeaves(structure, n_classes, starts, index, weights, decision)
+        vars(self).update(vars(structure), _leaves=leaves)
+
+    @classmethod
+    def _of(cls, leaves: ClassLeaves) -> "Tree":
+        tree = object.__new__(cls)
+        vars(tree).update(vars(leaves.structure), _leaves=leaves)
+        return tree
+
+    def _with(self, **arrays: Any) -> "Tree":
+        """With some of the structure's arrays changed."""
+        return Tree._of(replace(self._leaves, structure=replace(self._leaves.structure, **arrays)))
 
     def __reduce__(self) -> tuple[object, ...]:
-        arrays = (getattr(self, name) for name in ARRAY_TYPES)
-        return Tree, (self.n_classes, *arrays, self.sides), {"decision": self._decision._asdict()}
+        arrays = (getattr(self, name) for name in (*NODE_TYPES, *CLASS_TYPES, "sides"))
+        return Tree, (self.n_classes, *arrays), {"decision": self._leaves.decision._asdict()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        object.__setattr__(self, "_decision", decision.Decision(**state["decision"]))
+        vars(self)["_leaves"] = replace(self._leaves, decision=Decision(**state["decision"]))
 
     def __repr__(self) -> str:
         return f"<Tree of {self.n_nodes} nodes, {self.n_leaves} leaves, depth {self.max_depth}>"
 
     @property
-    def n_nodes(self) -> int:
-        """int: the number of tests and leaves."""
-        return len(self.feature)
+    def n_classes(self) -> int:
+        """int: see above."""
+        return self._leaves.n_classes
 
     @property
-    def n_leaves(self) -> int:
-        """int: the number of leaves."""
-        return int(np.count_nonzero(self.feature < 0))
+    def class_start(self) -> Array:
+        """ndarray: see above."""
+        return self._leaves.class_start
 
     @property
-    def max_depth(self) -> int:
-        """int: the most tests on any path."""
-        return int(self.depth[-1])
+    def class_index(self) -> Array:
+        """ndarray: see above."""
+        return self._leaves.class_index
 
-    @cached_property
-    def depth(self) -> Array:
-        """ndarray of int32, shape (n_nodes,): the number of tests above each node."""
-        level_start = [0]
-        while level_start[-1] < self.n_nodes:
-            level_start.append(int(self.child_start[level_start[-1]]))
-        sizes = np.diff(level_start)
-        return frozen(np.repeat(np.arange(len(sizes), dtype=np.int32), sizes))
+    @property
+    def class_weight(self) -> Floats:
+        """ndarray: see above."""
+        return self._leaves.class_weight
 
-    @cached_property
-    def parent(self) -> Array:
-        """ndarray of int32, shape (n_nodes,): each node's parent, or -1 for the root."""
-        nodes = np.arange(-1, self.n_nodes, dtype=np.int32)
-        return frozen(np.repeat(nodes, np.diff(self.child_start, prepend=0)))
-
-    @cached_property
+    @property
     def weight(self) -> Floats:
         """ndarray of float64, shape (n_nodes,): the rows, by weight, that reached each node."""
-        return frozen(np.add.reduceat(self.class_weight, self.class_start[:-1]))
+        return self._leaves.weight
 
-    @cached_property
+    @property
     def label(self) -> Array:
         """ndarray of int32, shape (n_nodes,): each node's class, as a position in `classes_`."""
-        return frozen(decision.node_labels(self))
+        return self._leaves.label
 
-    @cached_property
+    @property
     def errors(self) -> Floats:
         """ndarray of float64, shape (n_nodes,): the part of `weight` that is not of `label`."""
-        return frozen(self._errors_in(self.class_weight))
-
-    def _errors_in(self, class_weight: Floats) -> Floats:
-        wrong = self.class_index != np.repeat(self.label, np.diff(self.class_start))
-        return np.add.reduceat(class_weight * wrong, self.class_start[:-1])
-
-    @cached_property
-    def _smoothed(self) -> Floats:
-        return decision.smoothed_probabilities(self)
-
-    def children(self, node: int) -> range:
-        """The children of a node.
-
-        Parameters
-        ----------
-        node : int
-
-        Returns
-        -------
-        range
-            Empty for a leaf.
-        """
-        if node < 0:
-            node = range(self.n_nodes)[node]
-        return range(self.child_start[node], self.child_start[node + 1])
+        return self._leaves.errors
 
     def class_weights(self, nodes: "int | Array | list[int]") -> Floats:
         """The training weight of every class at some nodes.
@@ -195,14 +135,7 @@ class Tree:
         nodes = np.asarray(nodes)
         if nodes.dtype.kind not in "iu" or nodes.min(initial=0) < 0:
             nodes = np.arange(self.n_nodes)[_as_index(nodes)]
-        flat = np.reshape(nodes, -1).astype(np.intp, copy=False)
-        first = self.class_start[:-1][flat]
-        sizes = self.class_start[1:][flat] - first
-        entries = ranges(first, sizes)
-        dense = np.zeros((len(flat), self.n_classes))
-        dense[np.repeat(np.arange(len(flat)), sizes), self.class_index[entries]] = (
-            self.class_weight[entries]
-        )
+        dense = self._leaves.class_weights(np.reshape(nodes, -1).astype(np.intp, copy=False))
         return dense.reshape((*np.shape(nodes), self.n_classes))
 
 

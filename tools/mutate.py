@@ -17,27 +17,38 @@ ROOT = Path(__file__).resolve().parent.parent
 # What is broken: the file, the sound text, and what replaces it.
 MUTATIONS = {
     "the tie between columns": (
-        "src_pyx/learn/choose.pyx",
+        "src_pyx/multiway/choose.pyx",
         "while scores[j].gain < best - TIE:",
         "while scores[j].gain < best:",
     ),
     "the tie between classes": (
-        "id3fast/_model/decision.py",
-        "n_classes) - CLASS_TIE",
-        "n_classes)",
+        "id3fast/_model/leaves.py",
+        "sizes) - CLASS_TIE",
+        "sizes)",
     ),
     # A weighted count, because counts of rows size the buffers: a wrong one corrupts memory.
     "a count": (
-        "src_pyx/learn/count.pyx",
+        "src_pyx/multiway/count.pyx",
         "(i & 3)] += weights[i] if",
         "(i & 3)] += weights[start] if",
     ),
-    "a pruning bound": ("src_pyx/learn/prune.pyx", "(estimate + 0.1)", "(estimate + 0.11)"),
+    "a pruning bound": ("src_pyx/pruning/prune.pyx", "(estimate + 0.1)", "(estimate + 0.11)"),
     "the bound that skips cuts": (
-        "src_pyx/learn/lists.pyx",
+        "src_pyx/multiway/lists.pyx",
         "pair_info(next_a, b, all_a, all_b, zero))",
         "leaving)",
     ),
+    "a histogram by subtraction": (
+        "src_pyx/binary/histogram.pyx",
+        "whole.total - part.total",
+        "whole.total",
+    ),
+    "the tie between binary splits": (
+        "src_pyx/binary/split.pyx",
+        "if score > self.best_score + self.tolerance:",
+        "if score > self.best_score - self.tolerance:",
+    ),
+    "a cut inside a bin": ("src_pyx/binary/rows.pyx", "row) > below", "row) >= below"),
 }
 
 
@@ -52,7 +63,9 @@ def first_failure(file: str, sound: str, broken: str) -> str | None:
         # Otherwise a mutation that doesn't compile would install the oracle, and seem caught.
         strict = os.environ | {"ID3FAST_REQUIRE_KERNELS": "1"}
         subprocess.run(build, cwd=copy, env=strict, check=True, capture_output=True)
-        tests = [f"tests/learn/test_{name}.py" for name in ("cases", "oracle", "weka")]
+        tests = [
+            f"tests/learn/test_{name}.py" for name in ("kernel_steps", "cases", "oracle", "weka")
+        ]
         done = subprocess.run(
             [sys.executable, "-m", "pytest", "-qx", "--tb=no", *tests],
             cwd=copy,

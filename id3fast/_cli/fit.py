@@ -91,7 +91,7 @@ def _estimator(options: Namespace) -> TreeClassifier:
             model.set_params(**{name: None if value == "none" else value})
     if model.get_params().get("pruning") is None:
         refuse_options(options, ["confidence"], "a tree without --pruning pessimistic")
-    model._policy()
+    model._options()
     count_threads(model.n_jobs, 0)
     choose_backend(model.backend)
     return model

@@ -25,7 +25,7 @@ def fit_folder(
     reading, subject = read_options(options), "a folder of Parquet files"
     reading.refuse_text_options(subject)
     refuse_options(options, ["cv"], subject)
-    if model._policy().needs_all_rows:
+    if model._options_type.shares_missing:
         raise UsageError(
             f"--algorithm {options.algorithm} needs the table in one file. For a folder, the "
             "nearest is --algorithm id3 --criterion gain_ratio --pruning pessimistic"

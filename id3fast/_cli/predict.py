@@ -9,7 +9,7 @@ import numpy as np
 from .._base.types import Array
 from .._encoding.columns import object_array
 from .._encoding.sources import Source
-from .._encoding.tested import TestedColumns, encode_columns
+from .._encoding.used_columns import UsedColumns, encode_columns
 from .._estimator.classifier import TreeClassifier
 from .._read.chunks import Chunk, Reader, TextReader
 from .._read.inputs import open_table
@@ -55,7 +55,7 @@ class _Answers:
         self._kept = Names(reader.names).places(options.keep, "keep")
         # By position, a cell of the wrong kind in any column may be the only sign of a mismatch.
         by_name = is_matched_by_name(reader, model._model)
-        self._read = sorted(model._model.tested_columns if by_name else self.matched.places)
+        self._read = sorted(model._model.used_columns if by_name else self.matched.places)
         self.places = sorted({*map(self.matched.places.__getitem__, self._read), *self._kept})
         if isinstance(reader, TextReader):
             reader.keeps_spaces = bool(options.raw and self._kept)
@@ -87,14 +87,14 @@ class _Answers:
             shares = _spelled(self._predictor.probabilities(table.take(rows)))
             yield csv_lines([*(column[rows] for column in columns), shares])
 
-    def _encoded(self, chunk: Chunk) -> TestedColumns:
+    def _encoded(self, chunk: Chunk) -> UsedColumns:
         model, cells = (
             self._predictor.model,
             {j: self.matched.columns[j].read(chunk) for j in self._read},
         )
         source = Source(None, chunk.source.n_rows, len(model.schema), cells.__getitem__)
         # The columns count their unseen values over the whole file, and warn at its end.
-        return encode_columns(source, model.schema, model.tested_columns, watched=False)
+        return encode_columns(source, model.schema, model.used_columns, watched=False)
 
 
 def _spelled(probabilities: Array) -> list[str]:

@@ -7,6 +7,7 @@ from .._base.phrases import Phrase, as_phrase
 from .._base.words import counted, printable, weight_text
 from .._estimator.classifier import TreeClassifier
 from .._model.model import Model
+from .._model.options import CompactOptions
 from .._model.wording import Wording
 from .._read.roles import Roles
 from ..tree import Candidate
@@ -54,15 +55,17 @@ def describe_fit(
     for name, reading in rows:
         yield f"  {name}{padding(name, width)}  {reading}"
     yield (
-        f"{model._preset.algorithm}, {model.backend_} backend: "
+        f"{model._options_type.algorithm}, {model.backend_} backend: "
         f"{counted(model.get_n_leaves(), 'leaf', 'leaves')}, depth {model.get_depth()}"
     )
-    fitted, policy = model._model, model._policy()
-    if fitted.objective != policy.objective and fitted.objective == "log_loss":
+    fitted, options = model._model, model._options()
+    if not isinstance(options, CompactOptions):
+        return
+    if fitted.objective != options.objective and fitted.objective == "log_loss":
         yield "  pruned by log loss, since no tree was clearly more accurate than one class for all"
-    if policy.binary_tests and policy.max_leaves is None:
-        policy = policy.with_options(row_weight=fitted.tree._decision.row_weight)
-        if not policy.uses_folds(fitted.tree.weight.item(0)):
+    if options.max_leaves is None:
+        options = options.changed(row_weight=fitted.tree._leaves.decision.row_weight)
+        if not options.uses_folds(fitted.tree.weight.item(0)):
             yield "  too few different rows to cross-validate the size, so the tree fits them all"
 
 

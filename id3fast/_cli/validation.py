@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._base.types import Array, Floats, code_dtype
-from .._encoding.tested import encode_columns
+from .._encoding.used_columns import encode_columns
 from .._estimator.classifier import TreeClassifier
 from .._read.dataset import Dataset
 
@@ -60,7 +60,7 @@ def predict_held_out(
         # The file's reader has settled which spellings are one value, so none is a near miss.
         fitted, predictor = trained._model, trained._fitted
         rows = encode_columns(
-            source.take(held_out), fitted.schema, fitted.tested_columns, watched=False
+            source.take(held_out), fitted.schema, fitted.used_columns, watched=False
         )
         predicted[held_out] = known[predictor.labels(rows)]
         if probabilities is not None:

@@ -4,6 +4,7 @@ import datetime as dt
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import count
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -60,6 +61,12 @@ class Schema:
     def singles(self) -> frozenset[int]:
         """The columns that held float32 in training."""
         return frozenset(j for j, width in enumerate(self.widths) if width == 32)
+
+    @cached_property
+    def places(self) -> list[int]:
+        """Each column's position among the nominal ones, or among the numeric ones."""
+        nominal, numeric = count(), count()
+        return [next(nominal if kind == "nominal" else numeric) for kind in self.kinds]
 
     @cached_property
     def ranks(self) -> dict[int, list[int]]:

@@ -58,11 +58,8 @@ class Table:
 
     def cells(self, column: int) -> Array:
         """A column's codes or numbers."""
-        kinds = self.schema.kinds
-        n_nominal = kinds[:column].count("nominal")
-        if kinds[column] == "nominal":
-            return self.codes[:, n_nominal]
-        return self.numbers[:, column - n_nominal]
+        is_nominal = self.schema.kinds[column] == "nominal"
+        return (self.codes if is_nominal else self.numbers)[:, self.schema.places[column]]
 
     def take(self, rows: Array) -> Table:
         codes, numbers = (one.T.take(rows, axis=1).T for one in (self.codes, self.numbers))

@@ -18,11 +18,10 @@ from .._encoding.sources import read_table, table_of_row
 from .._encoding.suspects import refuse_other_order, refuse_quantities_as_text
 from .._encoding.tables import check_not_empty, encode_like
 from .._encoding.targets import check_total_weight, encode_training, labels_like, read_weights
-from .._learn.engine import learn, prune_on_held_out, without_identifiers_of
+from .._learn.engine import engine_for, learn, prune_on_held_out, without_identifiers_of
 from .._learn.pitfalls import warn_after_learning, warn_after_pruning, warn_before_learning
 from .._model.class_options import ClassOptions
 from .._persist.state import dump_state, load_state
-from .._predict.predictor import Predictor
 from .editing import Editing
 from .exporting import Exporting
 from .showing import Showing
@@ -75,7 +74,7 @@ class TreeClassifier(Showing, Editing, Exporting):
     def _fit(
         self, X: Any, y: Any, sample_weight: Any = None, progress: Progress | None = None
     ) -> Self:
-        policy, backend = self._policy(), choose_backend(self.backend)
+        options, backend = self._options(), choose_backend(self.backend)
         class_options = ClassOptions(self.class_weight, self.costs)
         if _is_dask(X):
             from .._learn.distributed.fit import fit_partitions
@@ -84,7 +83,7 @@ class TreeClassifier(Showing, Editing, Exporting):
                 X,
                 y,
                 sample_weight,
-                policy=policy,
+                options=options,
                 class_options=class_options,
                 categorical=self.categorical,
                 backend=backend,
@@ -97,20 +96,22 @@ class TreeClassifier(Showing, Editing, Exporting):
             training = encode_training(
                 source, y, sample_weight, categorical=self.categorical, n_threads=n_threads
             )
-            policy, training = class_options.applied(policy, training)
+            options, training = class_options.applied(options, training)
             schema = training.table.schema
             kept = named_columns(self.categorical, schema)
-            training = without_identifiers_of(training, policy, kept)
+            training = without_identifiers_of(training, options, kept)
             refuse_quantities_as_text(schema, training.table.schema.identifiers)
-            warn_before_learning(training, policy)
-            model = learn(training, policy, backend=backend, n_threads=n_threads, progress=progress)
+            warn_before_learning(training, options)
+            model = learn(
+                training, options, backend=backend, n_threads=n_threads, progress=progress
+            )
             warn_after_learning(
                 model,
-                policy,
+                options,
                 n_rows=len(training.table),
                 table=training.table,
             )
-        self._predictor = Predictor(replace(model, params=self._own_params()), backend)
+        self._predictor = engine_for(backend).predictor(replace(model, params=self._own_params()))
         return self
 
     def prune(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -135,9 +136,7 @@ class TreeClassifier(Showing, Editing, Exporting):
         """
         source, model = self._align(X), self._model
         n_threads = self._count_threads(source)
-        table = encode_like(
-            source, model.schema, n_threads, only=model.tested_columns, watched=True
-        )
+        table = encode_like(source, model.schema, n_threads, only=model.used_columns, watched=True)
         check_not_empty(len(table), len(table.schema))
         labels = labels_like(y, len(table), self.classes_)
         if (weights := read_weights(sample_weight, len(table))) is not None:
@@ -148,9 +147,9 @@ class TreeClassifier(Showing, Editing, Exporting):
                 f"no class in y is known from training, which had {self._model.class_values[0]!r} "
                 "and the like; pruning on these rows would leave one leaf"
             )
-        pruned = prune_on_held_out(self._fitted, table, labels, weights)
+        pruned = prune_on_held_out(model, table, labels, weights, backend=self.backend_)
         warn_after_pruning(model, pruned)
-        self._predictor = Predictor(pruned, self.backend_)
+        self._predictor = self._engine.predictor(pruned)
         return self
 
     # Predicting
@@ -366,10 +365,10 @@ class TreeClassifier(Showing, Editing, Exporting):
             name: value if name in _RUNNING_OPTIONS else model.params.get(name, value)
             for name, value in now.items()
         }
-        write_model_file(path, dump_state(self._preset.algorithm, params, model))
+        write_model_file(path, dump_state(self._options_type.algorithm, params, model))
 
     def __getstate__(self) -> dict[str, Any]:
-        params, algorithm = self.get_params(), self._preset.algorithm
+        params, algorithm = self.get_params(), self._options_type.algorithm
         if self._predictor is None:
             state = dump_state(algorithm, params, None)
         else:
@@ -394,13 +393,13 @@ class TreeClassifier(Showing, Editing, Exporting):
         return twin
 
     def __setstate__(self, state: Any) -> None:
-        params, model = load_state(state, self._preset)
+        params, model = load_state(state, self._options_type)
         # A parameter that is newer than the pickle takes its default.
         vars(self).update(self._own_class()._defaults(), **self._defaults())
         vars(self).update(state.get("attributes", {}))
         self.set_params(**params)
         if model is not None:
-            self._predictor = Predictor(model, self._backend_on_loading())
+            self._predictor = engine_for(self._backend_on_loading()).predictor(model)
             try:
                 count_threads(self.n_jobs, 0)
             except InputError:  # It was set after the fit, and mustn't keep the tree from use.

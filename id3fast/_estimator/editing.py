@@ -15,12 +15,12 @@ from .._encoding.roles import named_columns
 from .._encoding.suspects import refuse_other_order
 from .._learn.engine import without_identifiers_of
 from .._model.model import Model
-from .._predict.predictor import Predictor
+from .._model.options import CompactOptions
 from ..tree import Candidate
 from .fitted import Fitted
 
 if TYPE_CHECKING:
-    from .._learn.editing.learners import Job
+    from .._learn.editing.job import Job
 
 
 class Editing(Fitted):
@@ -77,7 +77,7 @@ class Editing(Fitted):
         from .._learn.editing.edits import collapse_node
 
         node = read_node(node, self.tree_)
-        return self._with_model(collapse_node(self._model, node, self.backend_))
+        return self._with_model(collapse_node(self._model, node))
 
     def split(
         self,
@@ -174,8 +174,7 @@ class Editing(Fitted):
         return self._with_model(regrow_node(self._job(X, y, sample_weight), node, excluded))
 
     def _job(self, X: Any, y: Any, sample_weight: Any) -> Job:
-        from .._learn.editing.learners import Job
-        from .._learn.editing.training import training_like
+        from .._learn.editing.job import Job, training_like
 
         types = map(type, (X, y, sample_weight))  # Those with `dims` are xarray's.
         if any(hasattr(one, "__dask_graph__") and not hasattr(one, "dims") for one in types):
@@ -183,32 +182,31 @@ class Editing(Fitted):
                 "candidates, split and regrow need the training rows in memory, not in Dask; "
                 "call compute() on them first"
             )
-        source, fitted, policy = self._align(X), self._model, self._policy()
-        n_threads, decision = self._count_threads(source), fitted.tree._decision
+        source, fitted, options = self._align(X), self._model, self._options()
+        n_threads, decision = self._count_threads(source), fitted.tree._leaves.decision
         model, training = training_like(fitted, source, y, sample_weight, n_threads=n_threads)
         refuse_other_order(X, y=y, sample_weight=sample_weight)
         # Only a column that the model has no values for can have been left out.
         kept = {j for j, values in enumerate(fitted.schema.categories) if values}
         kept.update(named_columns(self.categorical, model.schema))
-        table = (training := without_identifiers_of(training, policy, kept)).table
+        table = (training := without_identifiers_of(training, options, kept)).table
         identifiers = table.schema.identifiers
         schema = replace(model.schema.without_values(identifiers), identifiers=identifiers)
         # The tree's counts and classes rest on these, whatever has been set since the fit.
-        policy = policy.for_rows(
+        options = options.for_rows(
             model.weighting, total_weight=float(training.class_totals().sum()), n_rows=len(table)
-        ).with_options(
-            objective=model.objective if policy.objective == "auto" else policy.objective,
-            smoothing=decision.smoothing,
-            class_scales=decision.class_scales,
-            costs=decision.costs,
-            row_weight=decision.row_weight,
+        ).changed(
+            class_scales=decision.class_scales, costs=decision.costs, row_weight=decision.row_weight
         )
-        now = {name: getattr(self, name) for name in self._policy_options if name != "smoothing"}
+        if isinstance(options, CompactOptions):
+            objective = model.objective if options.objective == "auto" else options.objective
+            options = options.changed(objective=objective, smoothing=decision.smoothing)
+        now = {name: getattr(self, name) for name in self._option_names if name != "smoothing"}
         model = replace(model, schema=schema, params={**model.params, **now})
-        return Job(model, training, policy, self.backend_, n_threads)
+        return Job(model, training, options, self._engine, n_threads)
 
     def _with_model(self, model: Model) -> Self:
         twin = self._snapshot()
         vars(twin).update({name: copy(value) for name, value in self.get_params(False).items()})
-        twin._predictor = Predictor(model, self.backend_)
+        twin._predictor = self._engine.predictor(model)
         return twin

@@ -14,10 +14,10 @@ from .._base.threads import count_threads
 from .._base.types import Array, Floats
 from .._encoding.alignment import align
 from .._encoding.sources import Source, read_table
-from .._encoding.tested import encode_tested
-from .._model.importances import importances
+from .._encoding.used_columns import encode_used
+from .._learn.engine import Engine, engine_for
 from .._model.model import Model
-from .._model.policy import Policy
+from .._model.options import Options
 from .._predict.predictor import Predictor, Rows
 from ..tree import Tree
 from .sklearn import SklearnClassifier
@@ -40,19 +40,19 @@ class Fitted(SklearnClassifier):
     costs: Any = None
     weighting: str = "auto"
 
-    _preset: ClassVar[Policy]
-    _policy_options: ClassVar[tuple[str, ...]]  # the parameters that are fields of the policy
+    _options_type: ClassVar[type[Options]]
+    _option_names: ClassVar[tuple[str, ...]]  # the parameters that are fields of that
     # All that `fit` learns is set in one step, so a failed fit leaves the earlier model whole.
     _predictor: Predictor | None = None
 
-    def _policy(self) -> Policy:
-        options = {name: getattr(self, name) for name in self._policy_options}
-        return self._preset.with_options(weighting=self.weighting, **options)
+    def _options(self) -> Options:
+        options = {name: getattr(self, name) for name in self._option_names}
+        return self._options_type(weighting=self.weighting, **options)
 
     @classmethod
     def _own_class(cls) -> type[Fitted]:
         """The estimator of this library that a class is, or derives from."""
-        return next(base for base in cls.__mro__ if "_preset" in vars(base))
+        return next(base for base in cls.__mro__ if "_options_type" in vars(base))
 
     def _own_params(self) -> dict[str, Any]:
         """A copy of that class's parameters, since it is the class that `load` makes."""
@@ -68,6 +68,10 @@ class Fitted(SklearnClassifier):
     @property
     def _model(self) -> Model:
         return self._fitted.model
+
+    @property
+    def _engine(self) -> Engine:
+        return engine_for(self._fitted.backend)
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._predictor is not None
@@ -121,12 +125,12 @@ class Fitted(SklearnClassifier):
         if renamed is not None and not len(set(renamed)) == len(renamed) == len(model.schema):
             raise InputError(f"feature_names_in_ needs {len(model.schema)} different names")
         schema = replace(model.schema, names=renamed)
-        self._predictor = Predictor(replace(model, schema=schema), self.backend_)
+        self._predictor = self._engine.predictor(replace(model, schema=schema))
 
     @property
     def feature_importances_(self) -> Floats:
         """ndarray of shape (n_columns,): each column's share of the entropy that tests remove."""
-        return importances(self.tree_, self.n_features_in_)
+        return self._model.importances()
 
     def get_depth(self) -> int:
         """The most tests on any path.
@@ -155,12 +159,12 @@ class Fitted(SklearnClassifier):
 
     def _align(self, X: Any) -> Source:
         model = self._model
-        return align(read_table(X), model.schema, model.tested_columns, type(self).__name__)
+        return align(read_table(X), model.schema, model.used_columns, type(self).__name__)
 
     def _encode(self, X: Any) -> tuple[Rows, int]:
         source, model = self._align(X), self._model
         n_threads = self._count_threads(source)
-        return encode_tested(source, model.schema, model.tested_columns, n_threads), n_threads
+        return encode_used(source, model.schema, model.used_columns, n_threads), n_threads
 
     def _count_threads(self, source: Source) -> int:
         return count_threads(self.n_jobs, source.n_rows * source.n_columns)

@@ -103,9 +103,7 @@ class Showing(Fitted):
         from .._predict.explain import explain
 
         source = self._align(table_of_row(row))
-        table = encode_like(
-            source, self._model.schema, watched=True, only=self._model.tested_columns
-        )
+        table = encode_like(source, self._model.schema, watched=True, only=self._model.used_columns)
         return explain(self._model, source, table, self._fitted.probabilities(table)[0])
 
     def to_dot(

@@ -33,7 +33,7 @@ def forks_of(model: Model) -> dict[int, Fork]:
 
 
 def _fork(model: Model, node: int) -> Fork:
-    test = model.tests.at(node)
+    test = model.conditions.at(node)
     threshold = None if test.is_nominal else math.inf
     by_key: dict[int, int] = {}
     other = missing = node

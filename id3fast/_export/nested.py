@@ -31,7 +31,7 @@ def to_dict(model: Model, names: Sequence[Any] | None = None) -> Any:
                 option="categorical",
             )
     nodes = object_array(python_values(model.classes))[tree.label].tolist()
-    starts, values = tree.child_start.tolist(), model.tests.category_of_each_node()
+    starts, values = tree.child_start.tolist(), model.conditions.category_of_each_node()
     # Children come after their parent, so going backwards finds them finished.
     for node, column in zip(reversed(inner.tolist()), reversed(columns), strict=True):
         first, stop = starts[node], starts[node + 1]

@@ -5,8 +5,8 @@ Under a compact tree, so does any other row.
 
 from typing import NamedTuple, TypeAlias
 
+from .._model.conditions import Branch, Interval
 from .._model.model import Model
-from .._model.node_tests import Branch, Interval
 from .._model.wording import Wording, or_missing, threshold_value
 from ..tree import Condition, Rule
 
@@ -50,7 +50,7 @@ def rules(model: Model) -> list[Rule]:
         if ends:
             found.append(rule(node, path))
             continue
-        test = model.tests.at(node)
+        test = model.conditions.at(node)
         column, branches = test.column, wording.branches(test)
         if test.is_nominal and tree.sides is None:
             pending.append((node, {**path, column: _no_branch(wording, column, branches)}, True))

@@ -12,9 +12,8 @@ from .._base.phrases import named
 from .._base.types import CLASS_TIE, Array
 from .._base.words import quoted
 from .._model.class_options import class_positions
-from .._model.decision import node_probabilities
+from .._model.conditions import Branch, Interval
 from .._model.model import Model
-from .._model.node_tests import Branch, Interval
 from .._model.wording import Wording, value_text
 
 
@@ -69,10 +68,10 @@ class View:
 
     def leading_to(self, item: Item) -> tuple[int, Branch]:
         """The column tested above an item, and the cells that reach any of its nodes."""
-        column, first = self.model.tests.leading_to(item.nodes[0])
+        column, first = self.model.conditions.leading_to(item.nodes[0])
         if len(item.nodes) == 1:
             return column, first
-        return column, _either([self.model.tests.leading_to(node)[1] for node in item.nodes])
+        return column, _either([self.model.conditions.leading_to(node)[1] for node in item.nodes])
 
     def mix(self, item: Item) -> dict[int, float]:
         """The counts of the classes that have any, in order."""
@@ -133,7 +132,7 @@ def _agreed_labels(model: Model) -> Array:
     can_stop = ((tree.feature < 0) | (tree.sides is None))[:, None]
     answers = tree.label[:, None]
     if model.objective == "log_loss":  # Such a tree is there to tell probabilities apart.
-        answers = np.column_stack([answers, node_probabilities(tree, np.arange(tree.n_nodes))])
+        answers = np.column_stack([answers, tree._leaves.probabilities(np.arange(tree.n_nodes))])
     low, high = np.where(can_stop, answers, np.inf), np.where(can_stop, answers, -np.inf)
     levels = list(pairwise(np.cumsum(np.bincount(tree.depth)).tolist()))
     for start, stop in reversed(levels):

@@ -1,6 +1,6 @@
 """From codes to a `Model`.
 
-`engine` runs the steps that a `Policy` asks for: `batches` packs the rows, `grow` drives the
-kernels through the `recursion`, and `prune` cuts the tree back. `distributed` feeds the same
-recursion from Dask.
+`engine` chooses between the oracle and `compiled`, whose learners are `multiway` for ID3 and C4.5
+and `binary` for the compact tree. `distributed` feeds those from Dask, and `editing` calls them at
+the nodes of a fitted tree.
 """

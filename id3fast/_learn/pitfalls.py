@@ -11,7 +11,7 @@ from .._encoding.suspects import warn_of_many_classes
 from .._encoding.tables import Table
 from .._encoding.targets import Training
 from .._model.model import Model
-from .._model.policy import Policy
+from .._model.options import CompactOptions, MultiwayOptions, Options
 
 _MOST_SHARED_COPIES = 30_000_000  # of rows at one test: some seconds of work
 _FEWEST_LOPSIDED_ROWS, _LOPSIDED_SHARE = 100, 0.85
@@ -24,15 +24,15 @@ _RANKING = Phrase(
 )
 
 
-def warn_before_learning(training: Training, policy: Policy) -> None:
+def warn_before_learning(training: Training, options: Options) -> None:
     table = training.table
-    if policy.shares_missing and max(table.n_values) * len(table) > _MOST_SHARED_COPIES:
+    if options.shares_missing and max(table.n_values) * len(table) > _MOST_SHARED_COPIES:
         _warn_of_shared_rows(table)
 
 
 def warn_after_learning(
     model: Model,
-    policy: Policy,
+    options: Options,
     *,
     n_rows: int,
     table: Table | None = None,
@@ -44,8 +44,7 @@ def warn_after_learning(
         _check_row_numbers(model, table)
     if schema.reading is None:  # A reader has said it in its own words.
         warn_of_many_classes(len(model.classes), n_rows)
-    is_pruned = policy.binary_tests or policy.pruning is not None
-    if is_pruned and policy.objective == "accuracy" and not _asks_for_a_leaf(policy):
+    if _prunes_by_accuracy(options):
         _warn_of_one_class(model, n_rows)
 
 
@@ -82,7 +81,7 @@ def _check_row_numbers(model: Model, table: Table) -> None:
     for source in np.flatnonzero(may_count).tolist():
         column = [j for j, kind in enumerate(table.schema.kinds) if kind != "nominal"][source]
         cells, name = table.numbers[:, source], table.schema.name(column)
-        if table.schema.kinds[column] != "number" or column not in model.tested_columns:
+        if table.schema.kinds[column] != "number" or column not in model.used_columns:
             continue
         if cells.max() < cells.min().item() + widest and (np.diff(np.sort(cells)) >= 1).all():
             complaint = "looks like the numbers of the rows, which say nothing about new rows. "
@@ -91,8 +90,14 @@ def _check_row_numbers(model: Model, table: Table) -> None:
             warn(f"column {name!r} " + complaint + _DROP, column=name)
 
 
-def _asks_for_a_leaf(policy: Policy) -> bool:
-    return policy.max_depth == 0 or policy.max_leaves == 1
+def _prunes_by_accuracy(options: Options) -> bool:
+    """And doesn't ask for a bare leaf."""
+    if isinstance(options, CompactOptions):
+        return (
+            options.objective == "accuracy" and options.max_leaves != 1 and options.max_depth != 0
+        )
+    assert isinstance(options, MultiwayOptions)
+    return options.pruning is not None and options.max_depth != 0
 
 
 def _warn_of_one_class(model: Model, n_rows: float) -> None:
@@ -100,7 +105,7 @@ def _warn_of_one_class(model: Model, n_rows: float) -> None:
     tree = model.tree
     most = tree.class_weight[: tree.class_start[1]].max()
     if (
-        tree._decision.class_scales is None
+        tree._leaves.decision.class_scales is None
         and most < (_LOPSIDED_SHARE - CLASS_TIE) * tree.weight[0]
     ):
         return  # without working out every node's class
@@ -113,7 +118,7 @@ def _warn_of_one_class(model: Model, n_rows: float) -> None:
     if (tree.label[tree.feature < 0] != tree.label[0]).any():
         return
     cause: str | Phrase
-    if tree._decision.class_scales is None and tree._decision.costs is None:
+    if tree._leaves.decision.class_scales is None and tree._leaves.decision.costs is None:
         cause = (
             f"since that class holds {percent_text(share)} of them. If missing a rarer class is "
             "the worse error, say so with " + _WEIGHING

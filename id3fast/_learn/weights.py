@@ -1,35 +1,38 @@
-"""What `sample_weight` means to ID3 and C4.5. The compact tree's rule is in `compact/folds.py`.
+"""What `sample_weight` means to ID3 and C4.5. The compact tree's rule is in `binary/folds.py`.
 
 Their limits and estimates are in rows. So they learn from relative weights divided by the mean,
 and the tree's weights are then multiplied by it again.
 """
 
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from .._base.types import Floats
 from .._encoding.targets import Training
-from .._model.counts import nearly_whole
-from .._model.policy import Policy
+from .._model.leaves import nearly_whole
+from .._model.options import Options
 from ..tree import Tree
+
+_Options = TypeVar("_Options", bound=Options)
 
 
 def are_whole(weights: Floats | None) -> bool:
     return weights is None or bool((weights == np.rint(weights)).all())
 
 
-def may_be_counts(policy: Policy, *, whole: bool) -> bool:
+def may_be_counts(options: Options, *, whole: bool) -> bool:
     """Of weights that aren't all 1."""
-    return whole if policy.weighting == "auto" else policy.weighting == "counts"
+    return whole if options.weighting == "auto" else options.weighting == "counts"
 
 
-def settled(policy: Policy, *, whole: bool, total: float, n_rows: int) -> Policy:
+def settled(options: _Options, *, whole: bool, total: float, n_rows: int) -> _Options:
     """Whole weights are counts, as in Weka."""
-    weighting = policy.weighting
+    weighting = options.weighting
     if weighting == "auto":
         weighting = "counts" if whole else "relative"
-    return policy.for_rows(weighting, total_weight=total, n_rows=n_rows)
+    return options.for_rows(weighting, total_weight=total, n_rows=n_rows)
 
 
 def in_rows(training: Training, row_weight: float) -> Training:
@@ -48,6 +51,7 @@ def divided(weights: Floats, row_weight: float) -> Floats:
 
 def as_given(tree: Tree) -> Tree:
     """A tree that was learned in rows, with the weights that the user gave."""
-    if (row_weight := tree._decision.row_weight) == 1:
+    if (row_weight := tree._leaves.decision.row_weight) == 1:
         return tree
-    return replace(tree, class_weight=nearly_whole(divided(tree.class_weight, 1 / row_weight)))
+    weights = nearly_whole(divided(tree.class_weight, 1 / row_weight))
+    return Tree._of(replace(tree._leaves, class_weight=weights))

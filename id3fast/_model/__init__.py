@@ -1,5 +1,6 @@
-"""What a fit leaves: the `Model`, and the one place for each way of reading or changing its tree.
+"""What a fit leaves, and the one place for each way of reading or changing it.
 
-`policy` says how a tree is learned, `node_tests` what a node's test is, `decision` how class
-weights become a class, `draft` how a tree is edited, and `wording` how it reads to a person.
+A `Model` has a tree, which is a `structure` of splits and, apart from that, its `leaves`.
+`conditions` reads the splits, `wording` says them to a person, and a `draft` edits the tree.
+`options` and `learner` are what the kernels' learners and the oracle's have in common.
 """

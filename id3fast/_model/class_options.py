@@ -4,7 +4,7 @@ import datetime as dt
 import math
 from collections.abc import Iterable, Mapping
 from numbers import Real
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -15,9 +15,10 @@ from .._base.words import quoted
 from .._encoding.near_misses import loose_form
 from .._encoding.targets import Training
 from .._encoding.values import plain, python_values
-from .decision import MOST_SCALE, Cost, fault_of_costs
-from .policy import Policy
+from .leaves import MOST_SCALE, Cost, fault_of_costs
+from .options import Options
 
+_Options = TypeVar("_Options", bound=Options)
 _WEIGHTS, _COSTS = named("class_weight"), Phrase("costs", "--cost")
 _MOST_LISTED = 10  # classes, in a message
 
@@ -30,16 +31,16 @@ class ClassOptions:
         self._weights = {} if self._is_balanced else _checked_weights(class_weight)
         self._costs = _checked_costs(costs)
 
-    def applied(self, policy: Policy, training: Training) -> tuple[Policy, Training]:
-        """The policy with these options in it, and the rows with their classes' weights."""
+    def applied(self, options: _Options, training: Training) -> tuple[_Options, Training]:
+        """The learner's options with these in them, and the rows with their classes' weights."""
         if not (self._is_balanced or self._weights or self._costs):
-            return policy, training
-        policy = self.policy_for(policy, training.classes, training.class_totals())
-        return policy, training.with_class_scales(policy.class_scales)
+            return options, training
+        options = self.options_for(options, training.classes, training.class_totals())
+        return options, training.with_class_scales(options.class_scales)
 
-    def policy_for(self, policy: Policy, classes: Array, totals: Floats) -> Policy:
+    def options_for(self, options: _Options, classes: Array, totals: Floats) -> _Options:
         """`totals` has each class's sum of `sample_weight`."""
-        return policy.with_options(
+        return options.changed(
             class_scales=self._scales(classes, totals), costs=self._listed_costs(classes)
         )
 

@@ -1,67 +1,74 @@
-"""The editable form of a tree, which pruning and grafting change and which then turns flat."""
+"""Edits a tree of any kind: cuts subtrees off, and grafts others on."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from .._base.backend import native
 from .._base.types import Array
-from ..tree import Sides, Tree
-from .arrays import ARRAY_TYPES, TreeArrays, ranges
+from ..tree import Tree
+from .structure import Sides, Structure, ranges, starts_of
 
 
 class Draft:
     """Nodes start with their numbers in the tree, and keep them through every edit."""
 
     def __init__(self, tree: Tree) -> None:
-        self._tree = tree
-        self.nodes = native.Draft(_arrays_of(tree))
-        self._grafted_sides: list[Sides] = []
-        self._donors: dict[int, int] = {}  # by node: the grafted root whose sides it has
+        self._pieces, self._n_nodes = [tree], tree.n_nodes
+        # Some nodes, and those whose splits and children they now have; -1 for none
+        self._edits: list[tuple[Array | Sequence[int], Array | int]] = []
 
-    def make_leaves(self, nodes: Array | list[int]) -> None:
-        self.nodes.make_leaves(np.ascontiguousarray(nodes, np.int64))
+    def make_leaves(self, nodes: Array | Sequence[int]) -> None:
+        self._edits.append((nodes, -1))
 
-    def graft(self, leaves: Array, forest: TreeArrays) -> int:
-        """Give each leaf the test and the subtree of the forest's root at its position.
+    def graft(self, nodes: Array | Sequence[int], forest: Tree) -> int:
+        """Give each node the split and the subtree of the forest's root at its position.
 
         The forest's node k gets the number that is returned, plus k.
         """
-        return self.nodes.graft(np.ascontiguousarray(leaves, np.int64), forest)
+        first, self._n_nodes = self._n_nodes, self._n_nodes + forest.n_nodes
+        self._pieces.append(forest)
+        self._edits.append((nodes, first + np.arange(len(nodes))))
+        return first
 
-    def graft_tree(self, node: int, subtree: Tree) -> None:
-        """The same for one tree, with its `sides`. Whatever was below the node goes."""
-        self._donors[node] = self.graft(np.array([node]), _arrays_of(subtree))
-        if subtree.sides is not None:
-            self._grafted_sides.append(subtree.sides)
+    def to_tree(self) -> tuple[Tree, Array]:
+        """The tree, and the number here of each of its nodes."""
+        pieces, donors = self._pieces, np.arange(self._n_nodes)
+        for nodes, others in self._edits:
+            donors[np.asarray(nodes, np.intp)] = others
 
-    def to_tree(self, *, least_weight: float = 0.0) -> tuple[Tree, Array]:
-        """The tree without branches lighter than that, and the number here of each of its nodes."""
-        arrays, numbers = self.nodes.flatten(least_weight)
-        flat, old = TreeArrays(*arrays), self._tree
-        sides, sources = old.sides, numbers
-        if sides is not None and self._grafted_sides:
-            sides = _joined([sides, *self._grafted_sides])
-            sources = np.array([self._donors.get(node, node) for node in numbers.tolist()])
-        sides = sides and _sides_of(sides, sources, is_test=flat.feature >= 0)
-        return Tree(old.n_classes, *flat, sides, old._decision), numbers
+        def joined(arrays: list[Array], of_leaf: float) -> Array:
+            """The last item stands for a donor of -1."""
+            return np.concatenate([*arrays, [of_leaf]])
+
+        offsets = starts_of(np.array([one.n_nodes for one in pieces]))
+        firsts = [one.child_start[:-1] + offsets[k] for k, one in enumerate(pieces)]
+        first_child = joined(firsts, 0)[donors]
+        n_children = joined([np.diff(one.child_start) for one in pieces], 0)[donors]
+        depths = [np.zeros(1, np.intp)]
+        while len(parents := depths[-1]):
+            depths.append(ranges(first_child[parents], n_children[parents]))
+        numbers = np.concatenate(depths)
+        sources, sides = donors[numbers], None
+        if all_sides := [one.sides for one in pieces if one.sides is not None]:
+            starts, members, *flags = map(list, zip(*all_sides, strict=True))
+            sizes = joined(list(map(np.diff, starts)), 0)
+            sides = Sides(
+                starts_of(sizes[sources]),
+                np.concatenate(members)[ranges(starts_of(sizes[:-1])[sources], sizes[sources])],
+                *(joined(one, 0)[sources] for one in flags),
+            )
+        structure = Structure(
+            joined([one.feature for one in pieces], -1)[sources],
+            joined([one.threshold for one in pieces], np.nan)[sources],
+            1 + starts_of(n_children[numbers]),
+            np.concatenate([one.branch for one in pieces])[numbers],
+            sides,
+        )
+        leaves = pieces[0]._leaves.joined([one._leaves for one in pieces[1:]])
+        return Tree._of(leaves.take(numbers, structure)), numbers
 
 
-def _arrays_of(tree: Tree) -> TreeArrays:
-    return TreeArrays(*(getattr(tree, name) for name in ARRAY_TYPES))
-
-
-def _joined(pieces: list[Sides]) -> Sides:
-    sizes = np.concatenate([np.diff(piece.member_start) for piece in pieces])
-    others = (np.concatenate(arrays) for arrays in list(zip(*pieces, strict=True))[1:])
-    return Sides(np.append(0, np.cumsum(sizes)), *others)
-
-
-def _sides_of(sides: Sides, nodes: Array, *, is_test: Array) -> Sides:
-    starts = sides.member_start[nodes]
-    sizes = (sides.member_start[nodes + 1] - starts) * is_test
-    return Sides(
-        member_start=np.append(0, np.cumsum(sizes)),
-        members=sides.members[ranges(starts, sizes)],
-        rest=sides.rest[nodes] * is_test,
-        missing=sides.missing[nodes] * is_test,
-        saw_missing=sides.saw_missing[nodes] * is_test,
-    )
+def with_leaves_at(tree: Tree, nodes: Array | Sequence[int]) -> tuple[Tree, Array]:
+    draft = Draft(tree)
+    draft.make_leaves(nodes)
+    return draft.to_tree()

@@ -1,6 +1,6 @@
 """Everything that a fitted estimator knows; what prediction, exports and files read."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,8 +11,8 @@ from .._base.types import Array, Floats
 from .._encoding.decimals import bounds_for_singles
 from .._encoding.schema import Schema
 from ..tree import Tree
-from .counts import Counts
-from .node_tests import NodeTests
+from .conditions import Conditions
+from .leaves import ClassLeaves
 
 
 class PathLosses(NamedTuple):
@@ -20,6 +20,8 @@ class PathLosses(NamedTuple):
 
     train: Floats
     cv: Floats  # NaN where there is none
+    # The lowest at which the folds choose the fitted size. It isn't stored.
+    cost_per_leaf: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +36,7 @@ class Model:
     weighting: str = "counts"  # or "relative"
     # Of a compact tree that hasn't been edited. Every size on the path can be cut from `grown`.
     losses: PathLosses | None = None
-    grown: Tree | None = None
+    grown: Callable[[], Tree] | None = None  # which is made on demand
     has_row_weights: bool = False  # whether counts are sums of a `sample_weight`, and not of rows
     forced: frozenset[int] = frozenset()  # the nodes whose tests an edit chose
     params: Mapping[str, Any] = field(default_factory=dict)  # the estimator's, as it was fitted
@@ -50,30 +52,43 @@ class Model:
         The grown tree has leaves of single rows, and an untested column may hold private text.
         """
         grown = self.grown if keep_grown else None
-        untested = set(range(len(self.schema))).difference((grown or self.tree).feature.tolist())
+        used = (grown() if grown else self.tree).feature.tolist()
+        untested = set(range(len(self.schema))).difference(used)
         return replace(self, schema=self.schema.without_values(untested), grown=grown)
 
-    @cached_property
-    def counts(self) -> Counts:
-        return Counts(self.tree)
+    @property
+    def leaves(self) -> ClassLeaves:
+        return self.tree._leaves
+
+    def importances(self) -> Floats:
+        """Each column's share of the impurity that the splits remove."""
+        tree, impurity = self.tree, self.leaves.impurity
+        removed = impurity - np.bincount(tree.parent[1:], impurity[1:], tree.n_nodes)
+        gains = (tree.feature >= 0) & (removed > 1e-12 * tree.weight)
+        totals = np.bincount(tree.feature[gains], removed[gains], len(self.schema)).astype(float)
+        return totals / totals.sum() if totals.any() else totals
 
     @cached_property
-    def tests(self) -> NodeTests:
-        return NodeTests(self.tree, self.schema, shares_missing=self.shares_missing)
+    def counts(self) -> ClassLeaves:
+        return self.leaves.as_counted()
+
+    @cached_property
+    def conditions(self) -> Conditions:
+        return Conditions(self.tree, self.schema, shares_missing=self.shares_missing)
 
     @cached_property
     def _widened(self) -> "Model":
         tree = self.tree
         thresholds, moved = tree.threshold.copy(), np.isin(tree.feature, list(self.schema.singles))
         thresholds[moved] = bounds_for_singles(thresholds[moved])
-        return replace(self, tree=replace(tree, threshold=thresholds))
+        return replace(self, tree=tree._with(threshold=thresholds))
 
     def for_routing(self) -> "Model":
         """Where training had float32, its thresholds suit those cells even once widened."""
         return self._widened if self.schema.singles else self
 
     @cached_property
-    def tested_columns(self) -> frozenset[int]:
+    def used_columns(self) -> frozenset[int]:
         return frozenset(np.flatnonzero(np.bincount(self.tree.feature + 1)[1:]).tolist())
 
     @cached_property

@@ -11,8 +11,8 @@ from typing import Any
 from .._base.errors import bad_option
 from .._base.words import number_text, printable, weight_text
 from .._encoding.schema import EPOCH, Kind
+from .conditions import Branch, Branching
 from .model import Model
-from .node_tests import Branch, NodeTest
 
 _MOST_INDENTS = 50  # Deeper lines give their depth instead, so the text stays linear in size.
 _NEEDS_QUOTES = re.compile(r'(?!".*"$).*[,{}]')
@@ -73,7 +73,7 @@ def check_max_depth(max_depth: object) -> None:
 
 class Wording:
     def __init__(self, model: Model) -> None:
-        self.tree, self.schema, self.tests = model.tree, model.schema, model.tests
+        self.tree, self.schema, self.conditions = model.tree, model.schema, model.conditions
         self.classes = distinct_texts(model.class_values)
         self._mixed: dict[int, bool] = {}
         self._model = model
@@ -92,9 +92,9 @@ class Wording:
         column = self.tree.feature.item(node)
         if column < 0 or not (self.tree.sides or column in self.schema.orders):
             return self.tree.children(node)
-        return [branch.child for branch in self.branches(self.tests.at(node))]
+        return [branch.child for branch in self.branches(self.conditions.at(node))]
 
-    def branches(self, test: NodeTest) -> list[Branch]:
+    def branches(self, test: Branching) -> list[Branch]:
         """In the same order."""
         if self.tree.sides:
             return sorted(test.branches, key=lambda one: one.is_complement and bool(one.codes))
@@ -143,7 +143,7 @@ class Wording:
 
     def condition(self, node: int) -> str:
         """What leads to a node: "soil = clay"."""
-        column, branch = self.tests.leading_to(node)
+        column, branch = self.conditions.leading_to(node)
         return f"{self.column(column)} {self.branch(column, branch)}"
 
     def outcome(self, node: int) -> str:

@@ -14,7 +14,7 @@ from .._encoding.reading import dump_reading, load_reading
 from .._encoding.schema import Kind, Schema
 from .._encoding.values import is_missing
 from .._model.model import Model
-from .._model.policy import Policy
+from .._model.options import CompactOptions, Options
 from .checks import damaged, field, require
 from .migrations import VERSION, migrate
 from .trees import dump_trees, load_forced, load_trees
@@ -69,10 +69,10 @@ def check_version(state: Any) -> None:
         )
 
 
-def load_state(state: Any, preset: Policy) -> tuple[dict[str, Any], Model | None]:
+def load_state(state: Any, options_type: type[Options]) -> tuple[dict[str, Any], Model | None]:
     """The parameters and the model, if the estimator was fitted."""
     check_version(state)
-    state, algorithm = migrate(state), preset.algorithm
+    state, algorithm = migrate(state), options_type.algorithm
     require(_equals(state.get("algorithm"), algorithm), f"its algorithm is not {algorithm!r}")
     params = field(state, "params", dict)
     require(all(type(name) is str for name in params), "a parameter's name is not text")
@@ -81,16 +81,18 @@ def load_state(state: Any, preset: Policy) -> tuple[dict[str, Any], Model | None
         return params, None
     stored = field(state, "model", dict)
     schema, classes = _load_schema(stored), _load_classes(stored)
-    tree, losses, grown = load_trees(stored, schema, len(classes), preset)
+    tree, losses, grown = load_trees(stored, schema, len(classes), options_type)
     return params, Model(
         schema,
         classes,
         tree,
-        shares_missing=preset.shares_missing,
-        objective=_one_of(stored, "objective", ("accuracy", "log_loss")[: 1 + preset.binary_tests]),
+        shares_missing=options_type.shares_missing,
+        objective=_one_of(
+            stored, "objective", ("accuracy", "log_loss")[: 1 + (options_type is CompactOptions)]
+        ),
         weighting=_one_of(stored, "weighting", ("counts", "relative")),
         losses=losses,
-        grown=grown,
+        grown=None if grown is None else lambda: grown,
         has_row_weights=field(stored, "has_row_weights", bool),
         forced=load_forced(stored, tree),
         params=field(state, "fitted_params", dict) if "fitted_params" in state else params,

@@ -7,11 +7,18 @@ import numpy as np
 
 from .._base.types import MAX_TOTAL_WEIGHT, Floats
 from .._encoding.schema import Schema
-from .._model.arrays import ARRAY_TYPES, SIDE_TYPES, TreeArrays
-from .._model.decision import MAJORITY, MOST_SCALE, Cost, Decision, fault_of_costs
+from .._model.conditions import fault_of_splits
+from .._model.leaves import (
+    CLASS_TYPES,
+    MAJORITY,
+    MOST_SCALE,
+    Cost,
+    Decision,
+    fault_of_costs,
+)
 from .._model.model import Model, PathLosses
-from .._model.node_tests import fault_of_tests
-from .._model.policy import MOST_LEAVES, Policy
+from .._model.options import MOST_LEAVES, CompactOptions, Options
+from .._model.structure import NODE_TYPES, SIDE_TYPES
 from ..tree import Sides, Tree
 from .checks import damaged, field, load_array, require
 
@@ -22,7 +29,7 @@ _LEAST_ROW_WEIGHT = 1 / MAX_TOTAL_WEIGHT / 2**64  # the least total, over any nu
 def dump_trees(model: Model) -> dict[str, Any]:
     """The fields of a stored model that hold its tree, and what goes with it."""
     fields: dict[str, Any] = {"tree": _dump_tree(model.tree)}
-    if (decision := model.tree._decision) != MAJORITY:
+    if (decision := model.leaves.decision) != MAJORITY:
         fields["decision"] = {
             **decision._asdict(),
             "class_scales": decision.class_scales and list(decision.class_scales),
@@ -36,12 +43,12 @@ def dump_trees(model: Model) -> dict[str, Any]:
             "cv_losses": _without_nan(losses.cv),
         }
     if model.grown is not None:
-        fields["grown"] = _dump_tree(model.grown)
+        fields["grown"] = _dump_tree(model.grown())
     return fields
 
 
 def _dump_tree(tree: Tree) -> dict[str, Any]:
-    stored = {name: getattr(tree, name).tolist() for name in ARRAY_TYPES}
+    stored = {name: getattr(tree, name).tolist() for name in NODE_TYPES | CLASS_TYPES}
     stored["threshold"] = _without_nan(tree.threshold)
     if tree.sides is not None:
         stored["sides"] = {name: getattr(tree.sides, name).tolist() for name in SIDE_TYPES}
@@ -53,15 +60,15 @@ def _without_nan(numbers: Floats) -> list[float | None]:
 
 
 def load_trees(
-    stored: dict[str, Any], schema: Schema, n_classes: int, preset: Policy
+    stored: dict[str, Any], schema: Schema, n_classes: int, options_type: type[Options]
 ) -> tuple[Tree, PathLosses | None, Tree | None]:
     """The tree, the losses of its path, and the grown tree."""
-    decision = _load_decision(stored, n_classes, preset)
+    decision = _load_decision(stored, n_classes, options_type)
 
     def tree_in(name: str) -> Tree:
         arrays = field(stored, name, dict)
-        typed = TreeArrays(*(load_array(arrays, *one) for one in ARRAY_TYPES.items()))
-        tree = Tree(n_classes, *typed, _load_sides(arrays, preset), decision)
+        typed = [load_array(arrays, *one) for one in (NODE_TYPES | CLASS_TYPES).items()]
+        tree = Tree(n_classes, *typed, _load_sides(arrays, options_type), decision=decision)
         _check_lengths(tree)
         _check_shape(tree, schema)
         _check_weights(tree)
@@ -70,7 +77,7 @@ def load_trees(
     tree = tree_in("tree")
     if stored.get("path") is None and stored.get("grown") is None:
         return tree, None, None
-    require(preset.binary_tests, "only a compact tree has a path")
+    require((options_type is CompactOptions), "only a compact tree has a path")
     losses = _load_losses(field(stored, "path", dict))
     grown = None if stored.get("grown") is None else tree_in("grown")
     require(grown is None or grown.n_leaves == len(losses.train), "the path and its tree differ")
@@ -86,7 +93,7 @@ def load_forced(stored: dict[str, Any], tree: Tree) -> frozenset[int]:
     return frozenset(nodes.tolist())
 
 
-def _load_decision(stored: dict[str, Any], n_classes: int, preset: Policy) -> Decision:
+def _load_decision(stored: dict[str, Any], n_classes: int, options_type: type[Options]) -> Decision:
     if stored.get("decision") is None:
         return MAJORITY
     record = field(stored, "decision", dict)
@@ -95,7 +102,7 @@ def _load_decision(stored: dict[str, Any], n_classes: int, preset: Policy) -> De
         type(smoothing) in (int, float) and 0 <= smoothing <= MAX_TOTAL_WEIGHT,
         "the smoothing is out of range",
     )
-    require(preset.binary_tests or not smoothing, "only a compact tree is smoothed")
+    require((options_type is CompactOptions) or not smoothing, "only a compact tree is smoothed")
     row_weight = record.get("row_weight", 1.0)
     require(
         type(row_weight) in (int, float) and _LEAST_ROW_WEIGHT <= row_weight <= MAX_TOTAL_WEIGHT,
@@ -139,8 +146,8 @@ def _load_costs(record: dict[str, Any], n_classes: int) -> tuple[Cost, ...] | No
     return listed or None
 
 
-def _load_sides(stored: dict[str, Any], preset: Policy) -> Sides | None:
-    if not preset.binary_tests:
+def _load_sides(stored: dict[str, Any], options_type: type[Options]) -> Sides | None:
+    if options_type is not CompactOptions:
         require(stored.get("sides") is None, "only a compact tree has sides")
         return None
     sides = field(stored, "sides", dict)
@@ -179,7 +186,7 @@ def _check_shape(tree: Tree, schema: Schema) -> None:
         "child_start does not describe a tree",
     )
     require(np.array_equal(np.diff(starts) > 0, inner), "a leaf has children, or a test has none")
-    if fault := fault_of_tests(tree, schema):
+    if fault := fault_of_splits(tree, schema):
         raise damaged(fault)
 
 
@@ -194,7 +201,7 @@ def _check_weights(tree: Tree) -> None:
     ascending[starts[1:-1] - 1] = True
     require(ascending.all(), "a node's classes are out of order")
     require(((weights > 0) & (weights <= 2 * MAX_TOTAL_WEIGHT)).all(), "a weight is out of range")
-    if (scales := tree._decision.class_scales) is not None:
+    if (scales := tree._leaves.decision.class_scales) is not None:
         with np.errstate(under="ignore"):
             counts = weights / np.take(scales, index)
         require(

@@ -10,7 +10,7 @@ from .._encoding.decimals import with_decimals
 from .._encoding.sources import Source
 from .._encoding.tables import Table
 from .._encoding.values import is_missing, plain
-from .._model.decision import Decision, choose_labels
+from .._model.leaves import Decision, choose_labels
 from .._model.model import Model
 from .._model.wording import Wording, indent, or_missing, value_text
 from ..tree import Explanation, Step
@@ -37,11 +37,14 @@ def explain(model: Model, source: Source, table: Table, probabilities: Floats) -
         shared, weights = action == "shared", tree.weight[onward]
         parts = zip(onward, (weights / weights.sum()).tolist(), strict=True)
         pending += reversed([(to, share * part, level + shared, shared) for to, part in parts])
-    classes, best = model.class_values, int(choose_labels(probabilities[None], tree._decision)[0])
-    names, kind = row.wording.classes, _kind_of_probability(tree._decision, len(steps))
+    classes, best = (
+        model.class_values,
+        int(choose_labels(probabilities[None], tree._leaves.decision)[0]),
+    )
+    names, kind = row.wording.classes, _kind_of_probability(tree._leaves.decision, len(steps))
     lines.append(f"class {names[best]}, {kind} {percent_text(probabilities[best])}")
     if best != probabilities.argmax():
-        lines.append(_why_cheaper(best, probabilities, tree._decision, names))
+        lines.append(_why_cheaper(best, probabilities, tree._leaves.decision, names))
     by_class = dict(zip(classes, probabilities.tolist(), strict=True))
     return Explanation(classes[best], by_class, tuple(steps), "\n".join(lines))
 
@@ -85,7 +88,7 @@ class _Row:
         """What the row does at a node, and the children that it goes to."""
         if self.model.tree.feature[node] < 0:
             return "leaf", []
-        test = self.model.for_routing().tests.at(node)
+        test = self.model.for_routing().conditions.at(node)
         cell = self.encoded[test.column]
         if cell is None and test.shares_missing:
             return "shared", list(self.wording.children(node))
@@ -109,7 +112,7 @@ class _Row:
 
     def _cell_taking(self, child: int) -> str:
         """Words for the cell that led to a child; empty if the condition says it all."""
-        column, branch = self.model.tests.leading_to(child)
+        column, branch = self.model.conditions.leading_to(child)
         cell = self.encoded[column]
         if cell is None:
             if not branch.also_takes_missing:

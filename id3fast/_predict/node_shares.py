@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from .._model.decision import node_probabilities
 from ..tree import Tree
 
 _PAGE_CELLS = 1 << 12  # nodes times classes, worked out together
@@ -24,6 +23,6 @@ class NodeShares:
         size = max(_PAGE_CELLS // tree.n_classes, 1)
         first = node - node % size
         nodes = np.arange(first, min(first + size, tree.n_nodes))
-        page: list[bytes] = [shares.tobytes() for shares in node_probabilities(tree, nodes)]
+        page: list[bytes] = [shares.tobytes() for shares in tree._leaves.probabilities(nodes)]
         self.known.update(zip(nodes.tolist(), page, strict=True))
         return page[node - first]

@@ -138,7 +138,7 @@ class MatchedColumns:
             self.columns[j] = kind(reader, place, schema, j, spelling)
 
     def warn_of_doubts(self, *, categories: bool = True) -> None:
-        for j in sorted(self._model.tested_columns):
+        for j in sorted(self._model.used_columns):
             if categories or isinstance(self.columns[j], QuantityColumn):
                 self.columns[j].warn_of_doubts()
 
@@ -193,7 +193,7 @@ def _check_enough(reader: Reader, model: Model, found: dict[int, int]) -> None:
     """For a file that lacks some of the model's names, and so gives less proof of having any."""
     schema, names = model.schema, Names(reader.names)
     guessed = isinstance(reader, TextReader) and reader.guessed_header
-    if absent := [schema.name(j) for j in sorted(model.tested_columns.difference(found))]:
+    if absent := [schema.name(j) for j in sorted(model.used_columns.difference(found))]:
         raise InputError(
             f"{reader.label} lacks columns that the model needs: "
             f"{listing(absent, MOST_LISTED)}; it has {names}"

@@ -5,12 +5,12 @@ import sys
 from bisect import bisect_right
 
 from .._encoding.schema import Schema
-from .._model.policy import Policy
+from .._model.options import MultiwayOptions
+from .._model.structure import Split
 from .nodes import (
     Candidate,
     Example,
     Parts,
-    Test,
     Weights,
     class_weights,
     cuts,
@@ -44,9 +44,9 @@ def total(examples: list[Example]) -> float:
     return sum(example.weight for example in examples)
 
 
-def share_out(examples: list[Example], test: Test) -> Parts:
+def share_out(examples: list[Example], split: Split) -> Parts:
     """Each branch's rows, with its share of those that miss the column."""
-    groups = group_by_branch(examples, test)
+    groups = group_by_branch(examples, split)
     missing = groups.pop(None, [])
     known = sum(total(group) for group in groups.values())
     for branch, group in groups.items():
@@ -58,7 +58,7 @@ def share_out(examples: list[Example], test: Test) -> Parts:
         yield branch, group + parts
 
 
-def score(test: Test, branches: list[Weights], weight: float) -> Candidate:
+def score(split: Split, branches: list[Weights], weight: float) -> Candidate:
     """`branches` has the rows that know the column, and `weight` counts them all."""
     sizes = [sum(branch.values()) for branch in branches]
     known = sum(sizes)
@@ -72,17 +72,17 @@ def score(test: Test, branches: list[Weights], weight: float) -> Candidate:
         - sum(map(phi, sizes))
         + sum(phi(cell) for branch in branches for cell in branch.values())
     )
-    split = phi(weight) - sum(map(phi, sizes)) - phi(weight - known)
+    split_info = phi(weight) - sum(map(phi, sizes)) - phi(weight - known)
     return Candidate(
-        test,
+        split,
         removed / known if abs(removed) >= EPSILON else 0.0,
-        split / weight if abs(split) >= EPSILON else 0.0,
+        split_info / weight if abs(split_info) >= EPSILON else 0.0,
     )
 
 
 class C45:
-    def __init__(self, schema: Schema, policy: Policy, examples: list[Example]) -> None:
-        self.min_cases = policy.min_cases
+    def __init__(self, schema: Schema, options: MultiwayOptions, examples: list[Example]) -> None:
+        self.min_cases = options.min_cases
         self.n_classes = len(class_weights(examples))
         self.values = {
             column: sorted({example.row[column] for example in examples} - {None})
@@ -98,10 +98,10 @@ class C45:
         if not any(self.averaged):
             self.averaged = [True] * len(schema)
 
-    def partition(self, examples: list[Example], test: Test) -> Parts:
-        return share_out(examples, test)
+    def partition(self, examples: list[Example], split: Split) -> Parts:
+        return share_out(examples, split)
 
-    def choose(self, examples: list[Example]) -> Test | None:
+    def choose(self, examples: list[Example]) -> Split | None:
         weight = total(examples)
         errors = weight - max(class_weights(examples).values())
         if above(2 * self.min_cases, weight) or errors < EPSILON:
@@ -109,24 +109,24 @@ class C45:
         candidates = []
         for column in range(len(self.averaged)):
             known = [example for example in examples if example.row[column] is not None]
-            find = self.best_cut if column in self.values else self.nominal_test
+            find = self.best_cut if column in self.values else self.nominal_split
             if known and (candidate := find(known, column, weight)):
                 candidates.append(candidate)
-        gains = [gain for test, gain, _ in candidates if self.averaged[test.column]]
+        gains = [gain for split, gain, _ in candidates if self.averaged[split.column]]
         if not gains:
             return None
         chosen, best = None, 0.0
-        for test, gain, split_info in candidates:
+        for split, gain, split_info in candidates:
             ratio = gain / split_info if split_info > 1e-10 else 0.0
             if gain >= sum(gains) / len(gains) - 1e-3 and above(ratio, best):
-                chosen, best = test, ratio
+                chosen, best = split, ratio
         return chosen
 
-    def nominal_test(self, known: list[Example], column: int, weight: float) -> Candidate | None:
-        groups = group_by_branch(known, Test(column)).values()
+    def nominal_split(self, known: list[Example], column: int, weight: float) -> Candidate | None:
+        groups = group_by_branch(known, Split(column)).values()
         if sum(at_least(total(group), self.min_cases) for group in groups) < 2:
             return None
-        return score(Test(column), [class_weights(group) for group in groups], weight)
+        return score(Split(column), [class_weights(group) for group in groups], weight)
 
     def best_cut(self, known: list[Example], column: int, weight: float) -> Candidate | None:
         side = 0.1 * total(known) / self.n_classes
@@ -136,18 +136,18 @@ class C45:
             side = 25
         if above(2 * side, total(known)):
             return None
-        best, n_tried = Candidate(Test(column), 0.0, 0.0), 0
+        best, n_tried = Candidate(Split(column), 0.0, 0.0), 0
         for low, high, lower, upper in cuts(known, column):
             if at_least(sum(lower.values()), side) and at_least(sum(upper.values()), side):
                 n_tried += 1
-                candidate = score(Test(column, reach(low, high)), [lower, upper], weight)
+                candidate = score(Split(column, reach(low, high)), [lower, upper], weight)
                 if above(candidate.gain, best.gain):
                     best = candidate
-        if best.test.threshold is None:
+        if best.split.threshold is None:
             return None
         gain = best.gain - math.log2(n_tried) / weight
         if at_least(0, gain):
             return None
         values = self.values[column]
-        threshold = values[bisect_right(values, best.test.threshold) - 1] + 0.0
-        return Candidate(Test(column, threshold), gain, best.split_info)
+        threshold = values[bisect_right(values, best.split.threshold) - 1] + 0.0
+        return Candidate(Split(column, threshold), gain, best.split_info)

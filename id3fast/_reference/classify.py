@@ -1,32 +1,48 @@
 """Sending rows down a fitted tree, and pruning it on held-out rows."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from functools import cached_property
 
 import numpy as np
 
 from .._base.types import Array
 from .._encoding.tables import Table
-from .._model.model import Model
+from .._predict.predictor import Blends, Predictor, Rows
 from ..tree import Tree
 from .costs import costs_of
 from .decision import decide
-from .nodes import Node, Row, flatten, rows_of, unflatten
+from .nodes import Node, Row, branch_of, flatten, rows_of, unflatten
 
 
-class Classifier:
-    def __init__(self, model: Model) -> None:
-        self.model = model
-        self.nodes = unflatten(model.for_routing().tree, model.schema)
-        self.numbers = {node: number for number, node in enumerate(self.nodes)}
+class Classifier(Predictor):
+    backend = "python"
 
-    def stops(self, table: Table) -> list[int]:
+    @cached_property
+    def nodes(self) -> list[Node]:
+        return unflatten(self.model.for_routing().tree, self.model.schema)
+
+    @cached_property
+    def numbers(self) -> dict[Node, int]:
+        return {node: number for number, node in enumerate(self.nodes)}
+
+    def _route(
+        self, rows: Rows, use: Callable[[slice, Array, Blends], None], n_threads: int
+    ) -> None:
+        table = rows if isinstance(rows, Table) else rows.as_table()
+        stops = np.array(self._stops(table), np.int64)
+        blends = self._blends(
+            lambda: np.flatnonzero(self.model.tree.feature.take(stops) >= 0),
+            lambda wanted: np.array(self._blend(table, wanted.tolist())),
+        )
+        use(slice(0, len(table)), stops, blends)
+
+    def _stops(self, table: Table) -> list[int]:
         stops = []
         for row in rows_of(table):
             node = self.nodes[0]
-            while node.test is not None and node.test.branch(row) in node.children:
-                node = node.children[node.test.branch(row)]
+            while node.split is not None and branch_of(node.split, row) in node.children:
+                node = node.children[branch_of(node.split, row)]
             stops.append(self.numbers[node])
         return stops
 
@@ -36,8 +52,8 @@ class Classifier:
         while pending:
             node, part = pending.pop()
             onward = []
-            if node.test is not None:
-                branch, children = node.test.branch(row), node.children.values()
+            if node.split is not None:
+                branch, children = branch_of(node.split, row), node.children.values()
                 if branch is None and self.model.shares_missing:
                     total = sum(child.weight for child in children)
                     onward = [(child, part * child.weight / total) for child in children]
@@ -46,7 +62,7 @@ class Classifier:
             yield node, part, not onward
             pending.extend(onward)
 
-    def probabilities(self, table: Table, wanted: list[int]) -> list[list[float]]:
+    def _blend(self, table: Table, wanted: list[int]) -> list[list[float]]:
         results = []
         for row in rows_of(table, wanted):
             result = [0.0] * self.model.tree.n_classes
@@ -66,8 +82,8 @@ class Classifier:
         """
         tree, schema = self.model.tree, self.model.schema
         nodes = unflatten(self.model.for_routing().tree, schema)
-        costs = costs_of(tree._decision, tree.n_classes)
-        verdicts = decide(nodes[0], tree._decision, costs)
+        costs = costs_of(tree._leaves.decision, tree.n_classes)
+        verdicts = decide(nodes[0], tree._leaves.decision, costs)
         right_as_leaf: dict[Node, float] = defaultdict(float)
         right: dict[Node, float] = defaultdict(float)
         for row, label, weight in zip(rows_of(table), labels, weights, strict=True):
@@ -86,8 +102,12 @@ class Classifier:
                 right[node] = right_as_leaf[node]
         numbers = {node: number for number, node in enumerate(nodes)}
         pruned = flatten(
-            nodes[0], schema, tree.n_classes, binary=tree.sides is not None, decision=tree._decision
+            nodes[0],
+            schema,
+            tree.n_classes,
+            binary=tree.sides is not None,
+            decision=tree._leaves.decision,
         )
         old = np.array([numbers[node] for node in nodes[0].breadth_first()])
         thresholds = np.where(pruned.feature >= 0, tree.threshold[old], np.nan)
-        return replace(pruned, threshold=thresholds), old
+        return pruned._with(threshold=thresholds), old

@@ -1,6 +1,6 @@
 """What answers cost, counted in units of the least cost that is not 0."""
 
-from .._model.decision import Decision
+from .._model.leaves import Decision
 from .nodes import Weights
 
 COST_TIE = 1e-9  # of the largest cost

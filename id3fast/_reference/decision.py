@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from .._model.decision import Decision
+from .._model.leaves import Decision
 from .costs import Costs
 from .nodes import Node, Weights
 

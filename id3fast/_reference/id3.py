@@ -1,4 +1,4 @@
-"""ID3: choose the test that removes the most entropy. Missing is a value like any other."""
+"""ID3: choose the split that removes the most entropy. Missing is a value like any other."""
 
 import math
 from collections.abc import Collection
@@ -6,12 +6,12 @@ from decimal import Decimal
 from fractions import Fraction
 
 from .._encoding.schema import Kind, Schema
-from .._model.policy import Policy
+from .._model.options import MultiwayOptions
+from .._model.structure import Split
 from .nodes import (
     Candidate,
     Example,
     Parts,
-    Test,
     Weights,
     class_weights,
     cuts,
@@ -56,53 +56,53 @@ def threshold_between(low: float, high: float, kind: Kind) -> float:
 
 
 class ID3:
-    def __init__(self, schema: Schema, policy: Policy) -> None:
-        self.kinds, self.policy = schema.kinds, policy
-        self.min_branch = policy.min_cases * (1 - WEIGHT_TIE)
+    def __init__(self, schema: Schema, options: MultiwayOptions) -> None:
+        self.kinds, self.options = schema.kinds, options
+        self.min_branch = options.min_cases * (1 - WEIGHT_TIE)
 
-    def partition(self, examples: list[Example], test: Test) -> Parts:
-        return group_by_branch(examples, test).items()
+    def partition(self, examples: list[Example], split: Split) -> Parts:
+        return group_by_branch(examples, split).items()
 
-    def choose(self, examples: list[Example]) -> Test | None:
+    def choose(self, examples: list[Example]) -> Split | None:
         found = (self.candidate(examples, column) for column in range(len(self.kinds)))
         candidates = [candidate for candidate in found if candidate]
         if not candidates:
             return None
         scores = [candidate.gain for candidate in candidates]
-        if max(scores) < self.policy.min_gain - TIE:
+        if max(scores) < self.options.min_gain - TIE:
             return None
-        if self.policy.by_ratio:
-            least = max(sum(scores) / len(scores), self.policy.min_gain) - TIE
+        if self.options.by_ratio:
+            least = max(sum(scores) / len(scores), self.options.min_gain) - TIE
             candidates = [candidate for candidate in candidates if candidate.gain >= least]
             best = max(ratio(one) - doubt(one) for one in candidates)
-            return next(one.test for one in candidates if ratio(one) + doubt(one) >= best - TIE)
-        return candidates[_first_best(scores)].test
+            return next(one.split for one in candidates if ratio(one) + doubt(one) >= best - TIE)
+        return candidates[_first_best(scores)].split
 
     def candidate(self, examples: list[Example], column: int) -> Candidate | None:
         before = entropy(class_weights(examples).values())
         if self.kinds[column] != "nominal":
             return self._best_cut(examples, column, before)
-        groups = group_by_branch(examples, Test(column)).values()
-        return self._score(Test(column), [class_weights(group) for group in groups], before)
+        groups = group_by_branch(examples, Split(column)).values()
+        return self._score(Split(column), [class_weights(group) for group in groups], before)
 
-    def _score(self, test: Test, branches: list[Weights], before: float) -> Candidate | None:
+    def _score(self, split: Split, branches: list[Weights], before: float) -> Candidate | None:
         sizes = [sum(branch.values()) for branch in branches]
         if len(sizes) < 2 or (self.min_branch and sorted(sizes)[-2] < self.min_branch):
             return None
         after = 0.0
         for size, branch in zip(sizes, branches, strict=True):
             after += size * entropy(branch.values())
-        return Candidate(test, before - after / sum(sizes), entropy(sizes))
+        return Candidate(split, before - after / sum(sizes), entropy(sizes))
 
     def _best_cut(self, examples: list[Example], column: int, before: float) -> Candidate | None:
         known = [example for example in examples if example.row[column] is not None]
         missing = class_weights(example for example in examples if example.row[column] is None)
         others = [missing] if missing else []
         if len({example.row[column] for example in known}) == 1:
-            return self._score(Test(column, math.inf), [class_weights(known), *others], before)
+            return self._score(Split(column, math.inf), [class_weights(known), *others], before)
         candidates, neighbours, leans = [], [], []
         for low, high, below, above in cuts(known, column):
-            if candidate := self._score(Test(column), [below, above, *others], before):
+            if candidate := self._score(Split(column), [below, above, *others], before):
                 candidates.append(candidate)
                 neighbours.append((low, high))
                 leans.append(abs(sum(below.values()) - sum(above.values())))
@@ -114,8 +114,8 @@ class ID3:
         else:
             even = min(leans) + WEIGHT_TIE * sum(example.weight for example in known)
             chosen = next(at for at, lean in enumerate(leans) if lean <= even)
-        test = Test(column, threshold_between(*neighbours[chosen], self.kinds[column]))
-        return Candidate(test, max(gains), candidates[chosen].split_info)
+        split = Split(column, threshold_between(*neighbours[chosen], self.kinds[column]))
+        return Candidate(split, max(gains), candidates[chosen].split_info)
 
 
 def _first_best(scores: list[float]) -> int:

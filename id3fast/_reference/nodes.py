@@ -13,10 +13,11 @@ import numpy as np
 from .._encoding.schema import Schema
 from .._encoding.tables import Table
 from .._encoding.targets import Training
-from .._model.arrays import typed_arrays
-from .._model.decision import MAJORITY, Decision
-from .._model.node_tests import ABOVE, BELOW, missing_branch
-from ..tree import Sides, Tree
+from .._model.conditions import missing_branch
+from .._model.learner import NodeSample
+from .._model.leaves import MAJORITY, ClassLeaves, Decision
+from .._model.structure import ABOVE, BELOW, NO_SPLIT, Split, split_at, structure_of
+from ..tree import Tree
 
 Row: TypeAlias = list[Any]  # a code or a number for each column; None if missing
 Branch: TypeAlias = int | None  # a code, BELOW, ABOVE or a side; None for missing
@@ -29,38 +30,19 @@ class Example(NamedTuple):
     weight: float
 
 
-class Routes(NamedTuple):
-    """Which side of a binary test, 0 or 1, takes the cells that no threshold decides."""
-
-    group: frozenset[int] = frozenset()  # the codes that don't go with the rest
-    rest: int = 0
-    missing: int = 0
-    saw_missing: bool = False
-
-    def side(self, value: Any, threshold: float | None) -> int:
-        if value is None:
-            return self.missing
-        if threshold is not None:
-            return int(value > threshold)
-        return 1 - self.rest if value in self.group else self.rest
-
-
-class Test(NamedTuple):
-    column: int
-    threshold: float | None = None
-    routes: Routes | None = None  # of a binary test
-
-    def branch(self, row: Row) -> Branch:
-        value: Any = row[self.column]
-        if self.routes is not None:
-            return self.routes.side(value, self.threshold)
-        if value is None or self.threshold is None:
-            return None if value is None else int(value)
-        return BELOW if value <= self.threshold else ABOVE
+def branch_of(split: Split, row: Row) -> Branch:
+    value: Any = row[split.column]
+    if value is None:
+        return None if split.group is None else split.missing
+    if split.threshold is not None:
+        return BELOW if value <= split.threshold else ABOVE
+    if split.group is None:
+        return int(value)
+    return 1 - split.rest if value in split.group else split.rest
 
 
 class Candidate(NamedTuple):
-    test: Test
+    split: Split
     gain: float
     split_info: float
 
@@ -68,8 +50,9 @@ class Candidate(NamedTuple):
 @dataclass(eq=False)
 class Node:
     weights: Weights
-    test: Test | None = None
+    split: Split | None = None
     children: dict[Branch, Node] = field(default_factory=dict)
+    score: float = 0.0  # in a compact tree: the gain of its best split, less the penalty
 
     @property
     def weight(self) -> float:
@@ -80,7 +63,7 @@ class Node:
         return self.weight - max(self.weights.values(), default=0.0)
 
     def make_leaf(self) -> None:
-        self.test, self.children = None, {}
+        self.split, self.children = None, {}
 
     def branches(self) -> list[tuple[Branch, Node]]:
         return sorted(self.children.items(), key=lambda item: (item[0] is None, item[0]))
@@ -92,10 +75,10 @@ class Node:
         return nodes
 
 
-class Learner(Protocol):
-    def choose(self, examples: list[Example]) -> Test | None: ...
+class SplitRule(Protocol):
+    def choose(self, examples: list[Example]) -> Split | None: ...
 
-    def partition(self, examples: list[Example], test: Test) -> Parts: ...
+    def partition(self, examples: list[Example], split: Split) -> Parts: ...
 
 
 Parts: TypeAlias = Iterable[tuple[Branch, list[Example]]]
@@ -124,10 +107,10 @@ def class_weights(examples: Iterable[Example]) -> Weights:
     return weights
 
 
-def group_by_branch(examples: list[Example], test: Test) -> dict[Branch, list[Example]]:
+def group_by_branch(examples: list[Example], split: Split) -> dict[Branch, list[Example]]:
     groups: dict[Branch, list[Example]] = {}
     for example in examples:
-        groups.setdefault(test.branch(example.row), []).append(example)
+        groups.setdefault(branch_of(split, example.row), []).append(example)
     return groups
 
 
@@ -147,13 +130,13 @@ def midpoint(low: float, high: float) -> float:
     return (middle if low <= middle < high else low) + 0.0
 
 
-def grow(learner: Learner, examples: list[Example], max_depth: int | None) -> Node:
+def grow(rule: SplitRule, examples: list[Example], max_depth: int | None) -> Node:
     def grow_node(examples: list[Example], depth: int) -> Call:
         node = Node(class_weights(examples))
         if len(node.weights) > 1 and depth != max_depth:
-            node.test = learner.choose(examples)
-        if node.test is not None:
-            for branch, part in learner.partition(examples, node.test):
+            node.split = rule.choose(examples)
+        if node.split is not None:
+            for branch, part in rule.partition(examples, node.split):
                 node.children[branch] = yield grow_node(part, depth + 1)
         return node
 
@@ -182,6 +165,13 @@ def examples_of(training: Training) -> list[Example]:
     return list(map(Example, rows_of(training.table), labels, weights))
 
 
+def examples_at(whole: list[Example], node: NodeSample | None) -> list[Example]:
+    if node is None:
+        return whole
+    pairs = zip(node.rows.tolist(), node.weights.tolist(), strict=True)
+    return [whole[row]._replace(weight=weight) for row, weight in pairs]
+
+
 def flatten(
     root: Node,
     schema: Schema,
@@ -191,40 +181,21 @@ def flatten(
     decision: Decision = MAJORITY,
 ) -> Tree:
     nodes = root.breadth_first()
-    tests = [node.test or Test(-1) for node in nodes]
-    weights = [sorted(node.weights.items()) for node in nodes]
+    splits = [node.split or NO_SPLIT for node in nodes]
     branches = [
-        missing_branch(schema, test.column) if branch is None else branch
-        for node, test in zip(nodes, tests, strict=True)
-        for branch, _ in node.branches()
+        [missing_branch(schema, split.column) if one is None else one for one, _ in node.branches()]
+        for node, split in zip(nodes, splits, strict=True)
     ]
-    arrays = typed_arrays(
-        feature=[test.column for test in tests],
-        threshold=[math.nan if test.threshold is None else test.threshold for test in tests],
-        child_start=list(accumulate((len(node.children) for node in nodes), initial=1)),
-        branch=[-1, *branches],
-        class_start=list(accumulate(map(len, weights), initial=0)),
-        class_index=[label for pairs in weights for label, _ in pairs],
-        class_weight=[weight for pairs in weights for _, weight in pairs],
+    weights = [sorted(node.weights.items()) for node in nodes]
+    leaves = ClassLeaves(
+        structure_of(splits, None if binary else branches),
+        n_classes,
+        np.array(list(accumulate(map(len, weights), initial=0))),
+        np.array([label for pairs in weights for label, _ in pairs]),
+        np.array([weight for pairs in weights for _, weight in pairs]),
+        decision,
     )
-    sides = _flat_sides([test.routes or Routes() for test in tests]) if binary else None
-    return Tree(n_classes, *arrays, sides, decision)
-
-
-def _flat_sides(routes: list[Routes]) -> Sides:
-    return Sides(
-        member_start=np.array([0, *accumulate(len(one.group) for one in routes)], np.int64),
-        members=np.array([code for one in routes for code in sorted(one.group)], np.int32),
-        rest=np.array([one.rest for one in routes], np.int8),
-        missing=np.array([one.missing for one in routes], np.int8),
-        saw_missing=np.array([one.saw_missing for one in routes], np.int8),
-    )
-
-
-def _routes_at(sides: Sides, node: int) -> Routes:
-    group = sides.members[sides.member_start[node] : sides.member_start[node + 1]].tolist()
-    rest, missing = int(sides.rest[node]), int(sides.missing[node])
-    return Routes(frozenset(group), rest, missing, bool(sides.saw_missing[node]))
+    return Tree._of(leaves)
 
 
 def unflatten(tree: Tree, schema: Schema) -> list[Node]:
@@ -234,10 +205,9 @@ def unflatten(tree: Tree, schema: Schema) -> list[Node]:
     nodes = [Node(dict(pairs[starts[i] : starts[i + 1]])) for i in range(tree.n_nodes)]
     for i, column in enumerate(tree.feature.tolist()):
         if column >= 0:
-            nominal, missing = schema.kinds[column] == "nominal", missing_branch(schema, column)
-            routes = None if tree.sides is None else _routes_at(tree.sides, i)
-            nodes[i].test = Test(column, None if nominal else float(tree.threshold[i]), routes)
+            nodes[i].split = split_at(tree, i)
+            missing = missing_branch(schema, column) if tree.sides is None else None
             for child in tree.children(i):
-                branch = None if routes is None and branches[child] == missing else branches[child]
+                branch = None if branches[child] == missing else branches[child]
                 nodes[i].children[branch] = nodes[child]
     return nodes

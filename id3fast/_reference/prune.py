@@ -3,7 +3,7 @@
 import math
 import struct
 
-from .._model.policy import Policy
+from .._model.options import MultiwayOptions
 from .c45 import EPSILON, at_least, share_out
 from .costs import Costs
 from .nodes import Call, Example, Node, class_weights, run
@@ -30,12 +30,12 @@ def drop_weightless(root: Node) -> None:
 
 
 class Pruner:
-    def __init__(self, policy: Policy, costs: Costs | None) -> None:
+    def __init__(self, options: MultiwayOptions, costs: Costs | None) -> None:
         from statistics import NormalDist  # slow to import
 
-        self.raising, self.costs = policy.subtree_raising, costs
+        self.raising, self.costs = options.subtree_raising, costs
         # Weka holds the confidence in single precision.
-        [self.confidence] = struct.unpack("f", struct.pack("f", policy.confidence))
+        [self.confidence] = struct.unpack("f", struct.pack("f", options.confidence))
         self.z = NormalDist().inv_cdf(1 - min(self.confidence, 0.5))
 
     def prune(self, root: Node, examples: list[Example]) -> None:
@@ -72,8 +72,8 @@ class Pruner:
 
     def _prune(self, node: Node, examples: list[Example]) -> Call:
         """Prune a subtree, and return the estimate of its errors."""
-        while node.test is not None:
-            as_is, parts = 0.0, dict(share_out(examples, node.test))
+        while node.split is not None:
+            as_is, parts = 0.0, dict(share_out(examples, node.split))
             for branch, child in node.branches():
                 as_is += yield self._prune(child, parts.pop(branch, []))
             heaviest, most = node, 0.0
@@ -84,7 +84,7 @@ class Pruner:
             if at_least(min(as_is, as_raised) + 0.1, self.as_leaf(node)):
                 node.make_leaf()
             elif at_least(as_is + 0.1, as_raised):
-                node.test, node.children = heaviest.test, heaviest.children
+                node.split, node.children = heaviest.split, heaviest.children
                 yield self._recount(node, examples)
             else:
                 return as_is
@@ -92,17 +92,17 @@ class Pruner:
 
     def _estimate(self, node: Node | None, examples: list[Example]) -> Call:
         """The estimate of a subtree, or of a branch that it lacks, if it had these rows."""
-        if node is None or node.test is None:
+        if node is None or node.split is None:
             return self.as_leaf(Node(class_weights(examples)))
         estimate = 0.0
-        for branch, part in share_out(examples, node.test):
+        for branch, part in share_out(examples, node.split):
             estimate += yield self._estimate(node.children.get(branch), part)
         return estimate
 
     def _recount(self, node: Node, examples: list[Example]) -> Call:
         node.weights = class_weights(examples)
-        if node.test is not None:
-            parts = dict(share_out(examples, node.test))
+        if node.split is not None:
+            parts = dict(share_out(examples, node.split))
             for branch in {*parts, *node.children}:
                 child = node.children.setdefault(branch, Node({}))
                 yield self._recount(child, parts.get(branch, []))

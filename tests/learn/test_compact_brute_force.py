@@ -25,7 +25,9 @@ def largest(model):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_no_group_of_values_gains_more_for_two_classes(seed, backend):
     rng = np.random.default_rng(seed)
-    values = np.array([None, *"abcdefgh"][seed % 2 : rng.integers(4, 10)], object)
+    values = np.array(
+        [None, *"abcdefgh"][seed % 2 : rng.integers(4, 7)], object
+    )  # Beyond 6, size counts.
     codes, y = rng.integers(0, len(values), 80), rng.integers(0, 2, 80)
     weights = rng.uniform(0.1, 3, 80) if seed % 3 else np.ones(80)
     counts = np.zeros((len(values), 2))

@@ -65,7 +65,7 @@ def test_balanced_is_scikit_learns_with_sample_weights(kind):
     theirs = compute_class_weight(
         "balanced", classes=np.unique(y), y=np.array(y), sample_weight=weights
     )
-    assert model.tree_._decision.class_scales == pytest.approx(theirs)
+    assert model.tree_._leaves.decision.class_scales == pytest.approx(theirs)
     assert model.tree_.class_weights(0) == pytest.approx([weights.sum() / 3] * 3)
     assert model._model.has_row_weights
 
@@ -76,9 +76,9 @@ def test_balanced_passes_over_a_class_of_no_weight(kind):
     assert model.tree_.class_weights(0).tolist() == [4, 0, 4]
 
 
-@each_kind
+@pytest.mark.parametrize("kind", [ID3Classifier, C45Classifier])
 def test_class_weights_put_no_weight_on_each_entry(kind, monkeypatch):
-    """That is the quick way to count, and the inner folds take it too."""
+    """That is the quick way to count."""
     layouts, make = [], native.Layout
 
     def record(*arguments, **options):
@@ -87,7 +87,7 @@ def test_class_weights_put_no_weight_on_each_entry(kind, monkeypatch):
 
     monkeypatch.setattr(native, "Layout", record)
     kind(class_weight="balanced").fit(*LOANS)
-    assert len(layouts) == (6 if kind is CompactTreeClassifier else 1)
+    assert len(layouts) == 1
     assert all(not one["weighted"] and one["class_scales"] is not None for one in layouts)
 
 

@@ -10,7 +10,6 @@ from helpers import assert_same_tree
 
 from id3fast import CompactTreeClassifier
 from id3fast._learn.distributed import compact, messages, survey
-from id3fast._learn.distributed.counts import CELL_BYTES
 
 GRADES = ["none", "low", "unused", "fair", "high", "top"]
 
@@ -47,7 +46,7 @@ def assert_as_local(frame, shares, weight=None, **options):
     expected = fit(frame, CompactTreeClassifier(**options), weight)
     assert_same_tree(found, expected)
     assert found._model.schema == expected._model.schema
-    ours, theirs = found._model.grown, expected._model.grown
+    ours, theirs = found._model.grown(), expected._model.grown()
     np.testing.assert_equal(tuple(found.tree_.sides), tuple(expected.tree_.sides))
     np.testing.assert_equal(tuple(ours.sides), tuple(theirs.sides))
     np.testing.assert_equal(ours.feature, theirs.feature)
@@ -80,14 +79,14 @@ def test_same_tree_for_every_kind_of_column(n_classes, order):
     frame = mixed_frame(9000, n_classes).sort_values(order)
     frame["w"] = np.where(np.arange(9000) < 900, 0, np.random.default_rng(1).random(9000))
     model = assert_as_local(frame, [0, 0.1, 0.5, 0.999], "w", max_leaves=12)
-    assert len(set(model._model.grown.feature.tolist())) == 7  # leaves, and all but the blank
+    assert len(set(model._model.grown().feature.tolist())) == 7  # leaves, and all but the blank
 
 
 def test_numbers_have_no_limit(passes):
     x = np.random.default_rng(0).normal(size=2 * survey.MOST_NUMBERS + 9)
     model = assert_as_local(pd.DataFrame({"x": x, "y": x > 0.7}), [0.6], max_leaves=2, max_depth=2)
     assert model.get_n_leaves() == 2
-    assert len(passes()) == 4
+    assert len(passes()) == 6
 
 
 def test_same_tree_and_predictions_on_a_cluster(client):
@@ -107,7 +106,7 @@ def test_folds_grow_in_step_with_the_tree(passes):
     frame = mixed_frame(2000)
     found = fit(cut_at(frame, 0.2, 0.7), CompactTreeClassifier(max_depth=5))
     expected = fit(frame, CompactTreeClassifier(max_depth=5))
-    assert len(passes()) == 1 + 5 + 2
+    assert len(passes()) == 2 + 2 * 5 + 1  # The schema and the bins; two for each depth; the leaves
     ours, theirs = found._model.losses, expected._model.losses
     np.testing.assert_allclose(ours.train, theirs.train)
     assert np.nanmin(ours.cv) == pytest.approx(np.nanmin(theirs.cv), abs=0.03)
@@ -121,13 +120,14 @@ def test_fewer_rows_than_folds(labels):
 
 
 def test_counts_in_flight_stay_within_their_bound(monkeypatch):
-    sizes, add_counts = [], compact.add_counts
+    sizes, add = [], compact._add
 
     def spy(parts):
-        sizes.append(CELL_BYTES * len((total := add_counts(parts)).keys))
-        return total
+        sums = [one for one in add(parts) if hasattr(one, "arrays")]
+        sizes.append(sum(one.arrays(k)[1].nbytes for one in sums for k in range(len(one))))
+        return add(parts)
 
-    monkeypatch.setattr(compact, "add_counts", spy)
+    monkeypatch.setattr(compact, "_add", spy)
     monkeypatch.setattr(messages, "COUNT_BYTES", 20_000)
     assert_as_local(mixed_frame(1500), [0.5], max_leaves=4, max_depth=2)
     assert 10_000 < max(sizes) <= 20_000

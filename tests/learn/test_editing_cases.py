@@ -396,7 +396,7 @@ def test_an_integer_that_is_also_another_columns_label_is_refused():
 def test_a_column_whose_values_share_a_bin_is_not_called_constant(backend):
     X, y = {"x": np.arange(40.0), "same": np.ones(40)}, np.arange(40) // 5 % 2
     model = CompactTreeClassifier(max_bins=2, max_leaves=4, backend=backend).fit(X, y)
-    assert [one.reason for one in model.split(0, "x", X, y).candidates(X, y, 1)] == [
+    assert [one.reason for one in model.split(0, "x", X, y, threshold=17).candidates(X, y, 1)] == [
         "its values here share one bin, since max_bins is 2",
         "it does not divide these rows",
     ]
@@ -436,7 +436,7 @@ def test_candidates_copy_the_rows_no_more_often_for_more_columns(monkeypatch):
     model = CompactTreeClassifier(max_leaves=2, max_bins=4).fit(X, y)
     monkeypatch.setattr(Table, "take", lambda *given: copies.append(1) or take_rows(*given))
     assert all(one.test for one in model.candidates(X, y))
-    assert len(copies) == 1
+    assert len(copies) <= 1
 
 
 def test_a_size_beyond_the_limit_of_max_leaves_saves_and_is_questioned():

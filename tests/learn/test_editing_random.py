@@ -73,7 +73,7 @@ def side_of(model, node, cell):
 def assert_counts_are_the_rows(model, X, y, weights):
     tree, columns, classes = model.tree_, list(X.values()), model.classes_.tolist()
     weights = np.ones(len(y)) if weights is None else weights
-    if (scales := tree._decision.class_scales) is not None:
+    if (scales := tree._leaves.decision.class_scales) is not None:
         weights = weights * [scales[classes.index(label)] for label in y]
     found = np.zeros((tree.n_nodes, len(classes)))
     pending = [(0, [(row, weight) for row, weight in enumerate(weights) if weight])]

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from id3fast import ID3Classifier, _native
-from id3fast._model.draft import Draft
 
 
 @pytest.fixture
@@ -22,12 +21,9 @@ def tree():
     ],
 )
 def test_a_blend_stays_within_its_arrays(tree, rows, shape, message):
-    router = _native.Router(tree, thresholds=tree.threshold, n_categories=[-1], shares_missing=True)
+    router = _native.Router(
+        tree, tree._leaves, thresholds=tree.threshold, n_categories=[-1], shares_missing=True
+    )
     columns = router.read_arrays([np.array([1.0, np.nan])], 2)
     with pytest.raises(ValueError, match=message):
-        router.blend(columns, np.array(rows), np.zeros(shape))
-
-
-def test_pruning_needs_hits_for_every_node(tree):
-    with pytest.raises(ValueError, match="shapes"):
-        _native.Pruner(Draft(tree).nodes).reduce_errors(np.zeros(3), np.zeros(2), 0.0)
+        router.blend(tree._leaves, columns, np.array(rows), np.zeros(shape))

@@ -9,7 +9,7 @@ from helpers import assert_same_tree, fit_quietly, random_table, take
 
 from id3fast import C45Classifier, ID3Classifier, gain_ratio, information_gain
 from id3fast._base import threads
-from id3fast._learn import batches, grow
+from id3fast._learn.multiway import batches, learner
 
 SEEDS = range(int(os.environ.get("ID3FAST_SEEDS", "150")))
 
@@ -78,7 +78,7 @@ def test_same_answers_and_pruning_on_new_rows(kind, seed):
 @pytest.mark.parametrize("kind", [ID3Classifier, C45Classifier])
 def test_same_tree_for_any_row_order_batch_size_and_thread_count(kind, seed, monkeypatch):
     (X, y, weights), expected = oracle_case(seed, kind, True)
-    monkeypatch.setattr(grow, "BATCH_BYTES", 300)
+    monkeypatch.setattr(learner, "BATCH_BYTES", 300)
     monkeypatch.setattr(threads, "FEWEST_CELLS_FOR_THREADS", 0)
     order = np.random.default_rng(seed).permutation(len(y))
     weights = None if weights is None else weights[order]

@@ -13,7 +13,7 @@ from sklearn.base import clone
 import id3fast
 from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier
 from id3fast._encoding.columns import object_array
-from id3fast._predict.predictor import Predictor
+from id3fast._learn.engine import engine_for
 
 X = {"group": ["a"] * 30 + ["b"] * 30}
 LABELS = [0] * 9 + [1] * 51
@@ -50,15 +50,15 @@ def test_the_options_survive_with_any_type_of_class(kind, classes):
         assert twin._model.counts.class_weights([0]).tolist() == [[18, 102]]
         assert twin.predict_proba(X).tolist() == model.predict_proba(X).tolist()
         for one in twin, clone(twin).fit(X, y, 2):
-            assert one.tree_._decision == model.tree_._decision
+            assert one.tree_._leaves.decision == model.tree_._leaves.decision
             assert one.tree_.label.tolist() == model.tree_.label.tolist()
-    assert pickle.loads(pickle.dumps(model.tree_))._decision == model.tree_._decision
+    assert pickle.loads(pickle.dumps(model.tree_))._leaves.decision == model.tree_._leaves.decision
 
 
 def test_the_fit_decides_and_not_later_parameters():
     model = ID3Classifier(costs={(0, 1): 3}, class_weight="balanced").fit(X, LABELS)
     for twin in copies(model.set_params(costs=None)):
-        assert twin.tree_._decision.costs == ((0, 1, 3),)
+        assert twin.tree_._leaves.decision.costs == ((0, 1, 3),)
         assert not twin._model.has_row_weights
 
 
@@ -67,7 +67,9 @@ def test_forced_nodes_are_stored_and_follow_pruning(backend):
     rows = [list(f"{k:03b}") for k in range(8)]
     parity = [row.count("1") % 2 for row in rows]
     model = ID3Classifier(backend=backend).fit(rows, parity)
-    model._predictor = Predictor(replace(model._model, forced=frozenset([1, 3, 6])), backend)
+    model._predictor = engine_for(backend).predictor(
+        replace(model._model, forced=frozenset([1, 3, 6]))
+    )
     for twin in copies(model):
         assert twin._model.forced == {1, 3, 6}
         twin.prune(

@@ -42,7 +42,7 @@ def test_a_stored_model_answers_alike(kind, seed, round_trip):
     twin = round_trip(model)
     assert (type(twin), twin.get_params()) == (kind, model.get_params())
     assert_same_nodes(twin, model)
-    for column in model._model.tested_columns:
+    for column in model._model.used_columns:
         assert repr(twin.categories_[column]) == repr(model.categories_[column])
     assert repr(twin.predict(new_rows).tolist()) == repr(model.predict(new_rows).tolist())
     np.testing.assert_array_equal(twin.predict_proba(new_rows), model.predict_proba(new_rows))

@@ -11,15 +11,15 @@ from helpers import LAYOUTS, fit_quietly
 from id3fast import C45Classifier, ID3Classifier, InputError, _native
 from id3fast._encoding.columns import Indexed
 from id3fast._encoding.tables import encode_like
+from id3fast._learn.engine import engine_for
 from id3fast._predict import node_shares
-from id3fast._predict.predictor import Predictor
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
 def assert_as_oracle(model, X):
     oracle = copy.copy(model)
-    oracle._predictor = Predictor(model._model, "python")
+    oracle._predictor = engine_for("python").predictor(model._model)
     for method in ("apply", "predict"):
         np.testing.assert_array_equal(getattr(model, method)(X), getattr(oracle, method)(X))
     np.testing.assert_allclose(model.predict_proba(X), oracle.predict_proba(X), atol=1e-12)

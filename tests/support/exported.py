@@ -86,7 +86,7 @@ def feeds(model, session, X):
 
 
 def assert_onnx_agrees(model, X):
-    tested = [model._model.schema.categories[j] for j in model._model.tested_columns]
+    tested = [model._model.schema.categories[j] for j in model._model.used_columns]
     if any(map(_are_alike_as_text, [model.classes_, *tested])):
         with pytest.raises(InputError, match="would both spell"):
             model.to_onnx()

@@ -18,7 +18,7 @@ from helpers import STORED
 
 import id3fast
 from id3fast._encoding.reading import Reading
-from id3fast._predict.predictor import Predictor
+from id3fast._learn.engine import engine_for
 from id3fast.estimators import _ESTIMATORS
 
 HAVE_ONNX = importlib.util.find_spec("onnx") is not None  # Not every checked install has it.
@@ -68,7 +68,7 @@ def sample(version, name):
         model = model.split(0, "size", X, y, sample_weight=weights)
         model = model.regrow(0, X, y, sample_weight=weights)
     schema = replace(model._model.schema, reading=Reading(("?",), (None, None, ","), 1950))
-    model._predictor = Predictor(replace(model._model, schema=schema), "native")
+    model._predictor = engine_for("native").predictor(replace(model._model, schema=schema))
     return model
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import doctest
+import graphlib
 import inspect
 
 import pytest
@@ -16,8 +17,8 @@ STAGES = [
     {"_base", "_native"},
     {"_encoding"},
     {"_model", "tree"},
-    {"_reference"},
     {"_predict"},
+    {"_reference"},
     {"_learn", "_export", "_persist", "_read"},
     {"_estimator"},
     {"estimators", "classic", "files", "kernels"},
@@ -37,6 +38,19 @@ def test_imports_run_one_way():
                 if stage != "__version__" and RANKS[stage] > RANKS[parts[0]]:
                     backwards.append((str(path), stage))
     assert backwards == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    """Imports inside functions and for type checking count too."""
+    paths = {path.with_suffix(""): path for path in (ROOT / "id3fast").rglob("*.py")}
+    imported = {module: set() for module in paths}
+    for module, path in paths.items():
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.level:
+                named = module.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+                imported[module] |= {named, *(named / one.name for one in node.names)} & set(paths)
+    assert sum(map(len, imported.values())) > len(paths)
+    graphlib.TopologicalSorter(imported).prepare()
 
 
 def public_objects():

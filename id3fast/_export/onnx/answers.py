@@ -4,7 +4,6 @@ import numpy as np
 from onnx import TensorProto
 
 from ..._base.types import CLASS_TIE
-from ..._model.decision import node_probabilities
 from ...tree import Tree
 from ..forks import class_fractions
 from .graph import Graph
@@ -13,9 +12,9 @@ from .walk import Parts, ranges
 
 def probabilities(graph: Graph, tree: Tree, ends: Parts, n_rows: str) -> str:
     op = graph.op
-    if tree._decision.smoothing:  # Then no row is shared.
+    if tree._leaves.decision.smoothing:  # Then no row is shared.
         graph.check_room(8 * tree.n_nodes * tree.n_classes)
-        return op("Gather", node_probabilities(tree, np.arange(tree.n_nodes)), ends.node)
+        return op("Gather", tree._leaves.probabilities(np.arange(tree.n_nodes)), ends.node)
     # A node lists only the classes that it has, so the size doesn't grow as nodes times classes.
     first = op("Gather", tree.class_start, ends.node)
     owner, entry = ranges(graph, first, op("Gather", np.diff(tree.class_start), ends.node))
@@ -39,8 +38,8 @@ def _level_ties(graph: Graph, shares: str) -> str:
 
 def choose_labels(graph: Graph, tree: Tree, shares: str) -> str:
     op, merits = graph.op, shares
-    if tree._decision.costs is not None:
-        costs = tree._decision.cost_matrix(tree.n_classes)
+    if tree._leaves.decision.costs is not None:
+        costs = tree._leaves.decision.cost_matrix(tree.n_classes)
         expected = op("MatMul", shares, costs / costs.max())
         most = op("Add", op("ReduceMin", expected, [1]), CLASS_TIE)
         merits = op("Cast", op("LessOrEqual", expected, most), to=TensorProto.DOUBLE)

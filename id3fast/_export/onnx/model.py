@@ -98,7 +98,7 @@ def _input_names(model: Model) -> dict[int, str]:
     """By column. A bare leaf takes the first column that it can, only to count the rows."""
     schema = model.schema
     usable = (j for j in range(len(schema)) if _is_usable(schema.name(j)))
-    names = {j: schema.name(j) for j in sorted(model.tested_columns) or [next(usable, 0)]}
+    names = {j: schema.name(j) for j in sorted(model.used_columns) or [next(usable, 0)]}
     for name in names.values():
         if not _is_usable(name):
             raise Subject(name).error(

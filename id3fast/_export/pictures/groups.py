@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import NamedTuple, TypeAlias
 
-from ..._model.node_tests import Branch
+from ..._model.conditions import Branch
 from ..._model.wording import Wording
 from .labels import guess_width
 

@@ -36,7 +36,7 @@ def draw_path(model: Model, losses: PathLosses, ax: Axes | None) -> Figure:
         ax.xaxis.set_minor_formatter(NullFormatter())
     else:
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    decision = model.tree._decision
+    decision = model.leaves.decision
     if model.objective != "accuracy":
         loss = "log loss"
     elif decision.costs is not None:

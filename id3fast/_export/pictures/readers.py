@@ -115,11 +115,11 @@ class ModelReader:
 
 def _note(tree: Tree) -> str:
     """Why a leaf's class may not be the one with the highest rate."""
-    if tree._decision.costs is not None:
+    if tree._leaves.decision.costs is not None:
         return "Each leaf takes the class of least expected cost"
-    if tree._decision.class_scales is not None:
+    if tree._leaves.decision.class_scales is not None:
         return "Class weights choose each leaf's class"
-    if tree._decision.smoothing:
+    if tree._leaves.decision.smoothing:
         most = np.maximum.reduceat(tree.class_weight, tree.class_start[:-1])
         overturned = tree.weight - tree.errors < most - CLASS_TIE * tree.weight
         if overturned[tree.feature < 0].any():

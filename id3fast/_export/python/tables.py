@@ -96,7 +96,7 @@ def _walk_source(model: Model) -> list[str]:
 
 
 def _blend_source(model: Model) -> list[str]:
-    tree, decision = model.tree, model.tree._decision
+    tree, decision = model.tree, model.leaves.decision
     branches = list(enumerate(branch_shares(tree).tolist()))
     classes = list(zip(tree.class_index.tolist(), class_fractions(tree).tolist(), strict=True))
     spans = (pairwise(starts.tolist()) for starts in (tree.child_start, tree.class_start))

@@ -19,8 +19,8 @@ import numpy as np
 from ..._base.errors import InputError, Subject
 from ..._base.phrases import Phrase, keyword
 from ..._base.types import CLASS_TIE, Floats
+from ..._model.conditions import Branching
 from ..._model.model import Model
-from ..._model.node_tests import NodeTest
 from ..forks import branch_shares
 from .columns import SqlColumn, own_prefix
 from .dialects import Dialect
@@ -47,7 +47,7 @@ class Blend:
         if model.tree.max_depth > _MOST_DEPTH:
             raise _too_large(f"is more than {_MOST_DEPTH} tests deep")
         self._tree, self._columns, self._dialect = model.tree, columns, dialect
-        self._test_at = functools.cache(model.tests.at)
+        self._test_at = functools.cache(model.conditions.at)
         self._shares, self._parts = Shares(model.tree), branch_shares(model.tree)
         self._n_characters = 0
 
@@ -84,7 +84,7 @@ class Blend:
 
     def _one_of_two(self, first: str, second: str) -> str:
         """The second's lead in expected cost is linear in its probability, so a bound decides."""
-        costs = self._tree._decision.cost_matrix(2)
+        costs = self._tree._leaves.decision.cost_matrix(2)
         lead_at_0, lead_at_1 = ((costs[:, 0] - costs[:, 1]) / costs.max()).tolist()
         if (slope := lead_at_1 - lead_at_0) == 0:
             return second if lead_at_0 > CLASS_TIE else first
@@ -94,7 +94,7 @@ class Blend:
 
     def _merits(self) -> Iterator[Floats]:
         """For each class, by node: its share, or with costs its expected cost negated."""
-        decision, n_classes = self._tree._decision, self._tree.n_classes
+        decision, n_classes = self._tree._leaves.decision, self._tree.n_classes
         if decision.costs is None:
             return map(self._shares.of_class, range(n_classes))
         costs = decision.cost_matrix(n_classes)
@@ -140,7 +140,7 @@ class Blend:
         return _Terms(terms, nesting)
 
     def _case(
-        self, test: NodeTest, if_missing: float, by_child: Mapping[int, float], *, otherwise: float
+        self, test: Branching, if_missing: float, by_child: Mapping[int, float], *, otherwise: float
     ) -> str:
         """A number by the row's cell. `otherwise` is for a cell that leads to none of these."""
         column, arms = self._columns[test.column], []

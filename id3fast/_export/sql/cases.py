@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..._model.conditions import Branch, Branching
 from ..._model.model import Model
-from ..._model.node_tests import Branch, NodeTest
 from .columns import SqlColumn
 
 # Before 3.46, SQLite's parser overflows at 16 levels of CASE. The query around needs room too.
@@ -59,7 +59,7 @@ class _Cases:
     def _whens(self, at: _Result, level: int, known: frozenset[int]) -> Iterator[tuple[str, str]]:
         """Conditions and their SQL, to be tried in order. The last condition is empty."""
         while isinstance(at, int):
-            test, children = self.model.tests.at(at), self.model.tree.children(at)
+            test, children = self.model.conditions.at(at), self.model.tree.children(at)
             fits = level + self.heights[at] <= _MOST_NESTED
             onward = None if fits else max(children, key=self.sizes.__getitem__)
             if self.model.tree.sides is not None:
@@ -83,18 +83,20 @@ class _Cases:
     def _known_at(self, result: _Result, known: frozenset[int]) -> frozenset[int]:
         if isinstance(result, str):
             return known
-        column, branch = self.model.tests.leading_to(result)
+        column, branch = self.model.conditions.leading_to(result)
         if branch.interval is None or branch.takes_missing:
             return known
         return known if column in known else known | {column}
 
-    def _if_missing(self, node: int, test: NodeTest) -> _Result:
+    def _if_missing(self, node: int, test: Branching) -> _Result:
         if test.shares_missing:
             return "NULL" if self.null_if_shared else self.answers[node]
         branch = test.branch_for(None)
         return self.answers[node] if branch is None else self._result(branch.child)
 
-    def _binary_arms(self, test: NodeTest, onward: int | None, known: frozenset[int]) -> list[_Arm]:
+    def _binary_arms(
+        self, test: Branching, onward: int | None, known: frozenset[int]
+    ) -> list[_Arm]:
         """An arm for each side, so that no subtree is written twice. The last is any `onward`."""
         first, last = test.branches
         if first.child == onward or (onward is None and first.is_complement):
@@ -106,7 +108,7 @@ class _Cases:
         return [_Arm(condition, then), _Arm("", otherwise)]
 
     def _numeric_arms(
-        self, node: int, test: NodeTest, onward: int | None, known: frozenset[int]
+        self, node: int, test: Branching, onward: int | None, known: frozenset[int]
     ) -> list[_Arm]:
         """Arms that cover every cell. The last has no condition, and leads to any `onward`."""
         column, if_missing = self.columns[test.column], self._if_missing(node, test)
@@ -125,7 +127,7 @@ class _Cases:
             return [*first, _Arm(column.bound(">", threshold), above), _Arm("", below)]
         return [*first, *left, _Arm("", above)]
 
-    def _nominal_arms(self, node: int, test: NodeTest, onward: int | None) -> list[_Arm]:
+    def _nominal_arms(self, node: int, test: Branching, onward: int | None) -> list[_Arm]:
         column, rest = self.columns[test.column], self.answers[node]
         if_missing = self._if_missing(node, test)
         codes: dict[_Result, list[int]] = {}
@@ -138,7 +140,7 @@ class _Cases:
         missing = _Arm(column.missing, if_missing)
         if onward is None or self.features[onward] < 0:
             return [*([] if if_missing == rest else [missing]), *arms, _Arm("", rest)]
-        _, branch = self.model.tests.leading_to(onward)
+        _, branch = self.model.conditions.leading_to(onward)
         return [missing, *arms, _Arm(column.is_none_of(branch.codes), rest), _Arm("", onward)]
 
 

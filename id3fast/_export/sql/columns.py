@@ -113,8 +113,8 @@ def _any_of(conditions: Sequence[str]) -> str:
     return conditions[0] if len(conditions) == 1 else f"({' OR '.join(conditions)})"
 
 
-def tested_columns(model: Model, dialect: Dialect) -> dict[int, SqlColumn]:
-    schema, tested = model.schema, sorted(model.tested_columns)
+def used_columns(model: Model, dialect: Dialect) -> dict[int, SqlColumn]:
+    schema, tested = model.schema, sorted(model.used_columns)
     _refuse_lookalikes(schema, tested, dialect)
     return {column: SqlColumn(schema, column, dialect) for column in tested}
 

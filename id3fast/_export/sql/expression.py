@@ -10,7 +10,7 @@ from ..._model.class_options import class_positions
 from ..._model.model import Model
 from .blend import Blend
 from .cases import plain_case
-from .columns import tested_columns
+from .columns import used_columns
 from .dialects import DIALECTS, Dialect
 from .shares import Shares
 
@@ -27,7 +27,7 @@ def to_sql(model: Model, dialect_name: object, output: Any, blend: object) -> st
     if _is(output, "leaf"):
         nodes = list(map(str, range(model.tree.n_nodes)))
         # `apply` leaves a shared row at the test that shares it.
-        return plain_case(model, tested_columns(model, dialect), nodes, null_if_shared=not blend)
+        return plain_case(model, used_columns(model, dialect), nodes, null_if_shared=not blend)
     raise bad_option("output", '"class", "leaf" or ("probability", label)', output)
 
 
@@ -49,7 +49,7 @@ def _dialect(name: object) -> Dialect:
 
 def _class(model: Model, dialect: Dialect, *, blends: bool) -> str:
     labels = dialect.classes(model.class_values, Subject(argument="the classes"))
-    columns = tested_columns(model, dialect)
+    columns = used_columns(model, dialect)
     results = [labels[label] for label in model.tree.label.tolist()]
     if not (blends and model.shares_missing and columns):
         return plain_case(model, columns, results)
@@ -58,8 +58,12 @@ def _class(model: Model, dialect: Dialect, *, blends: bool) -> str:
 
 
 def _probability(model: Model, dialect: Dialect, label: int, *, blends: bool) -> str:
-    tree, columns = model.tree, tested_columns(model, dialect)
-    by_node = tree._smoothed[:, label] if tree._decision.smoothing else Shares(tree).of_class(label)
+    tree, columns = model.tree, used_columns(model, dialect)
+    by_node = (
+        model.leaves.probabilities(np.arange(tree.n_nodes))[:, label]
+        if tree._leaves.decision.smoothing
+        else Shares(tree).of_class(label)
+    )
     results = list(map(dialect.double, by_node.tolist()))
     if not (blends and model.shares_missing and columns):
         return plain_case(model, columns, results)

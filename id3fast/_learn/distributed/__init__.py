@@ -5,6 +5,6 @@
 For ID3, `top` grows the nodes that are too large for a worker from those sums, and `subtrees`
 moves the rows of the rest to workers, which finish them.
 
-For the compact tree no row moves. `compact` runs the passes, `binned` is a worker's part in them,
-and `histograms` grows a tree from their sums.
+For the compact tree no row moves. `compact` is a `RowSource` whose histograms are the sums of those
+of the partitions.
 """

@@ -1,4 +1,4 @@
-"""Counts of rows by node, column, code and class, which add up across partitions."""
+"""ID3's counts of rows by node, column, code and class, which add up across partitions."""
 
 import math
 from typing import NamedTuple
@@ -8,11 +8,9 @@ import numpy as np
 from ..._base.backend import native
 from ..._base.types import Array, Floats, code_dtype
 from ..._encoding.targets import scaled_weights
-from ..batches import batch_of_nodes
+from ..multiway.batches import batch_of_nodes
 from .passes import Partition
 from .rows import Frontier, table_changed
-
-CELL_BYTES = 32
 
 
 class Counts(NamedTuple):
@@ -22,15 +20,8 @@ class Counts(NamedTuple):
     n_rows: Array
     weights: Floats
 
-    @classmethod
-    def empty(cls) -> "Counts":
-        return cls(np.empty((0, 4), np.int32), np.empty(0, np.int64), np.empty(0))
-
     def take(self, which: Array | slice) -> "Counts":
         return Counts(self.keys[which], self.n_rows[which], self.weights[which])
-
-    def scaled(self, class_scales: tuple[float, ...] | None) -> "Counts":
-        return self._replace(weights=scaled_weights(self.weights, self.keys[:, -1], class_scales))
 
     def of_column(self, column: int) -> "Counts":
         """Once summed: the cells whose keys start with that number."""
@@ -50,35 +41,19 @@ def count_partition(partition: Partition, frontier: Frontier, columns: range) ->
             codes[:, j - columns.start] = (
                 cells if kind == "nominal" else _ranks(cells, survey.numbers[j])
             )
-    counts = count_codes(
-        codes,
+    present, batch = batch_of_nodes(
         n_codes,
-        first_column=columns.start,
+        codes=codes,
+        numbers=np.empty((len(codes), 0)),
         nodes=rows.nodes,
         labels=rows.labels,
         weights=rows.weights,
     )
-    return add_counts([counts]).scaled(survey.class_scales)
-
-
-def count_codes(
-    codes: Array,
-    n_codes: list[int],
-    *,
-    first_column: int,
-    nodes: Array,
-    labels: Array,
-    weights: Floats | None,
-) -> Counts:
-    """`codes` has some adjacent columns of the table. The keys are not yet sorted."""
-    no_numbers = np.empty((len(codes), 0))
-    present, batch = batch_of_nodes(
-        n_codes, codes=codes, numbers=no_numbers, nodes=nodes, labels=labels, weights=weights
-    )
     found, sums = native.count_cells(batch)
     node, column, code, label, n_rows = found.T
-    keys = np.stack([column + first_column, present[node], code, label], axis=1, dtype=np.int32)
-    return Counts(keys, n_rows, sums)
+    keys = np.stack([column + columns.start, present[node], code, label], axis=1, dtype=np.int32)
+    weights = scaled_weights(sums, label, survey.class_scales)
+    return add_counts([Counts(keys, n_rows, weights)])
 
 
 def _ranks(cells: Array, distinct: Floats) -> Array:

@@ -18,13 +18,12 @@ from ..._encoding.sources import read_table
 from ..._encoding.suspects import refuse_quantities_as_text
 from ..._model.class_options import ClassOptions
 from ..._model.model import Model
-from ..._model.policy import Policy
-from ..compact.learner import learn_compact
+from ..._model.options import CompactOptions, MultiwayOptions, Options
+from ..multiway.pruning import prune
+from ..multiway.recursion import recurse
 from ..pitfalls import warn_after_learning
-from ..prune import prune
-from ..recursion import recurse
 from ..weights import as_given, may_be_counts, settled
-from .compact import PartitionedRows
+from .compact import learn_compact
 from .passes import Passes, current_client
 from .subtrees import finish_subtrees
 from .survey import Survey, take_survey
@@ -38,19 +37,20 @@ def fit_partitions(
     y: Any,
     sample_weight: Any,
     *,
-    policy: Policy,
+    options: Options,
     class_options: ClassOptions,
     categorical: object,
     backend: Backend,
     progress: Progress | None,
 ) -> Model:
-    if policy.needs_all_rows:
+    if options.shares_missing:
         raise TypeError(
             "C45Classifier can't learn from a Dask table, since its shared rows and subtree "
             "raising need all rows at hand; use "
             'ID3Classifier(criterion="gain_ratio", pruning="pessimistic")'
         )
-    if policy.lookahead:
+    is_compact = isinstance(options, CompactOptions)
+    if isinstance(options, CompactOptions) and options.lookahead:
         raise InputError(
             named("lookahead") + " can't be used on a Dask table, since each tree that it tries "
             "would take passes of its own; leave it at 0, or fit a sample in memory",
@@ -60,9 +60,9 @@ def fit_partitions(
         raise ValueError("learning from a Dask table needs the native backend")
     passes = Passes(X, y, sample_weight, progress)
     blank = read_table(X._meta)
-    survey = take_survey(passes, blank, categorical, sampled=policy.binary_tests)
+    survey = take_survey(passes, blank, categorical, sampled=is_compact)
     total, whole = float(survey.class_weights.sum()), survey.are_whole
-    if policy.binary_tests and policy.weighting == "auto" and survey.weighted and whole:
+    if is_compact and options.weighting == "auto" and survey.weighted and whole:
         raise InputError(
             "the weights are whole numbers, and on a Dask table the compact tree can't tell what "
             "they mean. Give " + keyword("weighting", "counts") + " if a weight of 3 is three "
@@ -72,38 +72,40 @@ def fit_partitions(
     schema = survey.schema
     survey = survey.without_identifiers(
         named_columns(categorical, survey.schema),
-        may_be_counts=survey.weighted and may_be_counts(policy, whole=whole),
+        may_be_counts=survey.weighted and may_be_counts(options, whole=whole),
     )
     refuse_quantities_as_text(schema, survey.schema.identifiers)
-    policy = class_options.policy_for(policy, survey.classes, survey.class_weights)
-    policy = settled(policy, whole=whole, total=total, n_rows=survey.n_rows)
-    if policy.binary_tests:
-        rows = PartitionedRows(passes, survey.with_class_scales(policy.class_scales), policy)
-        model = learn_compact(rows)
+    options = class_options.options_for(options, survey.classes, survey.class_weights)
+    options = settled(options, whole=whole, total=total, n_rows=survey.n_rows)
+    if isinstance(options, CompactOptions):
+        model = learn_compact(passes, survey, options)
     else:
-        model = _learn_id3(passes, survey, policy)
-    model = replace(model, has_row_weights=survey.weighted, weighting=policy.weighting)
-    warn_after_learning(model, policy, n_rows=survey.n_rows)
+        assert isinstance(options, MultiwayOptions)
+        model = _learn_id3(passes, survey, options)
+    model = replace(model, has_row_weights=survey.weighted, weighting=options.weighting)
+    warn_after_learning(model, options, n_rows=survey.n_rows)
     return model
 
 
-def _learn_id3(passes: Passes, survey: Survey, policy: Policy) -> Model:
-    scales = policy.class_scales
-    if policy.row_weight != 1:  # as `weights.in_rows` does
-        scales = tuple(one / policy.row_weight for one in scales or [1.0] * len(survey.classes))
+def _learn_id3(passes: Passes, survey: Survey, options: MultiwayOptions) -> Model:
+    scales = options.class_scales
+    if options.row_weight != 1:  # as `weights.in_rows` does
+        scales = tuple(one / options.row_weight for one in scales or [1.0] * len(survey.classes))
     survey = survey.with_class_scales(scales)
     most_rows = int(np.clip(_task_bytes() // _bytes_per_row(survey), 1, MAX_ROWS))
-    source = PartitionedCounts(passes, survey, policy, most_rows)
-    if policy.max_depth != 0:
+    source = PartitionedCounts(passes, survey, options, most_rows)
+    if options.max_depth != 0:
         root = source.set_small_aside(source.root)
         if len(root.nodes):
-            recurse(root, lambda _: source, max_depth=policy.max_depth)
+            recurse(root, lambda _: source, max_depth=options.max_depth)
     if source.small:
         finish_subtrees(
-            passes, survey, policy, draft=source.draft, small=source.small, most_rows=most_rows
+            passes, survey, options, draft=source.draft, small=source.small, most_rows=most_rows
         )
     tree, _ = source.draft.to_tree()
-    return Model(survey.schema, survey.classes, as_given(prune(tree, policy)), shares_missing=False)
+    return Model(
+        survey.schema, survey.classes, as_given(prune(tree, options)), shares_missing=False
+    )
 
 
 def _task_bytes() -> int:

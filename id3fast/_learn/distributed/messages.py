@@ -7,8 +7,8 @@ import numpy as np
 from ..._base.errors import Subject
 from ..._base.types import Array
 from ..._encoding.schema import Schema
-from .counts import CELL_BYTES
 
+CELL_BYTES = 32  # at most, for a value and a class at a node
 COUNT_BYTES = 2**25  # the most that any one message of counts takes,
 MOST_COUNT_BYTES = 2**30  # unless a single column at a single node needs more
 

@@ -11,14 +11,15 @@ import pyarrow as pa
 
 from ..._base.types import Array, code_dtype
 from ..._encoding.tables import Table
-from ..._model.arrays import TreeArrays
 from ..._model.draft import Draft
-from ..._model.policy import Policy
-from ..batches import batch_of_nodes
-from ..grow import grow_forest
+from ..._model.options import MultiwayOptions
+from ...tree import Tree
+from ..multiway.batches import batch_of_nodes
+from ..multiway.learner import grow_forest
+from ..multiway.thresholds import Thresholds
 from .messages import fill
 from .passes import Partition, Passes, shared
-from .rows import Frontier, NodeRows, table_changed
+from .rows import Frontier, FrontierRows, table_changed
 from .survey import Survey
 from .top import OpenNodes, frontier_of
 
@@ -26,7 +27,7 @@ from .top import OpenNodes, frontier_of
 def finish_subtrees(
     passes: Passes,
     survey: Survey,
-    policy: Policy,
+    options: MultiwayOptions,
     *,
     draft: Draft,
     small: list[OpenNodes],
@@ -42,14 +43,14 @@ def finish_subtrees(
     # Dask's shuffle goes through the disk, so the rows needn't fit in memory all at once.
     divisions = [*range(len(buckets) + 1)]
     delivered = parcels.set_index("bucket", divisions=divisions).to_delayed()
-    job, finish = shared((survey, policy)), dask.delayed(_finish)
+    job, finish = shared((survey, options)), dask.delayed(_finish)
     passes.n_left = 1
     forests = passes.compute(
         f"finishing {bucket_start[-1]} subtrees in {len(buckets)} tasks",
         [finish(job, shared(bucket), one) for bucket, one in zip(buckets, delivered, strict=True)],
     )
     for bucket, forest in zip(buckets, forests, strict=True):
-        draft.graft(bucket.nodes, forest)
+        draft.graft(bucket.nodes, Tree(len(survey.classes), *forest, decision=options.decision))
 
 
 def _parcels(buckets: list[int], contents: list[bytes]) -> Any:
@@ -73,9 +74,11 @@ def _pack(partition: Partition, frontier: Frontier, bucket_start: Array) -> Any:
     )
 
 
-def _finish(job: tuple[Survey, Policy], bucket: OpenNodes, parcels: Any) -> TreeArrays:
-    survey, policy = job
-    pieces: list[NodeRows] = [pickle.loads(parcel) for parcel in parcels["rows"]]
+def _finish(
+    job: tuple[Survey, MultiwayOptions], bucket: OpenNodes, parcels: Any
+) -> tuple[Array, ...]:
+    survey, options = job
+    pieces: list[FrontierRows] = [pickle.loads(parcel) for parcel in parcels["rows"]]
     if sum(len(piece.nodes) for piece in pieces) != bucket.n_rows.sum():
         raise table_changed()
     nodes, labels, codes, numbers = (np.concatenate([p[k] for p in pieces]) for k in range(4))
@@ -94,6 +97,5 @@ def _finish(job: tuple[Survey, Policy], bucket: OpenNodes, parcels: Any) -> Tree
     )
     if len(present) != len(bucket.nodes):
         raise table_changed()
-    if policy.max_depth is not None:
-        policy = policy.with_options(max_depth=policy.max_depth - bucket.depth)
-    return grow_forest(first, table, policy, total_weight=survey.class_weights.sum())
+    rules, place = survey.split_rules(options), Thresholds(table, options).place
+    return grow_forest(first, rules, place, options.below(bucket.depth).max_depth)

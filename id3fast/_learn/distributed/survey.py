@@ -31,9 +31,9 @@ from ..._encoding.targets import (
     without_weightless,
 )
 from ..._encoding.values import is_missing, sorted_values
-from ..._model.policy import Policy
-from ..batches import split_policy
-from ..compact.bins import sample_distinct
+from ..._model.options import MultiwayOptions
+from ..binary.bins import sample_distinct
+from ..multiway.batches import split_rules
 from ..weights import are_whole
 from .passes import Partition, Passes
 
@@ -49,6 +49,7 @@ class Survey:
     n_rows: int  # of positive weight
     weighted: bool  # by `sample_weight`
     are_whole: bool  # those weights
+    least_weight: float
     n_known: tuple[int, ...]  # by nominal column: the rows that have a value
     # For counting, every column is codes: a number's is its position in `numbers`.
     n_codes: tuple[int, ...]
@@ -68,9 +69,9 @@ class Survey:
         n_codes = tuple(1 if j in found else n for j, n in enumerate(self.n_codes))
         return replace(self, schema=schema, n_codes=n_codes)
 
-    def split_policy(self, policy: Policy) -> native.SplitPolicy:
-        return split_policy(
-            policy,
+    def split_rules(self, options: MultiwayOptions) -> native.SplitRules:
+        return split_rules(
+            options,
             self.schema.n_categories,
             total_weight=self.class_weights.sum(),
             n_classes=int(np.count_nonzero(self.class_weights)),
@@ -93,6 +94,7 @@ class _Summary(NamedTuple):
     n_rows: int
     weighted: bool
     are_whole: bool
+    least_weight: float
 
 
 def take_survey(passes: Passes, blank: Source, categorical: object, *, sampled: bool) -> Survey:
@@ -127,6 +129,7 @@ def take_survey(passes: Passes, blank: Source, categorical: object, *, sampled: 
         found.n_rows,
         found.weighted,
         found.are_whole,
+        found.least_weight,
         tuple(one.n_known for one in found.columns),
         n_codes,
         numbers,
@@ -158,8 +161,15 @@ def _summarize(
         for j, subject in enumerate(subjects)
     ]
     class_weights = np.bincount(labels.astype(np.intp), weights, len(classes)).astype(np.float64)
+    least = 1.0 if weights is None else float(weights.min(initial=np.inf))
     return _Summary(
-        columns, classes, class_weights, source.n_rows, weights is not None, are_whole(weights)
+        columns,
+        classes,
+        class_weights,
+        source.n_rows,
+        weights is not None,
+        are_whole(weights),
+        least,
     )
 
 
@@ -224,6 +234,7 @@ def _merge(subjects: list[Subject], sampled: bool, summaries: list[_Summary]) ->
         sum(one.n_rows for one in summaries),
         any(one.weighted for one in summaries),
         all(one.are_whole for one in summaries),
+        min(one.least_weight for one in summaries),
     )
 
 

@@ -7,13 +7,12 @@ import numpy as np
 
 from ..._base.backend import native
 from ..._base.types import Array, Floats
-from ..._model.arrays import typed_arrays
+from ..._model.conditions import branches_of_numbers
 from ..._model.draft import Draft
-from ..._model.node_tests import branches_of_numbers
-from ..._model.policy import Policy
+from ..._model.options import MultiwayOptions
 from ...tree import Tree
-from ..batches import batch_of_nodes
-from ..thresholds import thresholds_between
+from ..multiway.batches import batch_of_nodes
+from ..multiway.thresholds import thresholds_between
 from .counts import Counts, add_counts, count_partition, run_starts
 from .messages import column_ranges, count_bytes, node_ranges
 from .passes import Passes
@@ -34,7 +33,7 @@ class OpenNodes(NamedTuple):
 
 
 class _Choice(NamedTuple):
-    """One column's best test at each node, and the children that it makes."""
+    """One column's best split at each node, and the children that it makes."""
 
     scores: Floats  # [node, (gain, split information)]
     thresholds: Floats
@@ -51,20 +50,22 @@ def frontier_of(survey: Survey, draft: Draft, nodes: Array) -> Frontier:
 class PartitionedCounts:
     """A `CountSource` that passes over the table. It sets nodes that fit in a worker aside."""
 
-    def __init__(self, passes: Passes, survey: Survey, policy: Policy, most_rows: int) -> None:
-        self.passes, self.survey, self.policy = passes, survey, policy
+    def __init__(
+        self, passes: Passes, survey: Survey, options: MultiwayOptions, most_rows: int
+    ) -> None:
+        self.passes, self.survey, self.options = passes, survey, options
         self.most_rows = most_rows
         [present] = survey.class_weights.nonzero()
-        bare_root = typed_arrays(
-            feature=[-1],
-            threshold=[np.nan],
-            child_start=[1, 1],
-            branch=[-1],
-            class_start=[0, len(present)],
-            class_index=present,
-            class_weight=survey.class_weights[present],
+        root = (
+            [-1],
+            [np.nan],
+            [1, 1],
+            [-1],
+            [0, len(present)],
+            present,
+            survey.class_weights[present],
         )
-        self.draft = Draft(Tree(len(survey.classes), *bare_root, None, policy.decision))
+        self.draft = Draft(Tree(len(survey.classes), *root, decision=options.decision))
         self.root = OpenNodes(
             np.zeros(1, np.int64), np.array([survey.n_rows]), np.array([len(present)]), depth=0
         )
@@ -92,7 +93,7 @@ class PartitionedCounts:
             counts = self.passes.reduce(title, parts, add_counts)
             choices += [self._score(j, counts, batch) for j in columns]
         scores = np.stack([choice.scores for choice in choices], axis=1)
-        chosen = native.choose_columns(self.survey.split_policy(self.policy), scores)
+        chosen = native.choose_columns(self.survey.split_rules(self.options), scores)
         if (chosen < 0).all():
             return None, []
         children = self._add_children(batch, chosen, choices)
@@ -123,8 +124,8 @@ class PartitionedCounts:
             labels=labels,
             weights=weights,
         )
-        policy = self.survey.split_policy(self.policy)
-        scores = native.Scorer(cells.layout, policy, native.StopCheck()).score(cells)[:, 0]
+        options = self.survey.split_rules(self.options)
+        scores = native.Scorer(cells.layout, options, native.StopCheck()).score(cells)[:, 0]
         thresholds = np.full(len(batch.nodes), np.nan)
         if not nominal:
             values, (below, above) = numbers[:, 0], scores[:, 2:].T.astype(np.intp)
@@ -149,16 +150,17 @@ class PartitionedCounts:
         thresholds = np.stack([choice.thresholds for choice in choices])[chosen[parents], parents]
         # A forest of stumps: the parents, which keep their own weights, and then the children
         n_parents, n_children = len(parents), len(starts)
-        stumps = typed_arrays(
-            feature=np.append(chosen[parents], np.full(n_children, -1)),
-            threshold=np.append(thresholds, np.full(n_children, np.nan)),
-            child_start=n_parents + np.append(firsts, np.full(n_children + 1, n_children)),
-            branch=np.append(np.full(n_parents, -1), branches[starts]),
-            class_start=np.concatenate([np.zeros(n_parents, int), starts, [len(keys)]]),
-            class_index=labels,
-            class_weight=weights,
+        stumps = (
+            np.append(chosen[parents], np.full(n_children, -1)),  # feature
+            np.append(thresholds, np.full(n_children, np.nan)),  # threshold
+            n_parents + np.append(firsts, np.full(n_children + 1, n_children)),  # child_start
+            np.append(np.full(n_parents, -1), branches[starts]),  # branch
+            np.concatenate([np.zeros(n_parents, int), starts, [len(keys)]]),  # class_start
+            labels,  # class_index
+            weights,  # class_weight
         )
-        first_child = self.draft.graft(batch.nodes[parents], stumps) + n_parents
+        forest = Tree(len(self.survey.classes), *stumps, decision=self.options.decision)
+        first_child = self.draft.graft(batch.nodes[parents], forest) + n_parents
         return OpenNodes(
             nodes=first_child + np.arange(n_children),
             n_rows=np.add.reduceat(n_rows, starts),

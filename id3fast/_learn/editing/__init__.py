@@ -1,5 +1,5 @@
-"""Questions a fitted tree about its training rows, and changes it.
+"""Questions a fitted tree about its training rows, and changes it, through any `Learner`.
 
-The rows' way to a node and the checks are the same for both backends. Scoring, growing, pruning
-and grafting are each backend's own, behind the protocols of `learners.py`.
+A `job` has the model and its rows, which `rows` sends to a node. `candidates` reports on that
+node, `forcing` completes a split that a person asks for, and `edits` makes the new model.
 """

@@ -1,45 +1,41 @@
 """The three edits. Each gives a new model, and leaves the old one as it was."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..._base.backend import Backend
 from ..._base.errors import InputError
-from ..._base.types import Array
+from ..._base.types import CLASS_TIE, Array
+from ..._model.draft import Draft, with_leaves_at
 from ..._model.model import Model
-from ..._model.policy import MOST_LEAVES
-from ..._model.splits import Reach
+from ..._model.options import FEWEST_GROWN, MOST_LEAVES, CompactOptions
 from ...tree import Tree
 from .forcing import forced_split
-from .learners import Job, cut_back, replace_subtrees
-from .rows import leaves_under, rows_at
-from .stumps import stump
-from .training import with_columns
-
-_FEWEST_GROWN = 64  # leaves, under each leaf of a compact tree
+from .job import Job
+from .rows import leaves_under, rows_at, stump
 
 
-def collapse_node(model: Model, node: int, backend: Backend) -> Model:
-    return model.edited(*replace_subtrees(model, model.tree, {node: None}, backend))
+def collapse_node(model: Model, node: int) -> Model:
+    return model.edited(*with_leaves_at(model.tree, [node]))
 
 
 def split_node(job: Job, node: int, column: int, *, threshold: Any, groups: Any) -> Model:
-    model, policy = job.model, job.policy
-    reach = rows_at(model, job.training, node)
-    split = forced_split(job, reach, column, threshold, groups)
-    if policy.max_depth is not None and reach.depth >= policy.max_depth:
+    model, options = job.model, job.options
+    sample = rows_at(model, job.training, node)
+    split = forced_split(job, sample, column, threshold, groups)
+    if options.max_depth is not None and sample.depth >= options.max_depth:
         raise InputError(
-            f"a test at node {node} would pass max_depth={policy.max_depth}; raise that first, "
-            f"with set_params(max_depth={reach.depth + 1})",
+            f"a test at node {node} would pass max_depth={options.max_depth}; raise that first, "
+            f"with set_params(max_depth={sample.depth + 1})",
             option="max_depth",
         )
-    subtree = stump(model, job.training, reach, split)
-    tree, numbers = replace_subtrees(model, model.tree, {node: subtree}, job.backend)
-    budget = policy.max_leaves or MOST_LEAVES
-    if policy.binary_tests and tree.n_leaves > budget:
+    subtree = stump(model, job.training, sample, split)
+    tree, numbers = _grafted(model.tree, {node: subtree})
+    if isinstance(options, CompactOptions) and tree.n_leaves > (
+        budget := options.max_leaves or MOST_LEAVES
+    ):
         more = f", or raise the budget with set_params(max_leaves={tree.n_leaves})"
         raise InputError(
             f"this split would make {tree.n_leaves} leaves, and max_leaves allows {budget}; "
@@ -50,57 +46,74 @@ def split_node(job: Job, node: int, column: int, *, threshold: Any, groups: Any)
 
 
 def regrow_node(job: Job, node: int, excluded: set[int]) -> Model:
-    """Only new growth is pruned, so every test that the tree has stays, forced or not."""
-    model, depth = job.model, job.policy.max_depth
-    _refuse_kept_tests(model, node, excluded)
+    """Only new growth is pruned, so every split that the tree has stays, forced or not."""
+    model, depth = job.model, job.options.max_depth
+    _refuse_kept_splits(model, node, excluded)
     n_classes = np.diff(model.tree.class_start)
-    reach = rows_at(model, job.training, node)
+    sample = rows_at(model, job.training, node)
     leaves = {
         leaf: part
-        for leaf, part in leaves_under(model, job.training, node, reach)
+        for leaf, part in leaves_under(model, job.training, node, sample)
         if n_classes[leaf] > 1 and (depth is None or part.depth < depth)
     }
     columns = [column for column in range(len(model.schema)) if column not in excluded]
-    job = job._replace(training=with_columns(job.training, columns))
     if not leaves:
         return replace(model, losses=None, grown=None)
-    if job.policy.binary_tests:
-        return model.edited(*_regrow_binary(job, leaves, columns))
-    grown = job.multiway().grow(list(leaves.values()))
-    return model.edited(*_grafted(job, dict(zip(leaves, grown, strict=True)), columns))
+    job, features = job.with_columns(columns), np.array([*columns, -1])
+
+    def grow(budgets: Mapping[int, tuple[int, int]]) -> tuple[Tree, Array]:
+        grown = {leaf: job.grow(leaves[leaf], *budget) for leaf, budget in budgets.items()}
+        grown = {leaf: one._with(feature=features[one.feature]) for leaf, one in grown.items()}
+        return _grafted(model.tree, grown)
+
+    if isinstance(job.options, CompactOptions):
+        return model.edited(*_regrow_binary(job, job.options, list(leaves), grow))
+    return model.edited(*grow(dict.fromkeys(leaves, (0, 0))))
 
 
-def _regrow_binary(job: Job, leaves: dict[int, Reach], columns: list[int]) -> tuple[Tree, Array]:
+def _regrow_binary(
+    job: Job,
+    options: CompactOptions,
+    leaves: list[int],
+    grow: Callable[[Mapping[int, tuple[int, int]]], tuple[Tree, Array]],
+) -> tuple[Tree, Array]:
     """The leaves compete for the spare ones, so the whole tree is pruned at once."""
-    model, policy, old = job.model, job.policy, job.model.tree
-    budget = policy.max_leaves or MOST_LEAVES
+    old, budget = job.model.tree, options.max_leaves or MOST_LEAVES
     if old.n_leaves >= budget:
         return old, np.arange(old.n_nodes)
-    learner = job.binary()
-    price = (
-        0.0 if policy.max_leaves else learner.price(is_auto=model.params.get("objective") == "auto")
-    )
-    total = old.weight[list(leaves)].sum()
+    price = 0.0 if options.max_leaves else _cost_per_leaf(job, options)
+    shares = options.stages[-1] * old.weight / old.weight[leaves].sum()
+    model = replace(job.model, objective=options.objective)
 
-    def attempt(allowances: Mapping[int, int]) -> tuple[Tree, Array, float, float]:
-        grown = {}
-        for leaf, reach in leaves.items():
-            share = round(policy.stages[-1] * old.weight[leaf] / total)
-            grown[leaf] = learner.grow(reach, max(share, _FEWEST_GROWN), allowances.get(leaf, 0))
-        whole, numbers = _grafted(job, grown, columns)
-        was_test = np.append(old.feature >= 0, False)[np.minimum(numbers, old.n_nodes)]
-        cut, loss, tolerance = cut_back(job, whole, np.flatnonzero(was_test), budget, price)
-        tree, kept = replace_subtrees(model, whole, dict.fromkeys(cut), job.backend)
-        return tree, numbers[kept], loss, tolerance
+    def attempt(ahead: Mapping[int, int]) -> tuple[Tree, Array, float]:
+        whole, numbers = grow(
+            {leaf: (max(round(shares[leaf]), FEWEST_GROWN), ahead.get(leaf, 0)) for leaf in leaves}
+        )
+        was_split = np.append(old.feature >= 0, False)[np.minimum(numbers, old.n_nodes)]
+        sizes = range(old.n_leaves, min(budget, whole.n_leaves) + 1)
+        cut, loss = job.engine.best_subtree(model, whole, sizes, np.flatnonzero(was_split), price)
+        tree, kept = with_leaves_at(whole, cut)
+        return tree, numbers[kept], loss
 
-    tree, numbers, loss, tolerance = attempt({})
-    if policy.lookahead:
-        unspent = budget - tree.n_leaves if policy.max_leaves else 0
+    tree, numbers, loss = attempt({})
+    if options.lookahead:
+        unspent = budget - tree.n_leaves if options.max_leaves else 0
         sizes = dict(zip(numbers.tolist(), _leaves_below(tree), strict=True))
         ahead = attempt({leaf: sizes[leaf] + unspent for leaf in leaves})
-        if ahead[2] < loss - tolerance:
+        if ahead[2] < loss - CLASS_TIE * old.weight[0]:
             return ahead[:2]
     return tree, numbers
+
+
+def _cost_per_leaf(job: Job, options: CompactOptions) -> float:
+    """As the whole table's folds choose it: by "auto" if the fit did, and that still agrees."""
+    was_auto = job.model.params.get("objective") == "auto"
+    for objective in ("auto",) * was_auto + (options.objective,):
+        plain = options.changed(objective=objective, lookahead=0)
+        if (fitted := replace(job, options=plain).learner.fit()).objective == options.objective:
+            break
+    assert fitted.losses is not None
+    return fitted.losses.cost_per_leaf
 
 
 def _leaves_below(tree: Tree) -> list[int]:
@@ -110,18 +123,15 @@ def _leaves_below(tree: Tree) -> list[int]:
     return sizes
 
 
-def _grafted(job: Job, grown: dict[int, Tree], columns: list[int]) -> tuple[Tree, Array]:
-    """The subtrees were grown on those columns, and number them from 0."""
-    features = np.array([*columns, -1], np.int32)
-    subtrees = {
-        leaf: replace(tree, feature=features[tree.feature])
-        for leaf, tree in grown.items()
-        if tree.n_nodes > 1
-    }
-    return replace_subtrees(job.model, job.model.tree, subtrees, job.backend)
+def _grafted(tree: Tree, subtrees: Mapping[int, Tree]) -> tuple[Tree, Array]:
+    """Also gives each node's number before, which for a new node is beyond the old tree's."""
+    draft = Draft(tree)
+    for node, subtree in subtrees.items():
+        draft.graft([node], subtree)
+    return draft.to_tree()
 
 
-def _refuse_kept_tests(model: Model, node: int, excluded: set[int]) -> None:
+def _refuse_kept_splits(model: Model, node: int, excluded: set[int]) -> None:
     tree, first, stop = model.tree, node, node + 1  # the span of one level under the node
     while excluded and first < stop:
         tests = first + np.flatnonzero(np.isin(tree.feature[first:stop], list(excluded)))

@@ -7,8 +7,6 @@ from itertools import pairwise
 from statistics import fmean, pvariance
 from typing import NamedTuple
 
-import numpy as np
-
 from ..nodes import Example
 from .bins import SAMPLE_SIZE, WORD, Bins, mixed_bits
 
@@ -29,7 +27,7 @@ class Groups:
     """Binned rows, without class scales, grouped by their cells and their class."""
 
     def __init__(self, examples: list[Example], bins: Bins) -> None:
-        columns = range(len(bins.counts))
+        columns = range(len(bins.words))
         n_values = [_count_values({row[j] for row in bins.cells}, bins, j) for j in columns]
         varying = [j for j in columns if n_values[j] > 1]
         classes = sorted({example.label for example in examples})
@@ -121,16 +119,8 @@ def _count_values(cells: set[object], bins: Bins, column: int) -> int:
 
 
 def _hashed(bins: Bins, row: int, columns: list[int]) -> int:
-    key = 0
-    for column in columns:
-        code, cell = bins.rows[row][column], bins.cells[row][column]
-        key = key * GOLDEN + (bins.counts[column] if code is None else code)
-        if not bins.is_exact[column] and cell is not None:
-            with np.errstate(all="ignore"):
-                key += int((np.float32(cell) + np.float32(0)).view(np.uint32)) << 16
-        key %= WORD
-        key ^= key >> 32
-    return mixed_bits(key)
+    words = (bins.words[column][bins.cells[row][column]] for column in columns)
+    return mixed_bits(sum(word * (_draw(0, at) | 1) for at, word in enumerate(words)) % WORD)
 
 
 def _draw(key: int, number: int) -> int:

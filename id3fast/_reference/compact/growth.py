@@ -4,64 +4,66 @@ import heapq
 import math
 from typing import NamedTuple, TypeAlias
 
-from ..._model.policy import Policy
+from ..._model.options import CompactOptions
+from ..._model.structure import Split
 from ..costs import Costs
-from ..nodes import Example, Node, Test, class_weights, group_by_branch
+from ..nodes import Example, Node, class_weights, group_by_branch
 from .path import Path
 from .search import Search
 
 SCORE_STEP = 1e-9  # of the root's weight
 
-# The tests that lookahead chose. The root is node 1, and node k has the children 2k and 2k + 1.
-Plan: TypeAlias = dict[int, Test]
+# The splits that lookahead chose. The root is node 1, and node k has the children 2k and 2k + 1.
+Plan: TypeAlias = dict[int, Split]
 
 
 class _Waiting(NamedTuple):
-    """A leaf with the test that it would take. The least goes first."""
+    """A leaf with the split that it would take. The least goes first."""
 
-    rank: float  # the least score on the way to the test, in whole steps and negated
+    rank: float  # the least score on the way to the split, in whole steps and negated
     number: int  # as in a plan, so breadth first
     node: Node
-    test: Test
+    split: Split
     examples: list[Example]
 
 
 class Grower(NamedTuple):
-    policy: Policy
+    options: CompactOptions
     is_ordered: list[bool]  # by column
     costs: Costs | None
 
     def with_objective(self, objective: str) -> "Grower":
-        return self._replace(policy=self.policy.with_options(objective=objective))
+        return self._replace(options=self.options.changed(objective=objective))
 
     def path_of(self, root: Node) -> Path:
-        return Path(root, self.policy.objective, self.policy.decision, self.costs)
+        return Path(root, self.options.objective, self.options.decision, self.costs)
 
     def search(self, examples: list[Example]) -> Search:
-        return Search(examples, self.is_ordered, self.policy)
+        return Search(examples, self.is_ordered, self.options)
 
     def grow(
         self, examples: list[Example], most_leaves: int, plan: Plan | None = None, depth: int = 0
     ) -> Node:
-        """Planned tests go before all others. The root has `depth` tests above it."""
+        """Planned splits go before all others. The root has `depth` splits above it."""
         queue: list[_Waiting] = []
         step = SCORE_STEP * sum(example.weight for example in examples)
 
         def add_leaf(examples: list[Example], number: int, rank_above: float) -> Node:
             node = Node(class_weights(examples))
-            if depth + number.bit_length() - 1 == self.policy.max_depth:
+            if depth + number.bit_length() - 1 == self.options.max_depth:
                 return node
             if plan and number in plan:
                 heapq.heappush(queue, _Waiting(rank_above, number, node, plan[number], examples))
             elif found := self.search(examples).best():
+                node.score = found.score
                 rank = max(-((found.score / step + 0.5) // 1), rank_above)
-                heapq.heappush(queue, _Waiting(rank, number, node, found.test, examples))
+                heapq.heappush(queue, _Waiting(rank, number, node, found.split, examples))
             return node
 
         root, n_leaves = add_leaf(examples, 1, -math.inf), 1
         while queue and n_leaves < most_leaves:
-            rank, number, node, test, examples = heapq.heappop(queue)
-            node.test, parts = test, group_by_branch(examples, test)
+            rank, number, node, split, examples = heapq.heappop(queue)
+            node.split, parts = split, group_by_branch(examples, split)
             node.children = {
                 side: add_leaf(parts[side], 2 * number + side, rank) for side in (0, 1)
             }

@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
+from ..._base.types import Progress
 from ..._encoding.targets import Training
+from ..._model.learner import NodeSample, Scores
 from ..._model.model import Model, PathLosses
-from ..._model.policy import Policy
+from ..._model.options import CompactOptions
 from ...tree import Tree
 from ..costs import costs_of
-from ..nodes import Example, examples_of, flatten, unflatten
+from ..nodes import Example, Node, examples_at, examples_of, flatten
 from .bins import Bins
 from .folds import N_FOLDS, Groups, Share
 from .growth import Grower
@@ -20,37 +23,104 @@ from .size import Pruning, Trial, choose_pruning
 from .unbin import unbin, with_declared_values
 
 
-class Learner:
-    """A table's binned rows, and the policy as its weights settle it."""
+class CompactLearner:
+    """A `Learner`."""
 
-    def __init__(self, training: Training, policy: Policy) -> None:
-        self.bins = Bins(training.table, policy.max_bins)
+    def __init__(self, training: Training, options: CompactOptions) -> None:
+        self.training, self.options, self.n_classes = training, options, len(training.classes)
+        self.schema = with_declared_values(training.table.schema)
         self.rows, labels, weights = zip(*examples_of(training), strict=True)
-        self.examples = list(map(Example, self.bins.rows, labels, weights))
         own = [1.0] * len(labels) if training.row_weights is None else training.row_weights.tolist()
-        groups = Groups(list(map(Example, self.bins.rows, labels, own)), self.bins)
-        weighting = policy.weighting
-        if weighting == "auto":
-            are_counts = training.row_weights is None or groups.look_counted()
-            weighting = "counts" if are_counts else "relative"
-        policy = policy.for_rows(weighting, total_weight=math.fsum(own), n_rows=len(own))
-        if policy.max_leaves is None:
-            shares, n_observations = groups.deal(are_counts=weighting == "counts")
-            self.shares = [_scaled(share, training.class_scales) for share in shares]
-            policy = policy.for_observations(n_observations, math.fsum(own))
-        costs = costs_of(policy.decision, len(training.classes))
-        self.grower = Grower(policy, self.bins.is_ordered, costs)
+        self.bins = Bins(training.table, own, options.max_bins)
+        self.examples = list(map(Example, self.bins.rows, labels, weights))
+        self.unscaled = list(map(Example, self.bins.rows, labels, own))
 
-    def grow_and_prune(self) -> tuple[Pruning, int]:
+    def fit(self, progress: Progress | None = None) -> Model:
+        grower, shares = self._settle()
+        (path, size, price, trials, _), most_leaves = self._grow_and_prune(grower, shares)
+        least = min((one.price for one in trials if path.size_at(one.price) == size), default=0.0)
+        grower = grower.with_objective(path.objective)
+        options, budget = grower.options, grower.options.max_leaves
+        if options.lookahead and path.root.split:
+            plan = plan_ahead(grower, self.examples, budget or size)
+            ahead = grower.path_of(grower.grow(self.examples, most_leaves, plan))
+            other = ahead.size_within(budget) if budget else ahead.size_at(price)
+            if path.losses[size] - ahead.losses[other] + price * (size - other) > ahead.tolerance:
+                path, size = ahead, other
+        whole = self._finished(path.root, None, options)
+        losses = np.array([list(path.losses.values()), _cv_losses(path, trials)]) / path.root.weight
+        if grower.costs and options.objective == "accuracy":
+            losses *= grower.costs.unit
+        return Model(
+            self.schema,
+            self.training.classes,
+            flatten(
+                path.subtree(size),
+                self.schema,
+                self.n_classes,
+                binary=True,
+                decision=options.decision,
+            ),
+            shares_missing=False,
+            objective=options.objective,
+            weighting=options.weighting,
+            losses=PathLosses(losses[0], losses[1], least),
+            grown=lambda: whole,
+        )
+
+    def best_splits(self, node: NodeSample | None, **changed_options: Any) -> Scores:
+        examples = examples_at(self.examples, node)
+        grower = self._grower(self.options.changed(max_depth=1, **changed_options))
+        search = grower.search(examples)
+        found, winner = list(map(search.best_of, range(len(self.schema)))), search.best()
+        stumps = [one and grower.grow(examples, 2, {1: one.split}) for one in found]
+        for stump in filter(None, stumps):
+            self._finished(stump, node, self.options)
+        return Scores(
+            [one.split if one else None for one in stumps],
+            [one.score / search.weight if one else -math.inf for one in found],
+            None if winner is None else winner.split.column,
+        )
+
+    def grow(self, node: NodeSample, most_leaves: int, n_ahead: int) -> Tree:
+        grower, examples = (
+            self._grower(self.options.below(node.depth)),
+            examples_at(self.examples, node),
+        )
+        plan = plan_ahead(grower, examples, n_ahead) if n_ahead > 1 else {}
+        return self._finished(grower.grow(examples, most_leaves, plan), node, self.options)
+
+    def _grower(self, options: CompactOptions) -> Grower:
+        return Grower(options, self.bins.is_ordered, costs_of(options.decision, self.n_classes))
+
+    def _finished(self, root: Node, node: NodeSample | None, options: CompactOptions) -> Tree:
+        """Also changes the nodes' own splits from bins to cells."""
+        own = range(len(self.rows)) if node is None else node.rows.tolist()
+        unbin(root, self.schema, [self.bins.rows[at] for at in own], [self.rows[at] for at in own])
+        return flatten(root, self.schema, self.n_classes, binary=True, decision=options.decision)
+
+    def _settle(self) -> tuple[Grower, list[Share]]:
+        """What the weights mean, and the rows' folds."""
+        groups, options, shares = Groups(self.unscaled, self.bins), self.options, list[Share]()
+        total, weighting = math.fsum(one.weight for one in self.unscaled), options.weighting
+        if weighting == "auto":
+            are_counts = self.training.row_weights is None or groups.look_counted()
+            weighting = "counts" if are_counts else "relative"
+        options = options.for_rows(weighting, total_weight=total, n_rows=len(self.rows))
+        if options.max_leaves is None:
+            shares, n_observations = groups.deal(are_counts=weighting == "counts")
+            options = options.for_observations(n_observations, total)
+        return self._grower(options), [_scaled(one, self.training.class_scales) for one in shares]
+
+    def _grow_and_prune(self, grower: Grower, shares: list[Share]) -> tuple[Pruning, int]:
         """The greedy tree's pruning, and the stage at which it stopped growing."""
-        grower = self.grower
-        for most_leaves in grower.policy.stages:
+        for most_leaves in grower.options.stages:
             root, folds = grower.grow(self.examples, most_leaves), None
-            if root.test and grower.policy.uses_folds(root.weight):
+            if root.split and grower.options.uses_folds(root.weight):
                 folds = []
                 for fold in range(N_FOLDS):
-                    kept = [share.example for share in self.shares if share.fold != fold]
-                    held_out = [share for share in self.shares if share.fold == fold]
+                    kept = [share.example for share in shares if share.fold != fold]
+                    held_out = [share for share in shares if share.fold == fold]
                     if kept and held_out:
                         folds.append((grower.grow(kept, most_leaves), held_out))
             pruning = choose_pruning(grower, root, folds)
@@ -65,53 +135,9 @@ def _scaled(share: Share, scales: Sequence[float] | None) -> Share:
     return Share(share.fold, example, share.observation_weight * scale)
 
 
-def learn_compact(training: Training, policy: Policy) -> Model:
-    learner, n_classes = Learner(training, policy), len(training.classes)
-    (path, size, price, trials, _), most_leaves = learner.grow_and_prune()
-    grower = learner.grower.with_objective(path.objective)
-    policy, examples = grower.policy, learner.examples
-    if policy.lookahead and path.root.test:
-        plan = plan_ahead(grower, examples, policy.max_leaves or size)
-        ahead = grower.path_of(grower.grow(examples, most_leaves, plan))
-        other = ahead.size_within(policy.max_leaves) if policy.max_leaves else ahead.size_at(price)
-        if ahead.losses[other] + price * other < path.losses[size] + price * size - ahead.tolerance:
-            path, size = ahead, other
-
-    schema = with_declared_values(training.table.schema)
-    unbin(path.root, schema, learner.bins.rows, list(learner.rows))
-    whole, tree = (
-        flatten(root, schema, n_classes, binary=True, decision=policy.decision)
-        for root in (path.root, path.subtree(size))
-    )
-    losses = np.array([list(path.losses.values()), _cv_losses(path, trials)]) / path.root.weight
-    if grower.costs and policy.objective == "accuracy":
-        losses *= grower.costs.unit
-    return Model(
-        schema,
-        training.classes,
-        tree,
-        shares_missing=False,
-        objective=policy.objective,
-        weighting=policy.weighting,
-        losses=PathLosses(*losses),
-        grown=whole,
-    )
-
-
 def _cv_losses(path: Path, trials: list[Trial]) -> list[float]:
     """For each size, the least held-out loss of the prices that select it."""
     found: dict[int, list[float]] = {size: [] for size in path.losses}
     for trial in trials:
         found[path.size_at(trial.price)].append(trial.loss)
     return [min(losses, default=math.nan) for losses in found.values()]
-
-
-def resized(model: Model, n_leaves: int) -> Tree:
-    """The tree of another size on a model's path."""
-    assert model.grown is not None
-    whole = model.grown
-    costs = costs_of(whole._decision, whole.n_classes)
-    path = Path(unflatten(whole, model.schema)[0], model.objective, whole._decision, costs)
-    return flatten(
-        path.subtree(n_leaves), model.schema, whole.n_classes, binary=True, decision=whole._decision
-    )

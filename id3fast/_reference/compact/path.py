@@ -1,8 +1,9 @@
 """Exact pruning: a grown tree's best subtree of every size."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
-from ..._model.decision import Decision
+from ..._model.leaves import Decision
 from ..costs import Costs
 from ..decision import decide
 from ..nodes import Node
@@ -19,19 +20,29 @@ class Choice(NamedTuple):
 
 
 class Path:
-    def __init__(self, root: Node, objective: str, decision: Decision, costs: Costs | None) -> None:
+    def __init__(
+        self,
+        root: Node,
+        objective: str,
+        decision: Decision,
+        costs: Costs | None,
+        kept: Collection[Node] = (),
+    ) -> None:
+        """Only subtrees in which the `kept` nodes have their splits count."""
         self.root, self.objective, self.tolerance = root, objective, LOSS_TIE * root.weight
         self.verdicts = decide(root, decision, costs)
         self.choices: dict[Node, dict[int, Choice]] = {}  # by the number of leaves
         for node in reversed(root.breadth_first()):
             self.choices[node] = self._choose(node)
+            if node in kept:
+                del self.choices[node][1]
         self.losses = {size: choice.loss for size, choice in self.choices[root].items()}
 
     def _choose(self, node: Node) -> dict[int, Choice]:
         total = node.weight
         brier = sum(weight * (1 - weight / total) for weight in node.weights.values())
         best = {1: Choice(self.verdicts[node].loss(node.weights, self.objective), brier, 0)}
-        for n_left, left in self.choices[node.children[0]].items() if node.test else ():
+        for n_left, left in self.choices[node.children[0]].items() if node.split else ():
             for n_right, right in self.choices[node.children[1]].items():
                 both = Choice(left.loss + right.loss, left.brier + right.brier, n_left)
                 if (size := n_left + n_right) not in best or self._beats(both, best[size]):
@@ -44,13 +55,13 @@ class Path:
         return new.brier < old.brier - self.tolerance
 
     def size_within(self, max_leaves: int) -> int:
-        return self._fewest({n: loss for n, loss in self.losses.items() if n <= max_leaves})
+        return self.fewest({n: loss for n, loss in self.losses.items() if n <= max_leaves})
 
     def size_at(self, price: float) -> int:
         """Where each leaf after the first costs that much."""
-        return self._fewest({n: loss + price * (n - 1) for n, loss in self.losses.items()})
+        return self.fewest({n: loss + price * (n - 1) for n, loss in self.losses.items()})
 
-    def _fewest(self, costs: dict[int, float]) -> int:
+    def fewest(self, costs: dict[int, float]) -> int:
         least = min(costs.values())
         return min(size for size, cost in costs.items() if cost <= least + self.tolerance)
 
@@ -68,6 +79,6 @@ class Path:
         copies = {node: Node(node.weights) for node in sizes}
         for node, copy in copies.items():
             if sizes[node] > 1:
-                copy.test = node.test
+                copy.split = node.split
                 copy.children = {side: copies[child] for side, child in node.children.items()}
         return copies[self.root]

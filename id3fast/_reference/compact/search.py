@@ -1,38 +1,34 @@
-"""The best binary test of some binned rows: the most bits gained, less the bits to state it."""
+"""The best binary split of some binned rows: the most bits gained, less the bits to state it."""
 
 import math
 from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
-from ..._model.policy import Policy
-from ..nodes import Branch, Example, Routes, Test, Weights, class_weights
+from ..._model.options import CompactOptions
+from ..._model.structure import Split
+from ..nodes import Example, Weights, class_weights
 
 TIE = 1e-10  # bits, for each unit of weight
 WEIGHT_TIE = 1e-9  # of a weight
 MOST_ORDERS = 20
 
-Levels: TypeAlias = dict[Branch, Weights]  # the bins that a node has, ascending; missing is last
+Levels: TypeAlias = dict[Any, Weights]  # the bins that a node has, ascending; missing is last
 
 
 class Scored(NamedTuple):
-    test: Test
+    split: Split
     score: float
 
 
-class Wanted(NamedTuple):
-    """A column to search, and a third of its cuts from 1, or 0 for all."""
-
-    column: int
-    third: int = 0
-
-
 class Search:
-    def __init__(self, examples: list[Example], is_ordered: list[bool], policy: Policy) -> None:
+    def __init__(
+        self, examples: list[Example], is_ordered: list[bool], options: CompactOptions
+    ) -> None:
         self.examples, self.is_ordered = examples, is_ordered
-        self.min_leaf, self.row_weight = policy.min_leaf * (1 - WEIGHT_TIE), policy.row_weight
-        self.counts_rows = policy.weighting == "relative"  # for `min_leaf`
+        self.min_leaf, self.row_weight = options.min_leaf * (1 - WEIGHT_TIE), options.row_weight
+        self.counts_rows = options.weighting == "relative"  # for `min_leaf`
         self.weights = class_weights(examples)
         self.weight = sum(self.weights.values())
         self.tolerance = TIE * self.weight
@@ -40,82 +36,115 @@ class Search:
     def best(self) -> Scored | None:
         best = None
         for column in range(len(self.is_ordered)):
-            found = self.best_of(Wanted(column))
+            found = self.best_of(column)
             if found and (best is None or found.score > best.score + self.tolerance):
                 best = found
         return best
 
-    def best_of(self, wanted: Wanted) -> Scored | None:
+    def best_of(self, column: int) -> Scored | None:
         if len(self.weights) < 2:
             return None
-        levels, is_ordered = self._levels(wanted.column), self.is_ordered[wanted.column]
-        best: tuple[list[Branch], int] | None = None
-        most, rows = -math.inf, Counter(example.row[wanted.column] for example in self.examples)
-        for order, fewest in self._orders(levels, is_ordered=is_ordered):
-            sizes = [rows[one] if self.counts_rows else sum(levels[one].values()) for one in order]
-            before, after = [0.0, *accumulate(sizes)], [*accumulate(reversed(sizes))][::-1]
-            for n_first, gain in self._cuts([levels[level] for level in order], wanted):
-                if min(before[n_first], after[n_first]) < self.min_leaf:
-                    continue
-                if n_first >= fewest and gain > most + self.tolerance:
-                    best, most = (order, n_first), gain
+        is_ordered, cells = self.is_ordered[column], [one.row[column] for one in self.examples]
+        keys = [cell[0] if is_ordered and cell else cell for cell in cells]
+        levels, rows = self._levels(keys)
+        best: list[list[Any]] | None = None
+        most, n = -math.inf, len(levels)
+        for order, tried in self._orders(levels, is_ordered=is_ordered):
+            for n_first, gain in self._cuts(order, levels, rows):
+                penalty = math.log2(n - 1)
+                if not is_ordered and n > 2:
+                    penalty = min(n - 1, math.log2(n) + math.log2(math.comb(n, n_first)))
+                score = gain - penalty * self.row_weight
+                if n_first in tried and score > most + self.tolerance:
+                    best, most = [order[:n_first], order[n_first:]], score
         if best is None:
             return None
-        n_cuts = len(levels) - 1
-        charge = math.log2(n_cuts) if is_ordered or n_cuts == 1 else n_cuts
-        order, n_first = best
-        sides = order[:n_first], order[n_first:]
-        return Scored(self._test(wanted.column, levels, sides), most - charge * self.row_weight)
+        if is_ordered:
+            levels, rows = self._levels(cells)
+            best = self._refined(best, levels, rows)
+        return Scored(self._split(column, levels, best), most)
 
-    def _levels(self, column: int) -> Levels:
-        groups: dict[Branch, list[Example]] = {}
-        for example in self.examples:
-            groups.setdefault(example.row[column], []).append(example)
+    def _levels(self, keys: list[Any]) -> tuple[Levels, Counter[Any]]:
+        """By each row's key; and the number of rows that have each."""
+        groups: dict[Any, list[Example]] = {}
+        for key, example in zip(keys, self.examples, strict=True):
+            groups.setdefault(key, []).append(example)
         ascending = sorted(groups, key=lambda level: (level is None, level))
-        return {level: class_weights(groups[level]) for level in ascending}
+        return {level: class_weights(groups[level]) for level in ascending}, Counter(keys)
 
-    def _orders(self, levels: Levels, *, is_ordered: bool) -> Iterator[tuple[list[Branch], int]]:
-        """The orders to cut, each with the fewest levels that side 0 may have."""
-        ascending = list(levels)
+    def _orders(self, levels: Levels, *, is_ordered: bool) -> Iterator[tuple[list[Any], range]]:
+        """The orders to cut, each with the numbers of levels that side 0 may have."""
+        ascending, every = list(levels), range(1, len(levels))
         if is_ordered or len(levels) <= 2:
-            yield ascending, 1
+            yield ascending, every
             if None in levels:  # Missing alone against the rest has been tried.
-                yield [None, *ascending[:-1]], 2
+                yield [None, *ascending[:-1]], every[1:]
             return
         labels = sorted(self.weights)
-        if len(labels) == 2:  # Either class gives the same cuts, and the best is among them.
+        if len(labels) == 2:  # Either class gives the same cuts.
             del labels[1]
         labels.sort(key=lambda label: -_share(self.weights, label))
         for label in labels[:MOST_ORDERS]:
             shares = {level: _share(weights, label) for level, weights in levels.items()}
-            yield sorted(ascending, key=shares.__getitem__), 1
+            yield sorted(ascending, key=shares.__getitem__), every
+        if len(labels) > 2:
+            yield sorted(ascending, key=lambda level: _majority(levels[level])), every
+        if 2 * math.log2(len(levels)) < len(levels) - 1:
+            alone = max(ascending, key=lambda level: self._contrast(levels[level]))
+            yield sorted(ascending, key=lambda level: level != alone), range(1, 2)
 
-    def _cuts(self, order: list[Weights], wanted: Wanted) -> Iterator[tuple[int, float]]:
-        """Each number of levels on side 0, with its gain in bits over all the rows."""
-        before = [0.0, *accumulate(sum(weights.values()) for weights in order)]
+    def _contrast(self, weights: Weights) -> int:
+        """Chi-squared of a level against the others, over the weight and in whole steps."""
+        own = sum(weights.values())
+        spread = sum(one / own * one / self.weights[label] for label, one in weights.items())
+        share = own / self.weight
+        return int((spread - share) / max(1 - share, WEIGHT_TIE) * 2**36 + 0.5)
+
+    def _cuts(
+        self, order: list[Any], levels: Levels, rows: Counter[Any]
+    ) -> Iterator[tuple[int, float]]:
+        """Each number of levels that side 0 may have, with its gain in bits over all the rows."""
+        sizes = [rows[one] if self.counts_rows else sum(levels[one].values()) for one in order]
+        before, after = [0.0, *accumulate(sizes)], [*accumulate(reversed(sizes))][::-1]
         below, above, whole = dict.fromkeys(self.weights, 0.0), {**self.weights}, bits(self.weights)
-        for n_first, weights in enumerate(order[:-1], 1):
-            for label, weight in weights.items():
+        for n_first, level in enumerate(order[:-1], 1):
+            for label, weight in levels[level].items():
                 below[label] += weight
                 above[label] -= weight
-            if self.is_ordered[wanted.column]:
-                third = math.ceil(3 * (before[n_first] / self.weight - WEIGHT_TIE))
-            else:
-                third = math.ceil(3 * n_first / (len(order) - 1))
-            if wanted.third in (0, third):
+            if min(before[n_first], after[n_first]) >= self.min_leaf:
                 yield n_first, whole - bits(below) - bits(above)
 
-    def _test(self, column: int, levels: Levels, sides: tuple[list[Branch], list[Branch]]) -> Test:
+    def _refined(
+        self, sides: list[list[Any]], values: Levels, rows: Counter[Any]
+    ) -> list[list[Any]]:
+        """From the bins of each side to their values, with the best cut in the two that meet."""
+        order = sorted(values, key=lambda one: (one is None) != (None in sides[0]))
+        bins, best, most = [one and one[0] for one in order], 0, -math.inf
+        near = {sides[0][-1], sides[1][0]}
+        if None in near:
+            best = bins.index(sides[1][0])
+        for n_first, gain in () if best else self._cuts(order, values, rows):
+            if {bins[n_first - 1], bins[n_first]} <= near and gain > most + self.tolerance:
+                best, most = n_first, gain
+        return [order[:best], order[best:]]
+
+    def _split(self, column: int, levels: Levels, sides: list[list[Any]]) -> Split:
         first, second = (sum(sum(levels[level].values()) for level in side) for side in sides)
         heavier = int(second > first * (1 + WEIGHT_TIE))
         missing = int(None in sides[1]) if None in levels else heavier
         known = [[level for level in side if level is not None] for side in sides]
-        rest = heavier if all(known) else 1 - missing  # A test may be only of missingness.
-        routes = Routes(frozenset(), rest, missing, saw_missing=None in levels)
+        rest = heavier if all(known) else 1 - missing  # A split may be only of missingness.
+        split = Split(column, None, (), rest, missing, saw_missing=None in levels)
         if not self.is_ordered[column]:
-            return Test(column, None, routes._replace(group=frozenset(known[1 - rest])))
+            return split._replace(group=tuple(sorted(known[1 - rest])))
+        low, high = known[0][-1], known[1][0] if known[1] else (math.inf,)
         # A bin that the node lacks takes the side of the nearer one that it has.
-        return Test(column, (known[0][-1] + known[1][0]) / 2 if known[1] else math.inf, routes)
+        last: Any = low if low[0] == high[0] else ((low[0] + high[0]) / 2, math.inf)
+        return split._replace(threshold=last)
+
+
+def _majority(weights: Weights) -> int:
+    return max(sorted(weights), key=lambda label: _share(weights, label))
 
 
 def bits(weights: Weights) -> float:

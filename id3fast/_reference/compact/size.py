@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from ..nodes import Node
+from ..nodes import Node, branch_of
 from .folds import Share
 from .growth import Grower
 from .path import Path
@@ -28,8 +28,19 @@ class Pruning(NamedTuple):
 
 
 def choose_pruning(grower: Grower, root: Node, folds: list[Fold] | None) -> Pruning:
-    if grower.policy.objective != "auto":
-        return _pruning(grower, root, folds)
+    choose = _by_either_objective if grower.options.objective == "auto" else _pruning
+    pruning = choose(grower, root, folds)
+    scores = [node.score for node, size in pruning.path.sizes(pruning.size).items() if size > 1]
+    if pruning.is_weak and scores and sum(scores) <= pruning.path.tolerance:
+        return _as_noise(pruning)
+    return pruning
+
+
+def _as_noise(pruning: Pruning) -> Pruning:
+    return pruning._replace(size=1, price=pruning.trials[-1].price if pruning.trials else 0.0)
+
+
+def _by_either_objective(grower: Grower, root: Node, folds: list[Fold] | None) -> Pruning:
     accurate = _pruning(grower.with_objective("accuracy"), root, folds)
     sizes = accurate.path.sizes(accurate.size)
     tells_classes = len({accurate.path.verdicts[one].label for one in sizes if sizes[one] == 1}) > 1
@@ -42,13 +53,13 @@ def choose_pruning(grower: Grower, root: Node, folds: list[Fold] | None) -> Prun
             return accurate
         if likely.size > 1:
             return likely
-    return accurate._replace(size=1, price=accurate.trials[-1].price if accurate.trials else 0.0)
+    return _as_noise(accurate)
 
 
 def _pruning(grower: Grower, root: Node, folds: list[Fold] | None) -> Pruning:
-    path, policy = grower.path_of(root), grower.policy
+    path, options = grower.path_of(root), grower.options
     if folds is None:
-        size = path.size_within(policy.max_leaves or len(path.losses))
+        size = path.size_within(options.max_leaves or len(path.losses))
         return Pruning(path, size, 0.0, [], is_weak=False)
     trials = _cross_validate(grower, folds, path)
 
@@ -56,7 +67,7 @@ def _pruning(grower: Grower, root: Node, folds: list[Fold] | None) -> Pruning:
         return max(trial for trial in among if trial.loss <= loss + path.tolerance)
 
     best = highest_within(min(trial.loss for trial in trials), trials)
-    error = math.sqrt(max(best.squares - best.loss**2 * policy.row_weight / root.weight, 0))
+    error = math.sqrt(max(best.squares - best.loss**2 * options.row_weight / root.weight, 0))
     is_weak = min(path.losses[1], trials[-1].loss) - best.loss <= 2 * error + path.tolerance
     if is_weak:
         small = [trial for trial in trials if path.size_at(trial.price) <= 4]
@@ -67,8 +78,8 @@ def _pruning(grower: Grower, root: Node, folds: list[Fold] | None) -> Pruning:
 
 
 def _cross_validate(grower: Grower, folds: list[Fold], whole: Path) -> list[Trial]:
-    """From a quarter of a row's weight up to a price at which no test can pay."""
-    lowest = 0.25 * grower.policy.row_weight
+    """From a quarter of a row's weight up to a price at which no split can pay."""
+    lowest = 0.25 * grower.options.row_weight
     n_prices = math.ceil(4 * math.log2(max(whole.losses[1] / lowest, 1)) - 1e-9) + 2
     trials = [Trial(lowest * 2 ** (k / 4), 0.0, 0.0) for k in range(n_prices)]
     for root, held_out in folds:
@@ -92,6 +103,6 @@ def _sums_as_leaves(path: Path, shares: list[Share]) -> dict[Node, tuple[float, 
             each = path.verdicts[node].row_loss(label, path.objective)
             loss, squares = sums.get(node, (0.0, 0.0))
             sums[node] = loss + weight * each, squares + weight * observation_weight * each**2
-            if node.test is not None:
-                visited.append(node.children[node.test.branch(row)])
+            if node.split is not None:
+                visited.append(node.children[branch_of(node.split, row)])
     return sums

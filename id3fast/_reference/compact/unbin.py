@@ -1,12 +1,14 @@
-"""Turns tests of bins into tests of the cells themselves."""
+"""Turns splits of bins into splits of the cells themselves."""
 
 import math
 from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 from ..._encoding.schema import Kind, Schema
 from ..._encoding.values import sorted_values
-from ..nodes import Node, Row, Test
+from ..._model.structure import Split
+from ..nodes import Node, Row, branch_of
 
 TIME_UNITS = (86_400 * 10**6, 3600 * 10**6, 60 * 10**6, 10**6, 1000, 1)  # in microseconds
 
@@ -23,27 +25,28 @@ def unbin(root: Node, schema: Schema, binned: list[Row], rows: list[Row]) -> Non
     pending = [(root, list(range(len(rows))))]
     while pending:
         node, reached = pending.pop()
-        if (test := node.test) is None:
+        if (split := node.split) is None:
             continue
-        parts = [[at for at in reached if test.branch(binned[at]) == side] for side in (0, 1)]
+        parts = [[at for at in reached if branch_of(split, binned[at]) == side] for side in (0, 1)]
         pending += [(node.children[0], parts[0]), (node.children[1], parts[1])]
-        if test.column in schema.orders:
-            node.test = _as_group(test, schema)
-        elif test.threshold not in (None, math.inf):
-            below, above = ({rows[at][test.column] for at in part} - {None} for part in parts)
-            threshold = roundest(max(below), min(above), schema.kinds[test.column])
-            node.test = test._replace(threshold=threshold)
+        if split.column in schema.orders:
+            node.split = _as_group(split, schema)
+        elif split.threshold is not None:
+            below, above = ({rows[at][split.column] for at in part} - {None} for part in parts)
+            threshold = (
+                roundest(max(below), min(above), schema.kinds[split.column]) if above else math.inf
+            )
+            node.split = split._replace(threshold=threshold)
 
 
-def _as_group(test: Test, schema: Schema) -> Test:
-    assert test.routes is not None
-    assert test.threshold is not None
-    group = frozenset(
-        schema.codes[test.column][value]
-        for rank, value in enumerate(schema.orders[test.column])
-        if (rank > test.threshold) != test.routes.rest
+def _as_group(split: Split, schema: Schema) -> Split:
+    last: Any = split.threshold
+    group = (
+        schema.codes[split.column][value]
+        for rank, value in enumerate(schema.orders[split.column])
+        if (rank > last[0]) != split.rest
     )
-    return Test(test.column, None, test.routes._replace(group=group))
+    return split._replace(threshold=None, group=tuple(sorted(group)))
 
 
 def roundest(low: float, high: float, kind: Kind) -> float:

@@ -1,0 +1,66 @@
+"""The path of a grown binary tree: its best subtree of every size."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..._base.backend import native
+from ..._base.types import CLASS_TIE, Array, Floats
+from ..._model.leaves import Decision
+from ...tree import Tree
+from .rows import Totals
+
+
+class Path:
+    """Losses are sums over the rows: errors or costs, or else log loss. Brier's score breaks ties.
+
+    Costs are counted in `Decision.cost_unit`s; `unit` turns losses back.
+
+    Every subtree that is large enough has the `kept` splits, which must include all above them.
+    The loss of a smaller one means nothing.
+    """
+
+    def __init__(
+        self,
+        child_start: Array,
+        totals: Totals,
+        decision: Decision,
+        objective: str,
+        kept: Array | None = None,
+    ) -> None:
+        n_classes, self.weight = totals.training.n_classes, totals.training.weight(0)
+        self.tolerance = CLASS_TIE * self.weight
+        self.unit = decision.cost_unit(n_classes) if objective == "accuracy" else 1.0
+        as_leaves, self.labels = native.class_losses(
+            child_start,
+            *totals,
+            smoothing=decision.smoothing * decision.row_weight,
+            keeps_majority=decision.keeps_majority,
+            by_log_loss=objective == "log_loss",
+            costs=decision.costs_in_units(n_classes),
+        )
+        if kept is not None:  # No subtree that has those splits loses as much as this.
+            as_leaves[kept, 0] = as_leaves[:, 0].sum() + self.weight
+        self._kernel = native.Path(child_start, as_leaves, self.tolerance)
+        by_size = self._kernel.losses()  # from 1 leaf
+        self.losses: Floats = by_size[0]
+        self.held_out: Floats = by_size[1:]  # the sums of the losses, and of their squares
+        self.subtree, self.sizes_at = self._kernel.subtree, self._kernel.sizes_at
+
+    def leaves(self, n_leaves: int) -> Array:
+        nodes, sizes = self.subtree(n_leaves)
+        leaves: Array = nodes[sizes == 1]
+        return leaves
+
+    def size_within(self, max_leaves: int) -> int:
+        """The fewest leaves that have the least loss."""
+        losses = self.losses[:max_leaves]
+        return int(np.argmax(losses <= losses.min() + self.tolerance)) + 1
+
+
+def path_of_tree(tree: Tree, objective: str, kept: Array) -> Path:
+    cells = np.zeros(len(tree.class_index), native.CELL_TYPE)
+    cells["label"], cells["weight"] = tree.class_index, tree.class_weight
+    totals = native.Histograms()
+    totals.__setstate__(((0, tree.n_classes, True, False), [(0, tree.class_start, cells)]))
+    return Path(tree.child_start, Totals(totals), tree._leaves.decision, objective, kept)

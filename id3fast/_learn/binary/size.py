@@ -1,0 +1,115 @@
+"""Chooses how far a grown tree is pruned, and by which loss."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._base.types import Array, Floats
+from ..._model.options import CompactOptions
+from .growth import Grown
+from .path import Path
+
+_LOWEST_PRICE, _PRICES_PER_DOUBLING = 0.25, 4  # A leaf's cost is in rows' worth of loss.
+# These are in standard errors of the least held-out loss. The errors of neighbouring folds are
+# related, so noise passes the first more often than 1 in 40: a table of few values, 1 in 10.
+_STRONG_EVIDENCE = 2  # by which that loss must beat the root's
+_SLACK = 0.5  # that a smaller tree may lose by. rpart's 1 costs a tenth of a point.
+_MOST_LEAVES_IF_WEAK = 4
+
+
+class Pruning(NamedTuple):
+    path: Path
+    objective: str
+    size: int
+    price: float = 0.0  # of a leaf, as the folds chose it
+    # [2, price]: the prices that the folds tried, ascending, and the held-out loss at each
+    trials: Floats | None = None
+    is_weak: bool = False  # whether the folds gave only weak evidence for any split
+
+    def cv_losses(self) -> Floats:
+        """By size; NaN where no price gives that size."""
+        losses = np.full(len(self.path.losses), np.nan)
+        if self.trials is not None:
+            np.fmin.at(losses, self.path.sizes_at(self.trials[0]) - 1, self.trials[1])
+        return losses
+
+    def as_noise(self) -> "Pruning":
+        return self._replace(size=1, price=0.0 if self.trials is None else self.trials.item(0, -1))
+
+    def least_price(self) -> float:
+        """The lowest that gives this size, which is just what keeps this tree's noise out."""
+        if self.trials is None:
+            return 0.0
+        return float(self.trials[0, np.argmax(self.path.sizes_at(self.trials[0]) == self.size)])
+
+
+def path_of(grown: Grown, options: CompactOptions) -> Path:
+    return Path(grown.shape.child_start, grown.totals, options.decision, options.objective)
+
+
+def choose_pruning(tree: Grown, folds: list[Grown] | None, options: CompactOptions) -> Pruning:
+    """`folds` are the trees grown without each. With none, the best tree within any budget."""
+    auto = options.objective == "auto"
+    pruning = (_by_either_objective if auto else _pruning)(tree, folds, options)
+    if pruning.is_weak:  # Then the splits must at least gain more than their penalties.
+        nodes, sizes = pruning.path.subtree(pruning.size)
+        splits = tree.tree.records(tree.shape.nodes[nodes[sizes > 1]].tolist())
+        if splits and sum(one["score"] for one in splits) <= pruning.path.tolerance:
+            return pruning.as_noise()
+    return pruning
+
+
+def _by_either_objective(
+    tree: Grown, folds: list[Grown] | None, options: CompactOptions
+) -> Pruning:
+    accurate = _pruning(tree, folds, options.changed(objective="accuracy"))
+    labels = accurate.path.labels[accurate.path.leaves(accurate.size)]
+    tells_classes = labels.min() < labels.max()
+    if tells_classes and not accurate.is_weak:
+        return accurate
+    # Where one class is likeliest nearly everywhere, splits can still tell risks apart.
+    likely = _pruning(tree, folds, options.changed(objective="log_loss"))
+    no_better = likely.path.losses[0] - likely.path.tolerance
+    if likely.trials is None or likely.trials[1].min() < no_better:
+        if tells_classes and likely.is_weak:
+            return accurate
+        if likely.size > 1:
+            return likely
+    return accurate.as_noise()
+
+
+def _pruning(tree: Grown, folds: list[Grown] | None, options: CompactOptions) -> Pruning:
+    objective, path = options.objective, path_of(tree, options)
+    if folds is None:
+        return Pruning(path, objective, path.size_within(options.max_leaves or tree.n_leaves))
+    total_weight = path.weight
+    prices = _price_grid(path.losses.item(0) / options.row_weight) * options.row_weight
+    sums = np.zeros((2, len(prices)))
+    for fold in folds:
+        own = path_of(fold, options)
+        sums += own.held_out[:, own.sizes_at(prices * own.weight / total_weight) - 1]
+    losses, squares = sums
+    errors = np.sqrt(np.maximum(squares - losses**2 * (options.row_weight / total_weight), 0))
+    sizes = path.sizes_at(prices)
+
+    def highest_within(loss: float, allowed: Array | bool = True) -> int:
+        return int(np.flatnonzero(allowed & (losses <= loss + path.tolerance))[-1])
+
+    best = highest_within(losses.min())
+    # The root's own held-out loss is too high: the class that a fold has least of wins without it.
+    lead = min(path.losses[0], losses[-1]) - losses[best]
+    if is_weak := lead <= _STRONG_EVIDENCE * errors[best] + path.tolerance:
+        few = sizes <= _MOST_LEAVES_IF_WEAK
+        chosen = highest_within(losses[few].min(), few)
+    else:
+        chosen = highest_within(losses[best] + _SLACK * errors[best])
+    trials = np.array([prices, losses])
+    return Pruning(path, objective, sizes.item(chosen), prices.item(chosen), trials, bool(is_weak))
+
+
+def _price_grid(root_loss: float) -> Floats:
+    """Ascending, up to a price at which no split can pay."""
+    n_doublings = math.log2(max(root_loss / _LOWEST_PRICE, 1))
+    n_prices = math.ceil(_PRICES_PER_DOUBLING * n_doublings - 1e-9) + 2
+    return _LOWEST_PRICE * 2.0 ** (np.arange(n_prices) / _PRICES_PER_DOUBLING)

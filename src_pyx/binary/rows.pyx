@@ -1,0 +1,342 @@
+# Step 3: the rows at each node of one tree.
+#
+# No cell moves. A node is a range of one list of row numbers, and a split rearranges that range
+# into its children's, each still ascending:
+#
+#   node 0         0 1 2 3 4 5      sides 0 1 1 0 1 0
+#   nodes 1 | 2    0 3 5 | 1 2 4
+
+cimport cython
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t
+from libc.string cimport memcpy, memset
+from libcpp.algorithm cimport reverse, sort
+from libcpp.memory cimport shared_ptr
+from libcpp.vector cimport vector
+
+import numpy as np
+
+
+cdef enum:
+    BY_NUMBER = 2  # the side of a bin that a cut goes through
+    # A leaf's histogram is kept, to subtract from, while the kept ones have few cells. Past that
+    # it needs so many of the table's cells for each of its own, which bounds the memory.
+    FEW_KEPT_CELLS = 1 << 14
+    CELLS_TO_KEEP_ONE = 16
+
+
+cdef struct Span:
+    int32_t start
+    int32_t size
+
+
+cdef inline int check_range(bint is_in_range) except -1 nogil:
+    if not is_in_range:
+        raise ValueError("a row, a node or a split is out of range")
+    return 0
+
+
+cdef int32_t move_rows(const bin_t* bins, const uint8_t* sides, const Column* column, double below,
+                       bint any_by_number, int32_t* rows, int32_t n, int32_t* spare) noexcept nogil:
+    """Returns the number on side 0. Each row is written to both sides, which spares a jump."""
+    cdef Py_ssize_t n_first = 0, n_second = 0, side, i
+    cdef int32_t row
+    for i in range(n):
+        row = rows[i]
+        side = sides[bins[row]]
+        if any_by_number and side == BY_NUMBER:
+            side = number_at(column, row) > below
+        rows[n_first], spare[n_second] = row, row
+        n_first += 1 - side
+        n_second += side
+    memcpy(rows + n_first, spare, n_second * sizeof(int32_t))
+    return n_first
+
+
+cdef int list_values(const bin_t* bins, const Column* column, const Split* split, Target target,
+                     const int32_t* rows, int32_t n, vector[Cell]* by_bin) except -1 nogil:
+    cdef uint32_t low = split.low, reach = split.high - split.low, offset
+    cdef Py_ssize_t i
+    for i in range(n):
+        offset = bins[rows[i]] - low
+        if offset <= reach:
+            append_cell(by_bin[offset > 0], 0,
+                        target.cell_of(rows[i], key_of_number(number_at(column, rows[i]))))
+    return 0
+
+
+@cython.final
+cdef class NodeRows:
+    """They start at node 0. `rows` has their numbers in the table; by default, all of them."""
+
+    cdef BinnedTable table
+    cdef Target target
+    cdef Counter counter
+    cdef vector[int32_t] rows, spare
+    cdef vector[Span] spans  # by node
+    cdef vector[uint8_t] sides  # by bin
+    cdef vector[shared_ptr[Histogram]] kept  # by node
+    cdef int64_t n_kept_cells
+
+    def __init__(self, BinnedTable table not None, Target target not None,
+                 const int32_t[::1] rows=None):
+        cdef Py_ssize_t n = table.n_rows if rows is None else rows.shape[0], i
+        cdef bint has_all = rows is None
+        self.table, self.target, self.counter = table, target, Counter(table, target)
+        with nogil:
+            self.rows.resize(n)
+            for i in range(n):
+                self.rows[i] = i if has_all else rows[i]
+                check_range(0 <= self.rows[i] < table.n_rows)
+        self.spans.push_back(Span(0, n))
+
+    def rows_at(self, size_t node):
+        return to_array(self.first_row(node), self.spans[node].size, np.int32)
+
+    cdef inline int32_t* first_row(self, size_t node) except? NULL nogil:
+        check_range(node < self.spans.size())
+        return self.rows.data() + self.spans[node].start
+
+    def hold_out(self, const uint8_t[::1] folds, uint8_t fold):
+        """The root's rows outside a fold, and those in it. `folds` is by row of the table."""
+        cdef NodeRows kept = NodeRows(self.table, self.target, NO_ROWS)
+        cdef NodeRows held = NodeRows(self.table, self.target, NO_ROWS)
+        cdef uint8_t[256] sides
+        cdef int32_t n = self.rows.size(), n_kept
+        cdef Histograms roots = self.new_histograms()
+        cdef bint subtracts = self.kept.size() and self.kept[0].get() != NULL
+        if folds.shape[0] != self.table.n_rows:
+            raise ValueError("the shapes do not match")
+        with nogil:
+            memset(sides, 0, 256)
+            sides[fold] = 1
+            kept.rows = self.rows
+            n_kept = move_rows(&folds[0], sides, NULL, 0, False, kept.rows.data(), n,
+                               room(kept.spare, n))
+            held.rows.assign(kept.rows.begin() + n_kept, kept.rows.end())
+            kept.rows.resize(n_kept)
+            kept.spans[0].size, held.spans[0].size = n_kept, n - n_kept
+            if subtracts:
+                roots.add_node(0)
+                roots.add_node(0)
+                kept.counter.subtract(self.kept[0].get(), held.rows.data(), n - n_kept,
+                                      roots.items[0].get(), roots.items[1].get())
+                kept.keep(roots.items[1])
+        return kept, held
+
+    def partition(self, Splits splits not None):
+        """Send the rows of each split's node to its children. A parent must come first."""
+        cdef const Split* split
+        cdef const Column* column
+        cdef int32_t* rows
+        cdef int32_t n_first
+        cdef Span span
+        cdef size_t k
+        with nogil:
+            for k in range(splits.items.size()):
+                split = &splits.items[k]
+                rows, column = self.first_row(split.node), self.column_of(split)
+                span = self.spans[split.node]
+                self.list_sides(split, column)
+                room(self.spare, span.size)
+                if self.table.itemsize == 1:
+                    n_first = move_rows(<const uint8_t*>column.bins, self.sides.data(), column,
+                                        split.below, True, rows, span.size, self.spare.data())
+                elif self.table.itemsize == 2:
+                    n_first = move_rows(<const uint16_t*>column.bins, self.sides.data(), column,
+                                        split.below, True, rows, span.size, self.spare.data())
+                else:
+                    n_first = move_rows(<const uint32_t*>column.bins, self.sides.data(), column,
+                                        split.below, True, rows, span.size, self.spare.data())
+                if self.spans.size() < <size_t>split.first_child + 2:
+                    self.spans.resize(<size_t>split.first_child + 2, Span(0, 0))
+                self.spans[split.first_child] = Span(span.start, n_first)
+                self.spans[split.first_child + 1] = Span(span.start + n_first, span.size - n_first)
+                self.counter.stop_check.after(span.size)
+
+    cdef const Column* column_of(self, const Split* split) except NULL nogil:
+        check_range(<size_t>split.column < self.table.columns.size())
+        cdef const Column* column = &self.table.columns[split.column]
+        cdef bint needs_numbers = split.is_coarse or 0 <= split.low == split.high
+        check_range(column.bins != NULL and (column.numbers != NULL or not needs_numbers)
+                    and -1 <= split.low <= split.high < column.n_bins
+                    and split.missing_bin < column.n_bins and split.node < split.first_child)
+        return column
+
+    cdef int list_sides(self, const Split* split, const Column* column) except -1 nogil:
+        """An ordered bin that the node lacked takes the side of the nearer one that it had."""
+        cdef uint8_t* sides = room(self.sides, column.n_bins)
+        cdef size_t k
+        memset(sides, split.rest != 0 if split.low < 0 else 1, column.n_bins)
+        for k in range(split.group.size()):
+            check_range(<uint32_t>split.group[k] < <uint32_t>column.n_bins)
+            sides[split.group[k]] = not split.rest
+        if split.low >= 0:
+            memset(sides, 0, split.high if split.high == split.missing_bin
+                   else (<int64_t>split.low + split.high) // 2 + 1)
+            if split.low == split.high:
+                sides[split.low] = BY_NUMBER
+        if split.missing_bin >= 0:
+            sides[split.missing_bin] = split.missing != 0
+        return 0
+
+    cdef Histograms new_histograms(self):
+        cdef Histograms found = Histograms.__new__(Histograms)
+        found.first_column, found.n_classes = self.table.first_counted, self.target.n_classes
+        found.by_class, found.are_counts = self.target.by_class, not self.target.amounts
+        return found
+
+    def histograms(self, Splits splits=None):
+        """Those of the root, or after `partition` of the splits' children that may split."""
+        cdef Histograms found = self.new_histograms()
+        cdef bint of_root = splits is None
+        cdef size_t k
+        with nogil:
+            if of_root and self.kept.size() and self.kept[0].get():
+                found.items.push_back(self.kept[0])
+            elif of_root:
+                self.counter.count(self.rows.data(), self.rows.size(), found.add_node(0))
+                self.keep(found.items[0])
+            for k in range(0 if of_root else splits.items.size()):
+                if not splits.items[k].is_last:
+                    self.count_children(splits.items[k].node, splits.items[k].first_child, found)
+        return found
+
+    cdef int count_children(self, size_t node, size_t first, Histograms found) except -1 nogil:
+        cdef int32_t* rows[2]
+        cdef Histogram* children[2]
+        cdef int side
+        for side in range(2):
+            rows[side], children[side] = self.first_row(first + side), found.add_node(first + side)
+        if node < self.kept.size() and self.kept[node].get():
+            side = self.spans[first + 1].size < self.spans[first].size
+            self.counter.subtract(self.kept[node].get(), rows[side], self.spans[first + side].size,
+                                  children[side], children[1 - side])
+            self.n_kept_cells -= self.kept[node].get().cells.size()
+            self.kept[node].reset()
+        else:
+            for side in range(2):
+                self.counter.count(rows[side], self.spans[first + side].size, children[side])
+        self.keep(found.items[found.items.size() - 2])
+        return self.keep(found.items.back())
+
+    cdef int keep(self, shared_ptr[Histogram] histogram) except -1 nogil:
+        cdef int64_t n_cells = histogram.get().cells.size()
+        cdef size_t node = histogram.get().node
+        if self.target.is_exact and self.counter.suits_dense(self.table.n_rows) and (
+                self.n_kept_cells + n_cells <= FEW_KEPT_CELLS
+                or CELLS_TO_KEEP_ONE * n_cells <= self.spans[node].size * self.table.n_counted):
+            self.kept.resize(max(self.kept.size(), node + 1))
+            self.kept[node] = histogram
+            self.n_kept_cells += n_cells
+        return 0
+
+    def value_histograms(self, Splits splits not None):
+        """For each coarse split, before `partition`: its node's rows in its two bins, by value.
+
+        Those bins are the histogram's two columns, and its own bins are `key_of_number`s.
+        """
+        cdef Histograms found = self.new_histograms()
+        cdef vector[vector[Cell]] by_bin = vector[vector[Cell]](2)
+        cdef Histogram* values
+        cdef const Split* split
+        cdef const Column* column
+        cdef const int32_t* rows
+        cdef int32_t n, side
+        cdef size_t k
+        found.first_column = 0
+        with nogil:
+            for k in range(splits.items.size()):
+                split = &splits.items[k]
+                values = found.add_node(split.node)
+                if not split.is_coarse:
+                    continue
+                rows, column = self.first_row(split.node), self.column_of(split)
+                n = self.spans[split.node].size
+                if self.table.itemsize == 1:
+                    list_values(<const uint8_t*>column.bins, column, split, self.target, rows, n,
+                                by_bin.data())
+                elif self.table.itemsize == 2:
+                    list_values(<const uint16_t*>column.bins, column, split, self.target, rows, n,
+                                by_bin.data())
+                else:
+                    list_values(<const uint32_t*>column.bins, column, split, self.target, rows, n,
+                                by_bin.data())
+                for side in range(2):
+                    append_sorted(values.cells, by_bin[side])
+                    values.column_start.push_back(values.cells.size())
+                    by_bin[side].clear()
+        return found
+
+    def totals(self, const int32_t[::1] nodes, const int32_t[::1] child_start,
+               const double[::1] weights, const double[::1] values=None):
+        """Each class's sums of `weights`, or of 1, and of those times `values`, at a tree's nodes.
+
+        They come as one histogram, with a column for each of `nodes`. `child_start` gives the
+        tree's shape, by position among them.
+        """
+        cdef Histograms found = self.new_histograms()
+        cdef Histogram* totals = found.add_node(0)
+        cdef Py_ssize_t n = nodes.shape[0], at, child, i
+        cdef const double* own_weights = <const double*>NULL if weights is None else &weights[0]
+        cdef const double* own_values = <const double*>NULL if values is None else &values[0]
+        cdef const int32_t* labels = self.target.labels
+        cdef const int32_t* rows
+        cdef vector[Cell] by_label
+        cdef vector[int32_t] present
+        cdef vector[int64_t] ends  # of each node's cells, which are listed from the last node back
+        cdef double weight
+        cdef Cell cell
+        check_shape(child_start, n)
+        if (own_weights and weights.shape[0] != self.table.n_rows
+                or own_values and values.shape[0] != self.table.n_rows):
+            raise ValueError("the shapes do not match")
+        by_label.resize(self.target.n_classes, Cell(0, 0, 0, 0, 0))
+        ends.resize(n + 1, 0)
+        with nogil:
+            for at in range(n - 1, -1, -1):
+                child, rows = child_start[at], self.first_row(nodes[at])
+                if child < child_start[at + 1]:
+                    for i in range(ends[child + 2], ends[child]):
+                        add_to_class(by_label.data(), present, totals.cells[i])
+                else:
+                    for i in range(self.spans[nodes[at]].size):
+                        weight = own_weights[rows[i]] if own_weights else 1
+                        add_to_class(by_label.data(), present, Cell(
+                            0, labels[rows[i]], 1, weight,
+                            weight * own_values[rows[i]] if own_values else weight))
+                sort(present.begin(), present.end())
+                while not present.empty():
+                    cell, by_label[present.back()] = by_label[present.back()], Cell(0, 0, 0, 0, 0)
+                    cell.label = present.back()
+                    totals.cells.push_back(cell)
+                    present.pop_back()
+                ends[at] = totals.cells.size()
+            reverse(totals.cells.begin(), totals.cells.end())
+            for at in range(n):
+                totals.column_start.push_back(totals.cells.size() - ends[at + 1])
+        return found
+
+
+cdef object NO_ROWS = np.empty(0, np.int32)
+
+
+cdef inline int add_to_class(Cell* by_label, vector[int32_t]& present, Cell cell) except -1 nogil:
+    cdef Cell* own = by_label + cell.label
+    if own.rows == 0:
+        present.push_back(cell.label)
+    own.rows += cell.rows
+    own.weight += cell.weight
+    own.total += cell.total
+    return 0
+
+
+cdef int check_shape(const int32_t[::1] child_start, Py_ssize_t n_nodes) except -1:
+    """Of a binary tree that is numbered breadth first."""
+    cdef Py_ssize_t node
+    cdef bint is_sound = (child_start.shape[0] == n_nodes + 1 > 1 and child_start[0] == 1
+                          and child_start[n_nodes] == n_nodes)
+    for node in range(n_nodes if is_sound else 0):
+        is_sound &= child_start[node + 1] - child_start[node] in (0, 2) and child_start[node] > node
+    if not is_sound:
+        raise ValueError("the tree is not binary")
+    return 0
