@@ -49,6 +49,11 @@ FITS = {
     **{f"fit: tall with {name}": (name, "ID3Classifier()") for name in ADDITIONS},
     **{f"C4.5: {name}": (name, "C45Classifier()") for name in [*REAL_FRAMES, "tall"]},
     **{
+        f"compact{title}: {name}": (name, f"CompactTreeClassifier({options})")
+        for title, options in (("", ""), (", 16 leaves", "max_leaves=16"))
+        for name in REAL_FRAMES
+    },
+    **{
         f"n_jobs=2: fit {name}": (name, "ID3Classifier(n_jobs=2)")
         for name in ("flights", "tall", "numeric")
     },

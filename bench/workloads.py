@@ -187,6 +187,27 @@ def other_table(name: str) -> Workload:
     return _real_frame(table.drop(columns=OTHER_TABLES[name]), table[OTHER_TABLES[name]])
 
 
+# Tables of mostly numbers, on which a search is judged: the class, and then the dropped columns
+SEARCH_TABLES = {
+    "openintro/yrbss": ["gender"],
+    "psych/bfi": ["gender"],
+    "mosaicData/SaratogaHouses": ["centralAir"],
+    "Ecdat/Benefits": ["ui"],
+    "AER/CollegeDistance": ["ethnicity"],
+    "ISLR/Wage": ["education", "logwage", "region"],
+    "Ecdat/Workinghours": ["owned", "mortgage"],
+    "survival/rotterdam": ["death", "pid", "rtime", "recur", "dtime"],
+    "Ecdat/Tobacco": ["occupation"],
+    "carData/CES11": ["importance", "id", "weight", "population"],
+}
+
+
+def search_table(name: str) -> Workload:
+    dropped = SEARCH_TABLES[name]
+    table = _r_table(*name.split("/")).dropna(subset=dropped[0])
+    return _real_frame(table.drop(columns=dropped), table[dropped[0]])
+
+
 WORKLOADS = {
     "tall": tall,
     "clean": lambda: planted(1_000_000, [4] * 20, noise=0),
@@ -202,8 +223,12 @@ WORKLOADS = {
     "adult": lambda: public("adult"),
     "flights": flights,
     "lending": lambda: other_table("lending_club"),
+    "sick": lambda: public("sick"),
+    "rotterdam": lambda: search_table("survival/rotterdam"),
+    "credit-g": lambda: public("credit-g"),
 }
 REAL_FRAMES = ["adult", "flights", "lending"]
+SMALL_FRAMES = ["sick", "rotterdam", "credit-g"]
 
 # What people add to a table such as tall
 ADDITIONS = {

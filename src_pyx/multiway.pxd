@@ -3,7 +3,7 @@
 #
 #   options, layout, batch, pack, sort    the rows of some nodes, packed as a batch
 #   count, score, dense                   scoring nominal columns
-#   cuts, lists, levels                   scoring numeric ones
+#   cuts, lists, ranked                   scoring numeric ones
 #   choose, scorer                        a node's best split
 #   children, partition                   applying it, and moving the rows to the next batch
 #   writer, assemble                      all the splits as the arrays of a tree

@@ -1,5 +1,14 @@
 """Grows ID3 and C4.5 trees. multiway.pxd lists the parts."""
 
+cimport cython
+from libc.math cimport INFINITY, NAN, ceil, fabs, isnan, log2
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint16_t, uint32_t, uint64_t, uint8_t
+from libc.string cimport memcpy, memset
+from libcpp.algorithm cimport sort
+from libcpp.vector cimport vector
+
+import numpy as np
+
 include "multiway/options.pyx"
 include "multiway/layout.pyx"
 include "multiway/batch.pyx"
@@ -10,7 +19,7 @@ include "multiway/score.pyx"
 include "multiway/dense.pyx"
 include "multiway/cuts.pyx"
 include "multiway/lists.pyx"
-include "multiway/levels.pyx"
+include "multiway/ranked.pyx"
 include "multiway/choose.pyx"
 include "multiway/scorer.pyx"
 include "multiway/children.pyx"

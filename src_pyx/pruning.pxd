@@ -3,7 +3,7 @@
 #   linked                 the tree in a form that can change
 #   costs, prune           collapsing and pessimistic pruning
 #   regroup, raising       subtree raising, which needs the training rows
-#   hops, presort, refute  two short cuts for that
+#   shortcut, presort, bound  two short cuts for that
 
 from .common cimport (
     ABOVE, ABSENT, BELOW, BLOCK, CLASS_TIE, EPSILON, Matrix, Run, StopCheck, choose_simd, part_of,

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from .phrases import Phrase, as_phrase, flag, named
 
 
-class Complaint(Exception):
+class PlacedError(Exception):
     """`str` gives the message in Python's spelling, and `phrase` has it in both."""
 
     def __init__(
@@ -27,13 +27,13 @@ class Complaint(Exception):
         super().__init__(self.phrase.python)
 
 
-def placed(complaint: Complaint, words: str) -> Complaint:
+def placed(complaint: PlacedError, words: str) -> PlacedError:
     """The same complaint, with words in front that say where it arose."""
     fields = {name: getattr(complaint, name) for name in ("column", "row", "option")}
     return type(complaint)(words + complaint.phrase, **fields)
 
 
-class InputError(Complaint, ValueError):
+class InputError(PlacedError, ValueError):
     """A table, file or option that can't be used. It is a `ValueError`.
 
     Attributes
@@ -49,7 +49,7 @@ class InputError(Complaint, ValueError):
     __module__ = "id3fast"
 
 
-class InputTypeError(Complaint, TypeError):
+class InputTypeError(PlacedError, TypeError):
     """A table or cell of a type that can't be used. It is a `TypeError`.
 
     Attributes
@@ -65,11 +65,11 @@ class UsageError(InputError):
     """Options that are wrong whatever the table holds."""
 
 
-class _AbsentExtra(Complaint, ImportError):
+class _AbsentExtra(PlacedError, ImportError):
     pass
 
 
-class InputWarning(Complaint, UserWarning):
+class InputWarning(PlacedError, UserWarning):
     """Input that can be used, but is probably not what was meant. It is a `UserWarning`.
 
     The message names the remedy. ``warnings.simplefilter("ignore", id3fast.InputWarning)``

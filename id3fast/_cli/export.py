@@ -11,10 +11,10 @@ from .._export.pictures.plot import check_can_draw, picture_bytes
 from .._export.view import Style
 from .._read.formats import suffix_of
 from ..estimators import load
+from .class_flags import find_class
 from .console import Console
 from .options import PICTURE_FORMATS
 from .outputs import check_output, text_output, write_bytes
-from .stakes import find_class
 
 _LOOKS = ("show_depth", "node_numbers", "merge_leaves")
 _SQL_OPTIONS = ("dialect", "leaf", "probability", "blend")

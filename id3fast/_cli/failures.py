@@ -5,7 +5,7 @@ import sys
 import warnings
 from collections.abc import Callable
 
-from .._base.errors import Complaint, UsageError
+from .._base.errors import PlacedError, UsageError
 from .console import Console
 
 # The statuses that a shell gives a process that these signals end
@@ -73,5 +73,5 @@ def _describe(error: Exception) -> str:
 
 
 def _one_line(problem: object) -> str:
-    message = problem.phrase.command_line if isinstance(problem, Complaint) else str(problem)
+    message = problem.phrase.command_line if isinstance(problem, PlacedError) else str(problem)
     return " ".join(message.splitlines())

@@ -16,6 +16,7 @@ from .._export.pictures.plot import check_can_draw
 from .._read.dataset import read_dataset
 from .._read.formats import suffix_of
 from ..estimators import _ESTIMATORS
+from .class_flags import ClassFlags
 from .console import Console
 from .export import as_text, write_picture
 from .folder import fit_folder
@@ -23,26 +24,27 @@ from .options import PICTURE_FORMATS, TREE_OPTIONS, read_options
 from .outputs import check_output
 from .reports import describe_candidates, describe_fit
 from .scorecard import describe_validation
-from .stakes import Stakes
 from .validation import predict_held_out
 
 
 def run(options: Namespace, console: Console) -> None:
-    model, stakes = _estimator(options), Stakes(options)
+    model, class_flags = _estimator(options), ClassFlags(options)
     _check_outputs(options)
     if options.cv is None:
         refuse_options(options, ["seed"], "a fit without --cv")
     if options.file != "-" and os.path.isdir(options.file):
-        read_rows = fit_folder(model, stakes, options, console)
+        read_rows = fit_folder(model, class_flags, options, console)
         _deliver(model, options)
         if options.why is not None:
             _print_why(model, options.why, read_rows)
     else:
         refuse_options(options, ["scheduler"], "one file, only to a folder of Parquet files")
-        _fit_file(model, stakes, options, console)
+        _fit_file(model, class_flags, options, console)
 
 
-def _fit_file(model: TreeClassifier, stakes: Stakes, options: Namespace, console: Console) -> None:
+def _fit_file(
+    model: TreeClassifier, class_flags: ClassFlags, options: Namespace, console: Console
+) -> None:
     with console.counting_rows("read") as rows_read:
         dataset = read_dataset(options.file, read_options(options), rows_read)
     source, roles, weights = dataset.source, dataset.roles, dataset.weights
@@ -51,7 +53,7 @@ def _fit_file(model: TreeClassifier, stakes: Stakes, options: Namespace, console
         which = "" if n_usable == source.n_rows else " of positive weight"
         raise ValueError(f"--cv {options.cv} is more than the {counted(n_usable, 'row')}{which}")
     model.set_params(categorical=roles.categorical_names or "auto")
-    model.set_params(**stakes.parameters(dataset.classes.values))
+    model.set_params(**class_flags.parameters(dataset.classes.values))
     with console.working("growing the tree") as progress:
         model._fit(source, dataset.classes, weights, progress=progress)
     for line in dataset.notes:

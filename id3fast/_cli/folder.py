@@ -12,14 +12,14 @@ from .._estimator.classifier import TreeClassifier
 from .._read.chunks import Place
 from .._read.roles import assign_roles, no_class
 from .._read.weights import check_total
+from .class_flags import ClassFlags
 from .console import Console
 from .options import read_options
 from .reports import describe_fit
-from .stakes import Stakes
 
 
 def fit_folder(
-    model: TreeClassifier, stakes: Stakes, options: Namespace, console: Console
+    model: TreeClassifier, class_flags: ClassFlags, options: Namespace, console: Console
 ) -> Callable[[], tuple[Any, Any, Any]]:
     """Returns a function that reads X, y and the weights into this process's memory."""
     reading, subject = read_options(options), "a folder of Parquet files"
@@ -50,7 +50,7 @@ def fit_folder(
             table = table.dropna(subset=[target])
         model.set_params(categorical=roles.categorical_names or "auto")
         model.set_params(
-            **stakes.parameters(_classes(table[target]) if stakes.names_classes else ())
+            **class_flags.parameters(_classes(table[target]) if class_flags.names_classes else ())
         )
         weights = None if weight is None else table[weight]
         if weight is not None:

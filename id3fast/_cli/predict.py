@@ -11,7 +11,7 @@ from .._encoding.columns import object_array
 from .._encoding.sources import Source
 from .._encoding.used_columns import UsedColumns, encode_columns
 from .._estimator.classifier import TreeClassifier
-from .._read.chunks import Chunk, Reader, TextReader
+from .._read.chunks import Chunk, ColumnReader, TextReader
 from .._read.inputs import open_table
 from .._read.matching import MatchedColumns, cells_of, is_matched_by_name
 from .._read.names import Names
@@ -49,7 +49,7 @@ def run(options: Namespace, console: Console) -> None:
 
 
 class _Answers:
-    def __init__(self, model: TreeClassifier, reader: Reader, options: Namespace) -> None:
+    def __init__(self, model: TreeClassifier, reader: ColumnReader, options: Namespace) -> None:
         self._predictor, self._reader, self._options = model._fitted, reader, options
         self.matched = MatchedColumns(reader, model._model, read_options(options))
         self._kept = Names(reader.names).places(options.keep, "keep")

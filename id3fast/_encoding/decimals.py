@@ -63,7 +63,7 @@ def _round_shortest(cells: Array, result: Floats, wanted: Array) -> Array:
     return np.concatenate([wanted[~exact], pending])
 
 
-def last_singles(thresholds: Floats) -> Floats:
+def last_float32s(thresholds: Floats) -> Floats:
     """For each threshold, the greatest float32 whose decimal is at most that."""
     with np.errstate(over="ignore", under="ignore"):
         nearest = thresholds.astype(np.float32)
@@ -71,9 +71,9 @@ def last_singles(thresholds: Floats) -> Floats:
     return np.where(as_decimals(nearest) > thresholds, before, nearest).astype(np.float64)
 
 
-def bounds_for_singles(thresholds: Floats) -> Floats:
+def bounds_for_float32(thresholds: Floats) -> Floats:
     """The nearest doubles that divide float32 cells as those do, whether raw or as decimals."""
-    last = last_singles(thresholds)
+    last = last_float32s(thresholds)
     with np.errstate(over="ignore", under="ignore"):
         following = np.nextafter(last.astype(np.float32), np.float32(np.inf)).astype(np.float64)
     bounds: Floats = np.maximum(last, np.minimum(thresholds, np.nextafter(following, -np.inf)))

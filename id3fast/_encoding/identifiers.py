@@ -14,7 +14,7 @@ from .._base.errors import warn
 from .._base.phrases import keyword
 from .._base.types import Array
 from .schema import Schema
-from .tables import Table
+from .tables import EncodedTable
 from .values import is_missing
 
 _FEWEST_VALUES = 10  # Fewer may all differ in a toy table.
@@ -52,14 +52,16 @@ def identifiers_among(
     return frozenset() if may_be_counts and is_key else found
 
 
-def find_identifiers(table: Table, kept: Collection[int], *, may_be_counts: bool) -> frozenset[int]:
+def find_identifiers(
+    table: EncodedTable, kept: Collection[int], *, may_be_counts: bool
+) -> frozenset[int]:
     def n_known(column: int) -> int:
         return count_known([*table.schema.categories[column], None], table.cells(column))
 
     return identifiers_among(table.schema, n_known, kept, may_be_counts=may_be_counts)
 
 
-def without_identifiers(table: Table, identifiers: frozenset[int]) -> Table:
+def without_identifiers(table: EncodedTable, identifiers: frozenset[int]) -> EncodedTable:
     """Those columns keep their places, but every cell in them is missing."""
     if not identifiers:
         return table

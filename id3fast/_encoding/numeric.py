@@ -59,7 +59,7 @@ def _may_merge(cells: Array, numbers: Array) -> bool:
     return bool(numbers.dtype == np.float64 and (np.abs(numbers) >= _EXACT_UP_TO).any())
 
 
-def holds_singles(column: Column) -> bool:
+def holds_float32(column: Column) -> bool:
     return isinstance(column, Plain) and column.cells.dtype == np.float32
 
 
@@ -114,8 +114,8 @@ def _to_floats(cells: Array, kind: Kind, subject: Subject) -> Array:
     if cells.dtype.kind in "mM":
         return _microseconds(cells, subject)
     if cells.dtype != object:
-        fits_single = cells.itemsize <= (4 if cells.dtype.kind == "f" else 2)
-        return cells.astype(np.float32 if fits_single else np.float64, copy=False)
+        fits_float32 = cells.itemsize <= (4 if cells.dtype.kind == "f" else 2)
+        return cells.astype(np.float32 if fits_float32 else np.float64, copy=False)
     try:
         if kind == "number":
             return cells.astype(np.float64)

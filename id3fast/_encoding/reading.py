@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 LATEST_FIRST_YEAR = 9900
 
 
-class Layout(NamedTuple):
+class FileLayout(NamedTuple):
     """Of a file with no header, whose columns are named by their places."""
 
     width: int
@@ -19,7 +19,7 @@ class Reading:
     # By column: the decimal mark, a `strptime` format, or None if the file showed neither
     notations: tuple[str | None, ...]
     first_year: int | None = None  # of the hundred that two digits stood for
-    layout: Layout | None = None
+    layout: FileLayout | None = None
     signs: tuple[str, ...] = ()  # by column, if known: its numbers' currency or %, or ""
 
     def select(self, columns: list[int]) -> "Reading":
@@ -62,6 +62,6 @@ def load_reading(stored: Any, n_columns: int) -> Reading | None:
             return Reading(tuple(missing), tuple(notations), year, None, tuple(signs))
         case [int(width), int(target)] if 0 <= target < width:
             return Reading(
-                tuple(missing), tuple(notations), year, Layout(width, target), tuple(signs)
+                tuple(missing), tuple(notations), year, FileLayout(width, target), tuple(signs)
             )
     return None

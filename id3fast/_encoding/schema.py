@@ -58,7 +58,7 @@ class Schema:
         return replace(self, categories=categories, orders=orders)
 
     @cached_property
-    def singles(self) -> frozenset[int]:
+    def float32_columns(self) -> frozenset[int]:
         """The columns that held float32 in training."""
         return frozenset(j for j, width in enumerate(self.widths) if width == 32)
 
@@ -86,7 +86,7 @@ class Schema:
     @cached_property
     def widened(self) -> dict[int, dict[float, float]]:
         """For each column of float32 categories, which are decimals: each by its exact double."""
-        found = {j: self.categories[j] for j in self.singles if self.categories[j]}
+        found = {j: self.categories[j] for j in self.float32_columns if self.categories[j]}
         with np.errstate(over="ignore"):
             return {
                 j: {float(np.float32(one)): one for one in values if isinstance(one, float)}

@@ -25,7 +25,7 @@ from .factorize import (
     recode,
 )
 from .kinds import inspect_column
-from .numeric import holds_singles, numbers_like, training_numbers
+from .numeric import holds_float32, numbers_like, training_numbers
 from .roles import listed_columns
 from .schema import Kind, Schema, column_name
 from .sources import Source
@@ -36,7 +36,7 @@ _NUMBER: tuple[Kind] = ("number",)
 
 
 @dataclass(frozen=True)
-class Table:
+class EncodedTable:
     """The nominal columns, in order, are in `codes`, and the numeric ones in `numbers`.
 
     Either may be a view of the user's array, so nothing writes to them.
@@ -46,7 +46,9 @@ class Table:
     codes: Array  # unsigned
     numbers: Array  # float32 or float64
     codes_missing: Sequence[bool]  # by column of the table; False for a numeric one
-    singles: frozenset[int] = frozenset()  # the columns of float32 cells, which mean their decimals
+    float32_columns: frozenset[int] = (
+        frozenset()
+    )  # the columns of float32 cells, which mean their decimals
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -61,7 +63,7 @@ class Table:
         is_nominal = self.schema.kinds[column] == "nominal"
         return (self.codes if is_nominal else self.numbers)[:, self.schema.places[column]]
 
-    def take(self, rows: Array) -> Table:
+    def take(self, rows: Array) -> EncodedTable:
         codes, numbers = (one.T.take(rows, axis=1).T for one in (self.codes, self.numbers))
         return replace(self, codes=codes, numbers=numbers)
 
@@ -80,12 +82,12 @@ class _Encoded(NamedTuple):
     cells: Array
     categories: tuple[Any, ...] = ()
     codes_missing: bool = False
-    is_single: bool = False
+    is_float32: bool = False
     order: tuple[Any, ...] | None = None
     is_chosen: bool = False
 
 
-def encode_table(source: Source, categorical: object, n_threads: int = 1) -> Table:
+def encode_table(source: Source, categorical: object, n_threads: int = 1) -> EncodedTable:
     """Find the schema of a training table, and encode it."""
     check_not_empty(source.n_rows, source.n_columns)
     listed, width, matrix = listed_columns(categorical, source), source.n_columns, source.matrix
@@ -117,20 +119,20 @@ def encode_table(source: Source, categorical: object, n_threads: int = 1) -> Tab
                 codes,
                 categories,
                 any_missing,
-                holds_singles(column),
+                holds_float32(column),
                 order_of(column),
                 is_chosen,
             )
         assert isinstance(column, Plain)
         numbers = training_numbers(column, kind, subject)
-        return _Encoded(kind, numbers, is_single=holds_singles(column))
+        return _Encoded(kind, numbers, is_float32=holds_float32(column))
 
     columns = map_tasks(encode, range(width), n_threads)
     schema = Schema(
         source.names,
         kinds=tuple([one.kind for one in columns]),
         categories=tuple([one.categories for one in columns]),
-        widths=tuple([width_of(one.kind, is_single=one.is_single) for one in columns]),
+        widths=tuple([width_of(one.kind, is_float32=one.is_float32) for one in columns]),
         orders={j: one.order for j, one in enumerate(columns) if one.order is not None},
         reading=source.reading,
         chosen=frozenset(j for j, one in enumerate(columns) if one.is_chosen),
@@ -145,7 +147,7 @@ def encode_like(
     *,
     only: Collection[int] | None = None,
     watched: bool = False,
-) -> Table:
+) -> EncodedTable:
     """Encode a table whose columns `align` has put in the schema's order.
 
     With `only`, the other columns needn't be read, and may be all zeros. If those are `watched`,
@@ -162,7 +164,9 @@ def encode_like(
     return _join(schema, map_tasks(encode, range(len(schema)), n_threads), source.n_rows)
 
 
-def encode_matrix_like(source: Source, schema: Schema, watched: Collection[int]) -> Table | None:
+def encode_matrix_like(
+    source: Source, schema: Schema, watched: Collection[int]
+) -> EncodedTable | None:
     """The table, if it is a matrix that can be encoded whole."""
     if (matrix := source.matrix) is None:
         return None
@@ -179,7 +183,7 @@ def encode_matrix_like(source: Source, schema: Schema, watched: Collection[int])
 def encode_column_like(column: Column, schema: Schema, j: int, *, watched: bool) -> _Encoded:
     subject, kind = Subject(schema.name(j)), schema.kinds[j]
     if kind != "nominal":
-        return _Encoded(kind, numbers_like(column, kind, subject), is_single=holds_singles(column))
+        return _Encoded(kind, numbers_like(column, kind, subject), is_float32=holds_float32(column))
     column = factorize(column, subject, decimals=True)
     codes = _codes_like(column.values, schema, j, watched=watched)
     return _Encoded(kind, code_column(column, codes), codes_missing=schema.missing_code(j) in codes)
@@ -196,8 +200,8 @@ def _codes_like(values: Sequence[Any], schema: Schema, j: int, *, watched: bool)
     return codes
 
 
-def width_of(kind: Kind, *, is_single: bool) -> int | None:
-    return 32 if is_single else None if kind == "nominal" else 64
+def width_of(kind: Kind, *, is_float32: bool) -> int | None:
+    return 32 if is_float32 else None if kind == "nominal" else 64
 
 
 def order_of(column: Column) -> tuple[Any, ...] | None:
@@ -229,27 +233,29 @@ def _list_integers(matrix: Array | None) -> tuple[Array, list[tuple[int, ...]]] 
     return None if None in values else (matrix, values)
 
 
-def _wrap_codes(schema: Schema, codes: Array) -> Table:
-    return Table(schema, codes, np.empty((len(codes), 0)), (False,) * len(schema))
+def _wrap_codes(schema: Schema, codes: Array) -> EncodedTable:
+    return EncodedTable(schema, codes, np.empty((len(codes), 0)), (False,) * len(schema))
 
 
-def _wrap_numbers(schema: Schema, matrix: Any) -> Table:
-    is_single = matrix.itemsize == 4
-    no_codes, singles = (
+def _wrap_numbers(schema: Schema, matrix: Any) -> EncodedTable:
+    is_float32 = matrix.itemsize == 4
+    no_codes, float32_columns = (
         np.empty((len(matrix), 0), np.uint8),
-        frozenset(range(len(schema) * is_single)),
+        frozenset(range(len(schema) * is_float32)),
     )
-    return Table(schema, no_codes, matrix, (False,) * len(schema), singles)
+    return EncodedTable(schema, no_codes, matrix, (False,) * len(schema), float32_columns)
 
 
-def _join(schema: Schema, columns: list[_Encoded], n_rows: int) -> Table:
+def _join(schema: Schema, columns: list[_Encoded], n_rows: int) -> EncodedTable:
     def stack(cells: list[Array], least: type) -> Array:
         dtype = np.result_type(least, *{one.dtype for one in cells})
         return np.array(cells, dtype).reshape(len(cells), n_rows).T
 
     codes = stack([column.cells for column in columns if column.kind == "nominal"], np.uint8)
     numbers = stack([column.cells for column in columns if column.kind != "nominal"], np.float32)
-    singles = frozenset(
-        j for j, column in enumerate(columns) if column.is_single and column.kind != "nominal"
+    float32_columns = frozenset(
+        j for j, column in enumerate(columns) if column.is_float32 and column.kind != "nominal"
     )
-    return Table(schema, codes, numbers, [column.codes_missing for column in columns], singles)
+    return EncodedTable(
+        schema, codes, numbers, [column.codes_missing for column in columns], float32_columns
+    )

@@ -14,7 +14,7 @@ from .columns import Column, Indexed, Plain, object_array
 from .factorize import encode_nominal
 from .near_misses import KnownValues
 from .sources import Source, n_rows_of, read_column, read_table
-from .tables import Table, check_not_empty, encode_table
+from .tables import EncodedTable, check_not_empty, encode_table
 
 _Y = Subject(argument="y")
 _FEW_CLASSES = 16  # A pass for each is then quicker than one `bincount`.
@@ -24,7 +24,7 @@ _FEW_CLASSES = 16  # A pass for each is then quicker than one `bincount`.
 class Training:
     """Rows of weight 0 are gone. Weights are None where they would all be 1."""
 
-    table: Table
+    table: EncodedTable
     labels: Array  # unsigned positions in `classes`
     classes: Array
     row_weights: Floats | None  # from `sample_weight` alone

@@ -9,7 +9,7 @@ from .columns import Indexed, readable
 from .factorize import codes_of_values
 from .schema import Schema
 from .sources import Source
-from .tables import Table, encode_column_like, encode_matrix_like
+from .tables import EncodedTable, encode_column_like, encode_matrix_like
 
 _READ_IN_PLACE = frozenset(map(np.dtype, ["f8", "i8", "f4"]))
 
@@ -21,18 +21,23 @@ class UsedColumns:
     """
 
     def __init__(
-        self, schema: Schema, n_rows: int, cells: dict[int, Array], singles: frozenset[int]
+        self, schema: Schema, n_rows: int, cells: dict[int, Array], float32_columns: frozenset[int]
     ) -> None:
-        self.schema, self.n_rows, self.cells, self.singles = schema, n_rows, cells, singles
+        self.schema, self.n_rows, self.cells, self.float32_columns = (
+            schema,
+            n_rows,
+            cells,
+            float32_columns,
+        )
 
     def __len__(self) -> int:
         return self.n_rows
 
     def take(self, rows: slice) -> "UsedColumns":
         cells = {j: column[rows] for j, column in self.cells.items()}
-        return UsedColumns(self.schema, len(range(self.n_rows)[rows]), cells, self.singles)
+        return UsedColumns(self.schema, len(range(self.n_rows)[rows]), cells, self.float32_columns)
 
-    def as_table(self) -> Table:
+    def as_table(self) -> EncodedTable:
         """With zeros in the other columns."""
         nominal = [j for j, kind in enumerate(self.schema.kinds) if kind == "nominal"]
         numeric = [j for j, kind in enumerate(self.schema.kinds) if kind != "nominal"]
@@ -42,12 +47,12 @@ class UsedColumns:
             for at, j in enumerate(columns):
                 matrix[:, at] = self.cells.get(j, 0)
         may_miss = [kind == "nominal" for kind in self.schema.kinds]
-        return Table(self.schema, codes, numbers, may_miss, self.singles)
+        return EncodedTable(self.schema, codes, numbers, may_miss, self.float32_columns)
 
 
 def encode_used(
     source: Source, schema: Schema, tested: frozenset[int], n_threads: int = 1
-) -> Table | UsedColumns:
+) -> EncodedTable | UsedColumns:
     """As `encode_like` with those columns watched, but with no cells for the others."""
     if (table := encode_matrix_like(source, schema, tested)) is not None:
         return table
@@ -57,7 +62,7 @@ def encode_used(
 def encode_columns(
     source: Source, schema: Schema, tested: frozenset[int], n_threads: int = 1, *, watched: bool
 ) -> UsedColumns:
-    singles = []
+    float32_columns = []
 
     def encode(j: int) -> Array:
         kind, column = schema.kinds[j], source.column(j)
@@ -66,18 +71,18 @@ def encode_columns(
                 return codes
         elif kind == "number" and column.missing is None and column.cells.dtype in _READ_IN_PLACE:
             if column.cells.itemsize == 4:
-                singles.append(j)
+                float32_columns.append(j)
             # Those types are of the native byte order.
             return column.cells if column.cells.flags.aligned else readable(column.cells)
         encoded = encode_column_like(column, schema, j, watched=watched)
-        if encoded.is_single:
-            singles.append(j)
+        if encoded.is_float32:
+            float32_columns.append(j)
         return readable(encoded.cells)
 
     order = sorted(tested)
     arrays = map(encode, order) if n_threads == 1 else map_tasks(encode, order, n_threads)
     cells = dict(zip(order, arrays, strict=True))
-    return UsedColumns(schema, source.n_rows, cells, frozenset(singles))
+    return UsedColumns(schema, source.n_rows, cells, frozenset(float32_columns))
 
 
 def _known_codes(column: Indexed, schema: Schema, j: int) -> Array | None:

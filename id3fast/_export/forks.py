@@ -33,11 +33,11 @@ def forks_of(model: Model) -> dict[int, Fork]:
 
 
 def _fork(model: Model, node: int) -> Fork:
-    test = model.conditions.at(node)
-    threshold = None if test.is_nominal else math.inf
+    branching = model.conditions.at(node)
+    threshold = None if branching.is_nominal else math.inf
     by_key: dict[int, int] = {}
     other = missing = node
-    for branch in test.branches:
+    for branch in branching.branches:
         above, up_to = branch.interval or (None, None)
         if above is not None:
             threshold, by_key[1] = above, branch.child
@@ -49,7 +49,9 @@ def _fork(model: Model, node: int) -> Fork:
             by_key.update(dict.fromkeys(branch.codes, branch.child))
         if branch.takes_missing:
             missing = branch.child
-    return Fork(test.column, threshold, by_key, other, SHARED if test.shares_missing else missing)
+    return Fork(
+        branching.column, threshold, by_key, other, SHARED if branching.shares_missing else missing
+    )
 
 
 def tested_codes(forks: Iterable[Fork]) -> dict[int, list[int]]:

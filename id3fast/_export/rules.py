@@ -50,9 +50,9 @@ def rules(model: Model) -> list[Rule]:
         if ends:
             found.append(rule(node, path))
             continue
-        test = model.conditions.at(node)
-        column, branches = test.column, wording.branches(test)
-        if test.is_nominal and tree.sides is None:
+        branching = model.conditions.at(node)
+        column, branches = branching.column, wording.branches(branching)
+        if branching.is_nominal and tree.sides is None:
             pending.append((node, {**path, column: _no_branch(wording, column, branches)}, True))
         for branch in reversed(branches):
             cells = branch.within(path[column].cells) if column in path else branch

@@ -4,7 +4,7 @@ import numpy as np
 
 from .._base.backend import native
 from .._base.types import Array, Floats
-from .._encoding.tables import Table
+from .._encoding.tables import EncodedTable
 from .._encoding.targets import Training
 from .._model.draft import Draft
 from .._model.learner import Learner
@@ -45,7 +45,7 @@ def best_subtree(
 
 
 def pruned_on(
-    model: Model, table: Table, labels: Array, weights: Floats | None, rounding: float
+    model: Model, table: EncodedTable, labels: Array, weights: Floats | None, rounding: float
 ) -> tuple[Tree, Array]:
     tree, leaves, router = model.tree, model.leaves, predictor(model)
     # By node: the worth of the rows that reach it, were it a leaf, and of those that stop at it
@@ -60,7 +60,7 @@ def pruned_on(
         as_is = np.where(tree.feature < 0, as_leaf, 0.0)
     else:
         costs = leaves.decision.costs_in_units(tree.n_classes)
-        as_leaf, as_is = router.router(table.singles).count_hits(
+        as_leaf, as_is = router.router(table.float32_columns).count_hits(
             leaves, table.for_kernels(), labels.astype(np.int64), weights, costs
         )
     draft = Draft(tree)

@@ -9,7 +9,7 @@ import numpy as np
 from .._base.backend import Backend
 from .._base.types import CLASS_TIE, TIE, Array, Floats, Progress
 from .._encoding.identifiers import find_identifiers, without_identifiers
-from .._encoding.tables import Table
+from .._encoding.tables import EncodedTable
 from .._encoding.targets import Training, scaled_weights
 from .._model.learner import Learner
 from .._model.model import Model
@@ -38,7 +38,12 @@ class Engine(Protocol):
         """
 
     def pruned_on(
-        self, model: Model, table: Table, labels: Array, weights: Floats | None, rounding: float
+        self,
+        model: Model,
+        table: EncodedTable,
+        labels: Array,
+        weights: Floats | None,
+        rounding: float,
     ) -> tuple[Tree, Array]:
         """With a leaf for each subtree that does no better on those rows; its nodes' old numbers.
 
@@ -88,7 +93,7 @@ def without_identifiers_of(training: Training, options: Options, kept: Collectio
 
 
 def prune_on_held_out(
-    model: Model, table: Table, labels: Array, weights: Floats | None, *, backend: Backend
+    model: Model, table: EncodedTable, labels: Array, weights: Floats | None, *, backend: Backend
 ) -> Model:
     """Reduced-error pruning. A class unknown to the model has label -1."""
     decision = model.leaves.decision

@@ -8,7 +8,7 @@ from .._base.types import CLASS_TIE
 from .._base.words import percent_text, quoted
 from .._encoding.identifiers import FEWEST_NUMBERED_ROWS, is_name_of_identifier, tell_of_identifiers
 from .._encoding.suspects import warn_of_many_classes
-from .._encoding.tables import Table
+from .._encoding.tables import EncodedTable
 from .._encoding.targets import Training
 from .._model.model import Model
 from .._model.options import CompactOptions, MultiwayOptions, Options
@@ -35,7 +35,7 @@ def warn_after_learning(
     options: Options,
     *,
     n_rows: int,
-    table: Table | None = None,
+    table: EncodedTable | None = None,
 ) -> None:
     """`table` has the training rows, if they are in memory."""
     schema = model.schema
@@ -54,7 +54,7 @@ def warn_after_pruning(before: Model, after: Model) -> None:
         _warn_of_one_class(after, 0)
 
 
-def _warn_of_shared_rows(table: Table) -> None:
+def _warn_of_shared_rows(table: EncodedTable) -> None:
     nominal = [j for j, kind in enumerate(table.schema.kinds) if kind == "nominal"]
     for column, codes in zip(nominal, table.codes.T, strict=True):
         n_values = len(table.schema.categories[column])
@@ -71,7 +71,7 @@ def _warn_of_shared_rows(table: Table) -> None:
             )
 
 
-def _check_row_numbers(model: Model, table: Table) -> None:
+def _check_row_numbers(model: Model, table: EncodedTable) -> None:
     n_rows, head = len(table), np.sort(table.numbers[:64], axis=0)
     if n_rows < FEWEST_NUMBERED_ROWS:
         return

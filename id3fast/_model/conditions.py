@@ -11,7 +11,7 @@ import numpy as np
 
 from .._base.types import Array, Floats
 from .._encoding.columns import object_array
-from .._encoding.decimals import last_singles
+from .._encoding.decimals import last_float32s
 from .._encoding.schema import Schema
 from .structure import ABOVE, ABSENT, BELOW, Sides, Split, Structure, split_at
 
@@ -146,12 +146,12 @@ class Conditions:
         return [None, *values[starts[tree.feature[tree.parent[1:]]] + tree.branch[1:]].tolist()]
 
 
-def thresholds_for_cells(tree: Structure, singles: Collection[int]) -> Floats:
+def thresholds_for_cells(tree: Structure, float32_columns: Collection[int]) -> Floats:
     """What to compare raw cells with, where those columns hold float32."""
-    if not singles:
+    if not float32_columns:
         return tree.threshold
-    thresholds, moved = tree.threshold.copy(), np.isin(tree.feature, list(singles))
-    thresholds[moved] = last_singles(thresholds[moved])
+    thresholds, moved = tree.threshold.copy(), np.isin(tree.feature, list(float32_columns))
+    thresholds[moved] = last_float32s(thresholds[moved])
     return thresholds
 
 

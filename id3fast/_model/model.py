@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._base.types import Array, Floats
-from .._encoding.decimals import bounds_for_singles
+from .._encoding.decimals import bounds_for_float32
 from .._encoding.schema import Schema
 from ..tree import Tree
 from .conditions import Conditions
@@ -79,13 +79,16 @@ class Model:
     @cached_property
     def _widened(self) -> "Model":
         tree = self.tree
-        thresholds, moved = tree.threshold.copy(), np.isin(tree.feature, list(self.schema.singles))
-        thresholds[moved] = bounds_for_singles(thresholds[moved])
+        thresholds, moved = (
+            tree.threshold.copy(),
+            np.isin(tree.feature, list(self.schema.float32_columns)),
+        )
+        thresholds[moved] = bounds_for_float32(thresholds[moved])
         return replace(self, tree=tree._with(threshold=thresholds))
 
     def for_routing(self) -> "Model":
         """Where training had float32, its thresholds suit those cells even once widened."""
-        return self._widened if self.schema.singles else self
+        return self._widened if self.schema.float32_columns else self
 
     @cached_property
     def used_columns(self) -> frozenset[int]:

@@ -94,13 +94,15 @@ class Wording:
             return self.tree.children(node)
         return [branch.child for branch in self.branches(self.conditions.at(node))]
 
-    def branches(self, test: Branching) -> list[Branch]:
+    def branches(self, branching: Branching) -> list[Branch]:
         """In the same order."""
         if self.tree.sides:
-            return sorted(test.branches, key=lambda one: one.is_complement and bool(one.codes))
-        if (ranks := self.schema.ranks.get(test.column)) is None:
-            return test.branches
-        return sorted(test.branches, key=lambda one: ranks[one.codes[0]] if one.codes else math.inf)
+            return sorted(branching.branches, key=lambda one: one.is_complement and bool(one.codes))
+        if (ranks := self.schema.ranks.get(branching.column)) is None:
+            return branching.branches
+        return sorted(
+            branching.branches, key=lambda one: ranks[one.codes[0]] if one.codes else math.inf
+        )
 
     def in_order(self, column: int, codes: Sequence[int]) -> Sequence[int]:
         """A group's codes in the order to list them: the declared one, if there is one."""

@@ -112,7 +112,7 @@ def choose_columns(rules: SplitRules, table: Floats) -> Array: ...
 @final
 class Splitter:
     def __init__(self, scorer: Scorer) -> None: ...
-    def split(self, batch: Batch, *, last_level: bool) -> BatchSplits: ...
+    def split(self, batch: Batch, *, at_max_depth: bool) -> BatchSplits: ...
 
 @final
 class Partitioner:
@@ -181,7 +181,7 @@ class RowWalker:
         self,
         router: Router,
         *,
-        make_single_router: Callable[[], Router],
+        make_float32_router: Callable[[], Router],
         codes: list[Any],
         names: tuple[str, ...] | None,
         classes: list[Any],

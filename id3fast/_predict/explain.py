@@ -8,7 +8,7 @@ from .._base.words import number_text, percent_text
 from .._encoding.columns import Plain
 from .._encoding.decimals import with_decimals
 from .._encoding.sources import Source
-from .._encoding.tables import Table
+from .._encoding.tables import EncodedTable
 from .._encoding.values import is_missing, plain
 from .._model.leaves import Decision, choose_labels
 from .._model.model import Model
@@ -18,7 +18,9 @@ from ..tree import Explanation, Step
 _Action: TypeAlias = Literal["branch", "shared", "no branch", "leaf"]
 
 
-def explain(model: Model, source: Source, table: Table, probabilities: Floats) -> Explanation:
+def explain(
+    model: Model, source: Source, table: EncodedTable, probabilities: Floats
+) -> Explanation:
     """`source` and `table` hold the one row, as it was given and as it is encoded."""
     tree, row = model.tree, _Row(model, source, table)
     steps, lines = [], []
@@ -69,7 +71,7 @@ def _why_cheaper(chosen: int, probabilities: Floats, decision: Decision, names: 
 
 
 class _Row:
-    def __init__(self, model: Model, source: Source, table: Table) -> None:
+    def __init__(self, model: Model, source: Source, table: EncodedTable) -> None:
         self.model, self.source, self.wording = model, source, Wording(model)
         codes, numbers = iter(table.codes[0].tolist()), iter(table.numbers[0].tolist())
         self.encoded: list[float | None] = []  # a code or a number; None if missing
@@ -88,11 +90,11 @@ class _Row:
         """What the row does at a node, and the children that it goes to."""
         if self.model.tree.feature[node] < 0:
             return "leaf", []
-        test = self.model.for_routing().conditions.at(node)
-        cell = self.encoded[test.column]
-        if cell is None and test.shares_missing:
+        branching = self.model.for_routing().conditions.at(node)
+        cell = self.encoded[branching.column]
+        if cell is None and branching.shares_missing:
             return "shared", list(self.wording.children(node))
-        taken = test.branch_for(cell)
+        taken = branching.branch_for(cell)
         return ("no branch", []) if taken is None else ("branch", [taken.child])
 
     def describe(self, node: int, action: _Action, onward: list[int]) -> str:

@@ -13,14 +13,14 @@ import numpy as np
 from .._base.backend import Backend, native
 from .._base.threads import map_stoppable
 from .._base.types import Array, Floats
-from .._encoding.tables import Table
+from .._encoding.tables import EncodedTable
 from .._encoding.used_columns import UsedColumns
 from .._model.conditions import thresholds_for_cells
 from .._model.leaves import choose_labels, level_ties
 from .._model.model import Model
 from .node_shares import NodeShares
 
-Rows: TypeAlias = Table | UsedColumns
+Rows: TypeAlias = EncodedTable | UsedColumns
 Blends: TypeAlias = Iterable[tuple[Array, Floats]]  # some shared rows, and their probabilities
 
 _MOST_ROUTERS = 4  # kept at a time
@@ -136,22 +136,22 @@ class CompiledPredictor(Predictor):
         super().__init__(model)
         self._routers: dict[frozenset[int], native.Router] = {}
 
-    def router(self, singles: frozenset[int] = frozenset()) -> native.Router:
+    def router(self, float32_columns: frozenset[int] = frozenset()) -> native.Router:
         """For rows in which those columns hold float32."""
         model = self.model
-        singles = singles and singles & model.used_columns
-        if (router := self._routers.get(singles)) is None:
+        float32_columns = float32_columns and float32_columns & model.used_columns
+        if (router := self._routers.get(float32_columns)) is None:
             router = native.Router(
                 model.tree,
                 model.leaves,
                 thresholds=thresholds_for_cells(
-                    model.for_routing().tree, singles - model.schema.singles
+                    model.for_routing().tree, float32_columns - model.schema.float32_columns
                 ),
                 n_categories=model.schema.n_categories,
                 shares_missing=model.shares_missing,
             )
             if len(self._routers) < _MOST_ROUTERS:
-                self._routers[singles] = router
+                self._routers[float32_columns] = router
         return router
 
     @cached_property
@@ -169,10 +169,10 @@ class CompiledPredictor(Predictor):
             codes if kind == "nominal" else kind == "number" or None
             for kind, codes in zip(schema.kinds, schema.codes, strict=True)
         ]
-        singles = frozenset(range(len(schema)))
+        float32_columns = frozenset(range(len(schema)))
         return native.RowWalker(
             self.router(),
-            make_single_router=partial(self.router, singles),
+            make_float32_router=partial(self.router, float32_columns),
             codes=codes,
             names=schema.names,
             classes=self.model.class_values,
@@ -180,7 +180,7 @@ class CompiledPredictor(Predictor):
         )
 
     def _look_up(self, table: Rows, stops: Array, of_label: Array, out: Array) -> bool:
-        router = self.router(table.singles)
+        router = self.router(table.float32_columns)
         if of_label.itemsize == 8 and of_label.dtype.kind in "iufmMUS":
             words = np.ascontiguousarray(of_label).view(np.int64)
             return router.look_up(stops, words, out.view(np.int64))
@@ -195,8 +195,8 @@ class CompiledPredictor(Predictor):
     def _route(
         self, table: Rows, use: Callable[[slice, Array, Blends], None], n_threads: int
     ) -> None:
-        router, n_classes = self.router(table.singles), self.model.tree.n_classes
-        if isinstance(table, Table):
+        router, n_classes = self.router(table.float32_columns), self.model.tree.n_classes
+        if isinstance(table, EncodedTable):
             columns = router.read_rows(table.for_kernels())
         else:
             columns = router.read_arrays(list(table.cells.values()), len(table))

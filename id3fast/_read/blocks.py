@@ -17,7 +17,7 @@ LONGEST_CELL = 1 << 24
 LONGEST_LINE = 1 << 25
 
 
-class Split(NamedTuple):
+class SplitLines(NamedTuple):
     rows: list[Row]
     starts: list[int]  # each row's line, and then the line after them all
 
@@ -63,7 +63,7 @@ class Blocks:
             )
         return start + rest
 
-    def split(self, lines: list[str], first: int, delimiter: str) -> Split:
+    def split(self, lines: list[str], first: int, delimiter: str) -> SplitLines:
         """`first` numbers the first line. If the last ends inside quotes, more are appended."""
         n_lines, rows, starts = len(lines), [], [first]
 
@@ -88,7 +88,7 @@ class Blocks:
                     first + reader.line_num > starts[-1] + 1
                 )
             raise InputError(f"{self._label}, line {starts[-1]}: {fault}", row=starts[-1]) from None
-        return Split(rows, starts)
+        return SplitLines(rows, starts)
 
 
 def lines_of(text: str) -> list[str]:

@@ -85,7 +85,7 @@ def joined(parts: Sequence[Plain]) -> Plain:
 RowProgress: TypeAlias = Callable[[int, float | None], None]  # rows so far, and any known share
 
 
-class Reader(Protocol):
+class ColumnReader(Protocol):
     label: str  # the file, as messages name it
     names: tuple[str, ...]
 
@@ -107,7 +107,7 @@ class Declared:
 
 
 class TextReader(ABC):
-    """A `Reader` whose cells are all `str`, with "" or another of `spelling.missing` for none."""
+    """A `ColumnReader` of `str` cells, with "" or another of `spelling.missing` for none."""
 
     label: str
     names: tuple[str, ...]

@@ -14,7 +14,7 @@ from .._base.types import Floats
 from .._base.words import quoted
 from .._encoding.columns import Column, Indexed, Plain
 from .._encoding.identifiers import FEWEST_NUMBERED_ROWS, is_name_of_identifier
-from .._encoding.reading import Layout, Reading
+from .._encoding.reading import FileLayout, Reading
 from .._encoding.schema import Kind
 from .._encoding.sources import Source, from_columns
 from .categories import check_classes, typed, with_equal_numbers_merged
@@ -105,7 +105,7 @@ def _read_text(
     if None in target.values:
         target, columns = target.take(kept), [column.take(kept) for column in columns]
     source = from_columns(roles.feature_names, columns)
-    layout = None if reader.has_header else Layout(len(reader.names), roles.target)
+    layout = None if reader.has_header else FileLayout(len(reader.names), roles.target)
     source.reading = _reading(found, target, spelling, layout)
     classes, remarks = coded(target, roles.target_name), [one.remarks for one in found]
     n_left_out = n_rows - source.n_rows
@@ -155,7 +155,7 @@ def _row_numbers(columns: list[Column], roles: Roles) -> list[int]:
 
 
 def _reading(
-    columns: list[Gathered], classes: Indexed, spelling: Spelling, layout: Layout | None
+    columns: list[Gathered], classes: Indexed, spelling: Spelling, layout: FileLayout | None
 ) -> Reading:
     """A column that showed no decimal mark gets that of the others."""
     marks = {spelling.decimal, *(one.notation for one in columns)} & {".", ","}

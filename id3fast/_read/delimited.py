@@ -15,7 +15,7 @@ from .._base.words import counted
 from .._encoding.columns import Plain
 from .._encoding.schema import Schema, column_name
 from .._encoding.sources import Source, n_rows_of, read_table
-from .blocks import LONGEST_LINE, Blocks, Row, Split, lines_of
+from .blocks import LONGEST_LINE, Blocks, Row, SplitLines, lines_of
 from .chunks import SAMPLED_LINES, Chunk, TextReader, rows_in_a_chunk, tidy
 from .grid import GridSplitter
 from .layout import (
@@ -107,7 +107,9 @@ class DelimitedReader(TextReader):
             refuse_wide_characters(sample[0], self.label)
         return sample
 
-    def _read_header(self, split: Split, rows: list[Row], lines: list[int], quoted: bool) -> Row:
+    def _read_header(
+        self, split: SplitLines, rows: list[Row], lines: list[int], quoted: bool
+    ) -> Row:
         """The names. Leaves `_line` at the first line of data."""
         options, notes = self._options, list(self.notes)
         if row_names := has_row_names(rows, quoted):
@@ -216,11 +218,11 @@ class DelimitedReader(TextReader):
             yield Chunk(read_table(rows), np.array(lines))
         self._n_empty += n_last_empty
 
-    def _filled_rows(self, split: Split) -> tuple[list[Row], list[int]]:
+    def _filled_rows(self, split: SplitLines) -> tuple[list[Row], list[int]]:
         filled = list(map(str.strip, map("".join, split.rows)))
         return list(compress(split.rows, filled)), list(compress(split.starts, filled))
 
-    def _restore_spaces(self, split: Split, typed: list[str]) -> None:
+    def _restore_spaces(self, split: SplitLines, typed: list[str]) -> None:
         """Spaces at the start of a cell are skipped only so that a quote may follow them."""
         for row, (start, end) in zip(split.rows, pairwise(split.starts), strict=True):
             lines = typed[start - self._line : end - self._line]
@@ -229,7 +231,7 @@ class DelimitedReader(TextReader):
                 pairs = zip(spaced, row, strict=True)
                 row[:] = [one if one.lstrip(" ") == cell else cell for one, cell in pairs]
 
-    def _refuse_swallowed_rows(self, split: Split) -> None:
+    def _refuse_swallowed_rows(self, split: SplitLines) -> None:
         """Two stray quotes in one column make a well-formed cell of all between them."""
         for row, (start, end) in zip(split.rows, pairwise(split.starts), strict=True):
             if end - start == 1 or len(row) == 1:

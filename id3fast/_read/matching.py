@@ -27,7 +27,17 @@ from .._encoding.sources import Source
 from .._encoding.values import is_missing
 from .._model.model import Model
 from .categories import tidied, typed
-from .chunks import Chunk, Place, Reader, TextReader, as_typed, coded, first_line_of, joined, tidy
+from .chunks import (
+    Chunk,
+    ColumnReader,
+    Place,
+    TextReader,
+    as_typed,
+    coded,
+    first_line_of,
+    joined,
+    tidy,
+)
 from .inputs import open_table
 from .names import Names, listing
 from .notations import (
@@ -100,7 +110,7 @@ def _whole(parts: tuple[Column, ...]) -> Column:
     return coded(column, "")
 
 
-def cells_of(reader: Reader, chunk: Chunk, place: int, *, raw: bool = False) -> Indexed:
+def cells_of(reader: ColumnReader, chunk: Chunk, place: int, *, raw: bool = False) -> Indexed:
     """A column as an index into its values, which are texts if the file is text."""
     if isinstance(reader, TextReader):
         return as_typed(chunk.source.column(place)) if raw else chunk.texts(place)
@@ -114,7 +124,7 @@ class MatchedColumns:
     They are read as training read them, unless options say otherwise.
     """
 
-    def __init__(self, reader: Reader, model: Model, options: ReadOptions) -> None:
+    def __init__(self, reader: ColumnReader, model: Model, options: ReadOptions) -> None:
         self._model, schema = model, model.schema
         dropped = Names(reader.names).places(options.drop, "drop")
         if options.target is not None:
@@ -146,12 +156,12 @@ class MatchedColumns:
 # Where the columns are
 
 
-def is_matched_by_name(reader: Reader, model: Model) -> bool:
+def is_matched_by_name(reader: ColumnReader, model: Model) -> bool:
     has_names = not isinstance(reader, TextReader) or reader.has_header
     return has_names and model.schema.names is not None
 
 
-def _find_places(reader: Reader, model: Model, dropped: Collection[int]) -> dict[int, int]:
+def _find_places(reader: ColumnReader, model: Model, dropped: Collection[int]) -> dict[int, int]:
     """For each of the model's columns, its place. By name, untested ones may be absent."""
     schema, found = model.schema, _by_name(reader, model, dropped)
     if is_matched_by_name(reader, model):
@@ -177,7 +187,7 @@ def _find_places(reader: Reader, model: Model, dropped: Collection[int]) -> dict
     return dict(enumerate(kept))
 
 
-def _by_name(reader: Reader, model: Model, dropped: Collection[int]) -> dict[int, int]:
+def _by_name(reader: ColumnReader, model: Model, dropped: Collection[int]) -> dict[int, int]:
     """A name that is only alike counts if nothing else lays claim to that column."""
     names, wanted = Names(reader.names), list(map(model.schema.name, range(len(model.schema))))
     places = list(map(names.find, wanted))
@@ -189,7 +199,7 @@ def _by_name(reader: Reader, model: Model, dropped: Collection[int]) -> dict[int
     }
 
 
-def _check_enough(reader: Reader, model: Model, found: dict[int, int]) -> None:
+def _check_enough(reader: ColumnReader, model: Model, found: dict[int, int]) -> None:
     """For a file that lacks some of the model's names, and so gives less proof of having any."""
     schema, names = model.schema, Names(reader.names)
     guessed = isinstance(reader, TextReader) and reader.guessed_header
@@ -240,7 +250,7 @@ def _check_layout(reader: TextReader, model: Model, places: Collection[int]) -> 
 
 class QuantityColumn:
     def __init__(
-        self, reader: Reader, place: int, schema: Schema, column: int, spelling: Spelling
+        self, reader: ColumnReader, place: int, schema: Schema, column: int, spelling: Spelling
     ) -> None:
         self._place, self._name = place, reader.names[place]
         self._quantities = None
@@ -279,7 +289,7 @@ class CategoryColumn:
     """Finds the category that each cell spells, whatever the category's type."""
 
     def __init__(
-        self, reader: Reader, place: int, schema: Schema, column: int, spelling: Spelling
+        self, reader: ColumnReader, place: int, schema: Schema, column: int, spelling: Spelling
     ) -> None:
         self._reader, self._place = reader, place
         self._is_text = isinstance(reader, TextReader)

@@ -8,9 +8,9 @@ from .._encoding.schema import Schema
 from .._model.options import MultiwayOptions
 from .._model.structure import Split
 from .nodes import (
-    Candidate,
     Example,
     Parts,
+    ScoredSplit,
     Weights,
     class_weights,
     cuts,
@@ -58,7 +58,7 @@ def share_out(examples: list[Example], split: Split) -> Parts:
         yield branch, group + parts
 
 
-def score(split: Split, branches: list[Weights], weight: float) -> Candidate:
+def score(split: Split, branches: list[Weights], weight: float) -> ScoredSplit:
     """`branches` has the rows that know the column, and `weight` counts them all."""
     sizes = [sum(branch.values()) for branch in branches]
     known = sum(sizes)
@@ -73,7 +73,7 @@ def score(split: Split, branches: list[Weights], weight: float) -> Candidate:
         + sum(phi(cell) for branch in branches for cell in branch.values())
     )
     split_info = phi(weight) - sum(map(phi, sizes)) - phi(weight - known)
-    return Candidate(
+    return ScoredSplit(
         split,
         removed / known if abs(removed) >= EPSILON else 0.0,
         split_info / weight if abs(split_info) >= EPSILON else 0.0,
@@ -122,13 +122,13 @@ class C45:
                 chosen, best = split, ratio
         return chosen
 
-    def nominal_split(self, known: list[Example], column: int, weight: float) -> Candidate | None:
+    def nominal_split(self, known: list[Example], column: int, weight: float) -> ScoredSplit | None:
         groups = group_by_branch(known, Split(column)).values()
         if sum(at_least(total(group), self.min_cases) for group in groups) < 2:
             return None
         return score(Split(column), [class_weights(group) for group in groups], weight)
 
-    def best_cut(self, known: list[Example], column: int, weight: float) -> Candidate | None:
+    def best_cut(self, known: list[Example], column: int, weight: float) -> ScoredSplit | None:
         side = 0.1 * total(known) / self.n_classes
         if at_least(self.min_cases, side):
             side = self.min_cases
@@ -136,7 +136,7 @@ class C45:
             side = 25
         if above(2 * side, total(known)):
             return None
-        best, n_tried = Candidate(Split(column), 0.0, 0.0), 0
+        best, n_tried = ScoredSplit(Split(column), 0.0, 0.0), 0
         for low, high, lower, upper in cuts(known, column):
             if at_least(sum(lower.values()), side) and at_least(sum(upper.values()), side):
                 n_tried += 1
@@ -150,4 +150,4 @@ class C45:
             return None
         values = self.values[column]
         threshold = values[bisect_right(values, best.split.threshold) - 1] + 0.0
-        return Candidate(Split(column, threshold), gain, best.split_info)
+        return ScoredSplit(Split(column, threshold), gain, best.split_info)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from .._base.types import Array
-from .._encoding.tables import Table
+from .._encoding.tables import EncodedTable
 from .._predict.predictor import Blends, Predictor, Rows
 from ..tree import Tree
 from .costs import costs_of
@@ -29,7 +29,7 @@ class Classifier(Predictor):
     def _route(
         self, rows: Rows, use: Callable[[slice, Array, Blends], None], n_threads: int
     ) -> None:
-        table = rows if isinstance(rows, Table) else rows.as_table()
+        table = rows if isinstance(rows, EncodedTable) else rows.as_table()
         stops = np.array(self._stops(table), np.int64)
         blends = self._blends(
             lambda: np.flatnonzero(self.model.tree.feature.take(stops) >= 0),
@@ -37,7 +37,7 @@ class Classifier(Predictor):
         )
         use(slice(0, len(table)), stops, blends)
 
-    def _stops(self, table: Table) -> list[int]:
+    def _stops(self, table: EncodedTable) -> list[int]:
         stops = []
         for row in rows_of(table):
             node = self.nodes[0]
@@ -62,7 +62,7 @@ class Classifier(Predictor):
             yield node, part, not onward
             pending.extend(onward)
 
-    def _blend(self, table: Table, wanted: list[int]) -> list[list[float]]:
+    def _blend(self, table: EncodedTable, wanted: list[int]) -> list[list[float]]:
         results = []
         for row in rows_of(table, wanted):
             result = [0.0] * self.model.tree.n_classes
@@ -73,7 +73,7 @@ class Classifier(Predictor):
         return results
 
     def pruned_on(
-        self, table: Table, labels: list[int], weights: list[float], rounding: float
+        self, table: EncodedTable, labels: list[int], weights: list[float], rounding: float
     ) -> tuple[Tree, Array]:
         """Make a leaf of each subtree that gets no more of these rows right than one.
 

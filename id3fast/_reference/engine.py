@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._base.types import Array, Floats
-from .._encoding.tables import Table
+from .._encoding.tables import EncodedTable
 from .._encoding.targets import Training
 from .._model.learner import Learner
 from .._model.model import Model
@@ -44,7 +44,7 @@ def best_subtree(
 
 
 def pruned_on(
-    model: Model, table: Table, labels: Array, weights: Floats | None, rounding: float
+    model: Model, table: EncodedTable, labels: Array, weights: Floats | None, rounding: float
 ) -> tuple[Tree, Array]:
     listed = [1.0] * len(table) if weights is None else weights.tolist()
     return Classifier(model).pruned_on(table, labels.tolist(), listed, rounding)

@@ -9,9 +9,9 @@ from .._encoding.schema import Kind, Schema
 from .._model.options import MultiwayOptions
 from .._model.structure import Split
 from .nodes import (
-    Candidate,
     Example,
     Parts,
+    ScoredSplit,
     Weights,
     class_weights,
     cuts,
@@ -31,11 +31,11 @@ def entropy(weights: Collection[float]) -> float:
     return bits
 
 
-def ratio(candidate: Candidate) -> float:
+def ratio(candidate: ScoredSplit) -> float:
     return candidate.gain / candidate.split_info if candidate.split_info > TIE else 0.0
 
 
-def doubt(candidate: Candidate) -> float:
+def doubt(candidate: ScoredSplit) -> float:
     """How far rounding can move a ratio."""
     return 3e-14 / candidate.split_info if candidate.split_info > TIE else 0.0
 
@@ -78,23 +78,23 @@ class ID3:
             return next(one.split for one in candidates if ratio(one) + doubt(one) >= best - TIE)
         return candidates[_first_best(scores)].split
 
-    def candidate(self, examples: list[Example], column: int) -> Candidate | None:
+    def candidate(self, examples: list[Example], column: int) -> ScoredSplit | None:
         before = entropy(class_weights(examples).values())
         if self.kinds[column] != "nominal":
             return self._best_cut(examples, column, before)
         groups = group_by_branch(examples, Split(column)).values()
         return self._score(Split(column), [class_weights(group) for group in groups], before)
 
-    def _score(self, split: Split, branches: list[Weights], before: float) -> Candidate | None:
+    def _score(self, split: Split, branches: list[Weights], before: float) -> ScoredSplit | None:
         sizes = [sum(branch.values()) for branch in branches]
         if len(sizes) < 2 or (self.min_branch and sorted(sizes)[-2] < self.min_branch):
             return None
         after = 0.0
         for size, branch in zip(sizes, branches, strict=True):
             after += size * entropy(branch.values())
-        return Candidate(split, before - after / sum(sizes), entropy(sizes))
+        return ScoredSplit(split, before - after / sum(sizes), entropy(sizes))
 
-    def _best_cut(self, examples: list[Example], column: int, before: float) -> Candidate | None:
+    def _best_cut(self, examples: list[Example], column: int, before: float) -> ScoredSplit | None:
         known = [example for example in examples if example.row[column] is not None]
         missing = class_weights(example for example in examples if example.row[column] is None)
         others = [missing] if missing else []
@@ -115,7 +115,7 @@ class ID3:
             even = min(leans) + WEIGHT_TIE * sum(example.weight for example in known)
             chosen = next(at for at, lean in enumerate(leans) if lean <= even)
         split = Split(column, threshold_between(*neighbours[chosen], self.kinds[column]))
-        return Candidate(split, max(gains), candidates[chosen].split_info)
+        return ScoredSplit(split, max(gains), candidates[chosen].split_info)
 
 
 def _first_best(scores: list[float]) -> int:

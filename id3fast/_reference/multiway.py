@@ -14,7 +14,7 @@ from ..tree import Tree
 from . import c45
 from .costs import costs_of
 from .id3 import ID3
-from .nodes import Candidate, Example, cuts, examples_at, examples_of, flatten, grow
+from .nodes import Example, ScoredSplit, cuts, examples_at, examples_of, flatten, grow
 from .prune import Pruner, collapse, drop_weightless
 
 
@@ -45,11 +45,11 @@ class TextbookLearner:
 
     def best_splits(self, node: NodeSample | None, **changed_options: Any) -> Scores:
         rule, examples = self.rule, examples_at(self.examples, node)
-        is_charged = self.options.changed(**changed_options).penalises_cuts
+        is_penalised = self.options.changed(**changed_options).penalises_cuts
         found = [
             rule.candidate(examples, column)
             if isinstance(rule, ID3)
-            else _c45_candidate(rule, examples, column, is_charged=is_charged)
+            else _c45_candidate(rule, examples, column, is_penalised=is_penalised)
             for column in range(len(self.schema))
         ]
         winner = rule.choose(examples)
@@ -62,14 +62,14 @@ class TextbookLearner:
 
 
 def _c45_candidate(
-    learner: c45.C45, examples: list[Example], column: int, *, is_charged: bool
-) -> Candidate | None:
+    learner: c45.C45, examples: list[Example], column: int, *, is_penalised: bool
+) -> ScoredSplit | None:
     weight = c45.total(examples)
     if not (known := [example for example in examples if example.row[column] is not None]):
         return None
     if column not in learner.values:
         return learner.nominal_split(known, column, weight)
-    if is_charged:
+    if is_penalised:
         return learner.best_cut(known, column, weight)
     side = 0.1 * c45.total(known) / learner.n_classes
     side = learner.min_cases if side <= learner.min_cases else min(side, 25)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 import numpy as np
 
 from .._encoding.schema import Schema
-from .._encoding.tables import Table
+from .._encoding.tables import EncodedTable
 from .._encoding.targets import Training
 from .._model.conditions import missing_branch
 from .._model.learner import NodeSample
@@ -41,7 +41,7 @@ def branch_of(split: Split, row: Row) -> Branch:
     return 1 - split.rest if value in split.group else split.rest
 
 
-class Candidate(NamedTuple):
+class ScoredSplit(NamedTuple):
     split: Split
     gain: float
     split_info: float
@@ -144,7 +144,7 @@ def grow(rule: SplitRule, examples: list[Example], max_depth: int | None) -> Nod
     return root
 
 
-def rows_of(table: Table, wanted: list[int] | slice = slice(None)) -> list[Row]:
+def rows_of(table: EncodedTable, wanted: list[int] | slice = slice(None)) -> list[Row]:
     codes, numbers = iter(table.codes[wanted].T.tolist()), iter(table.numbers[wanted].T.tolist())
     columns = []
     for column, kind in enumerate(table.schema.kinds):
@@ -153,7 +153,7 @@ def rows_of(table: Table, wanted: list[int] | slice = slice(None)) -> list[Row]:
             columns.append([None if code == missing else code for code in next(codes)])
         else:
             cells = next(numbers)
-            if column in table.singles:
+            if column in table.float32_columns:
                 cells = [float(str(np.float32(value))) for value in cells]
             columns.append([None if math.isnan(value) else value for value in cells])
     return [list(row) for row in zip(*columns, strict=True)]

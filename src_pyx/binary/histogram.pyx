@@ -7,16 +7,6 @@
 #   dense table      bin 0: 1   bin 3: 4                  the smaller child
 #   the difference   bin 0: 8              bin 7: 2       the larger
 
-cimport cython
-from libc.stdint cimport UINT32_MAX, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memcpy
-from libcpp.algorithm cimport merge, sort
-from libcpp.memory cimport make_shared, shared_ptr
-from libcpp.pair cimport pair
-from libcpp.vector cimport vector
-
-import numpy as np
-
 
 cdef enum:
     COLUMNS_AT_ONCE = 64  # so that a wide table's counts stay in the cache
@@ -264,7 +254,7 @@ cdef class Counter:
                       Histogram* rest) except -1 nogil:
         """The histogram of some of a parent's rows, and that of its other rows."""
         cdef Dense dense
-        cdef Py_ssize_t j, k, first
+        cdef Py_ssize_t j, first, _
         cdef const Cell* whole
         cdef Cell part
         cdef Cell* one = room(self.cells, parent.cells.size())
@@ -274,7 +264,7 @@ cdef class Counter:
         rest.column_start.resize(parent.column_start.size())
         for j in range(self.table.n_counted):
             first, whole = self.table.first_bin[j], cells_of(parent, j)
-            for k in range(n_cells_of(parent, j)):
+            for _ in range(n_cells_of(parent, j)):
                 part = take_cell(dense, first + whole.bin, whole.bin, whole.label)
                 one[0] = part
                 other[0] = Cell(whole.bin, whole.label, whole.rows - part.rows,

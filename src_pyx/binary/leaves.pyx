@@ -3,12 +3,6 @@
 # The smoothing is that of _model/leaves.py, which answers for one finished tree. Pruning needs it
 # for six trees and every stage, and here no table of nodes by classes is made.
 
-cimport cython
-from libc.math cimport INFINITY, log
-from libc.stdint cimport int32_t
-from libcpp.vector cimport vector
-
-import numpy as np
 
 cdef double LEAST_PROBABILITY = 1e-15  # for log loss
 cdef double LEAST_SHARE = 1e-300  # of the smoothing that a node's weight counts as

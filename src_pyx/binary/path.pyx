@@ -3,13 +3,6 @@
 # A node's best subtree of n leaves is the node itself for n = 1, and otherwise its children's
 # best subtrees of i and n - i leaves, for the best i.
 
-cimport cython
-from libc.math cimport INFINITY
-from libc.stdint cimport int32_t
-from libcpp.vector cimport vector
-
-import numpy as np
-
 
 cdef struct Subtree:
     # The sums over its leaves

@@ -4,12 +4,6 @@
 # The tree of n leaves has the n - 1 splits that rank first. Later ones can only push earlier ones
 # out of that set, so the result is the same however many are made at a time.
 
-cimport cython
-from libc.math cimport INFINITY, floor
-from libc.stdint cimport int32_t, uint8_t
-from libcpp.vector cimport vector
-
-import numpy as np
 
 cdef double SCORE_STEP = 1e-9  # of the root's weight. Whole steps keep rounding out of the ranks.
 

@@ -6,15 +6,6 @@
 #   node 0         0 1 2 3 4 5      sides 0 1 1 0 1 0
 #   nodes 1 | 2    0 3 5 | 1 2 4
 
-cimport cython
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t
-from libc.string cimport memcpy, memset
-from libcpp.algorithm cimport reverse, sort
-from libcpp.memory cimport shared_ptr
-from libcpp.vector cimport vector
-
-import numpy as np
-
 
 cdef enum:
     BY_NUMBER = 2  # the side of a bin that a cut goes through

@@ -6,13 +6,6 @@
 #   bin          clay  sand  loam  peat
 #   bad of all   0/8   1/9   6/7   5/5      the cut after sand gains most: {clay, sand} | the rest
 
-cimport cython
-from libc.math cimport INFINITY, M_LN2, NAN, log2
-from libc.stdint cimport INT64_MAX, INT64_MIN, int32_t, int64_t
-from libc.string cimport memcpy
-from libcpp.algorithm cimport sort
-from libcpp.pair cimport pair
-from libcpp.vector cimport vector
 
 cdef double SHARE_STEPS = 2.0 ** 36  # Shares are compared in these, so rounding decides no order.
 
@@ -407,7 +400,7 @@ cdef class SplitFinder:
         return self.scan(order, 1, self.n_bins - 1)
 
     cdef inline int scan(self, const int32_t* order, int32_t fewest, int32_t most) except -1 nogil:
-        """Try the cuts that give side 0 from `fewest` to `most` bins. A later one must do better."""
+        """Try the cuts that give side 0 from `fewest` to `most` bins. A later must do better."""
         cdef double before = self.best_score
         fewest = max(fewest, self.n_for_a_leaf(order, 1))
         most = min(most, self.n_bins - self.n_for_a_leaf(order + self.n_bins - 1, -1))

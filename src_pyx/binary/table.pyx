@@ -1,11 +1,5 @@
 # What the three steps read: each row's bins, and its target.
 
-cimport cython
-from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint16_t, uint32_t
-from libcpp.vector cimport vector
-
-import numpy as np
-
 
 cdef struct Column:
     const char* bins     # NULL if the column was left out

@@ -1,10 +1,5 @@
 # Reading the cells of a text column that are plain decimal numbers.
 
-from libc.math cimport NAN
-from libc.stdint cimport int64_t, uint8_t
-
-import numpy as np
-
 
 cdef extern from *:
     """

@@ -1,14 +1,5 @@
 # Numbering the distinct cells of a column of objects or of byte strings.
 
-cimport cython
-from cpython.exc cimport PyErr_CheckSignals
-from cpython.object cimport PyObject
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
-from libc.string cimport memcmp, memcpy, memset
-from libcpp.vector cimport vector
-
-import numpy as np
-
 
 cdef enum:
     ADDRESS_CACHE_BITS = 10

@@ -1,10 +1,5 @@
 # Encoding a matrix of integers: find each column's values, then look up their codes.
 
-from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libcpp.vector cimport vector
-
-import numpy as np
-
 
 cdef void stretch_bounds(const unsigned_t* cells, Py_ssize_t n, unsigned_t flip,
                          unsigned_t* low, unsigned_t* high) noexcept nogil:

@@ -1,15 +1,6 @@
 # Ranking a numeric column of few distinct values, so that it can be packed and counted as
 # categories are. Hashing finds the values, and only those are sorted.
 
-cimport cython
-from libc.math cimport isnan
-from libc.stdint cimport int32_t, uint16_t, uint32_t, uint64_t
-from libcpp.algorithm cimport sort
-from libcpp.pair cimport pair
-from libcpp.vector cimport vector
-
-import numpy as np
-
 
 cdef enum:
     MOST_RANKS = 4095  # With one more for missing, 64 words have a bit for each.

@@ -1,15 +1,10 @@
 # Joining the splits of all batches into the arrays of a tree.
 
-from libc.stdint cimport int32_t, int64_t
-from libcpp.vector cimport vector
-
-import numpy as np
-
 
 def roots_of(Batch batch not None):
     """The nodes of a first batch, as the children of nothing."""
     cdef BatchSplits above = BatchSplits()
-    cdef Node node
+    cdef BatchNode node
     cdef int32_t r
     above.run_list = RunList()  # The batch's own may have the runs of its nodes' siblings too.
     for node in batch.nodes:
@@ -29,7 +24,7 @@ def assemble(list pieces):
     cdef int64_t n_nodes = 0, n_weights = 0
     cdef vector[int32_t] open_nodes, cuts
     cdef size_t n_open = 0, n_split = 0
-    cdef Split split
+    cdef Choice split
     cdef Child child
     for piece in pieces:
         n_nodes += piece.children.size()

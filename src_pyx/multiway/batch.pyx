@@ -11,12 +11,6 @@
 # last. An item is the entry's number within the node, shifted past two flags: TIED
 # (the same value as the item before) and MISSING.
 
-cimport cython
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
-from libcpp.vector cimport vector
-
-import numpy as np
-
 
 cdef enum:
     LIST_PADDING = 8  # for split_list, which writes whole vectors
@@ -24,7 +18,7 @@ cdef enum:
     LANE_MAX = 255
 
 
-cdef struct Node:
+cdef struct BatchNode:
     int32_t start
     int32_t size
     int32_t first_run
@@ -43,7 +37,7 @@ cdef class Batch:
 
     cdef readonly Layout layout
     cdef readonly Py_ssize_t n_entries
-    cdef vector[Node] nodes
+    cdef vector[BatchNode] nodes
     cdef RunList run_list  # shared with the search that found these nodes
     cdef object memory  # owns the three below; the slices of a batch share it
     cdef uint64_t* words
@@ -61,7 +55,7 @@ cdef class Batch:
         self.lists = <int32_t*>(rest + self.layout.weighted * self.stride)
         return 0
 
-    cdef inline const Run* runs_of(self, const Node* node) noexcept nogil:
+    cdef inline const Run* runs_of(self, const BatchNode* node) noexcept nogil:
         return self.run_list.items.data() + node.first_run
 
     cdef inline uint64_t* plane(self, Py_ssize_t plane, Py_ssize_t start) noexcept nogil:
@@ -71,7 +65,7 @@ cdef class Batch:
         return self.lists + source * self.stride + start
 
     cdef inline int32_t row_of(self, Py_ssize_t entry) noexcept nogil:
-        cdef const Column* number = &self.layout.row_number
+        cdef const PackedColumn* number = &self.layout.row_number
         return self.plane(number.plane, entry)[0] >> number.shift & number.mask
 
     @property
@@ -82,7 +76,7 @@ cdef class Batch:
     def slices(self, int64_t most_entries):
         """Cut between nodes, without copying; return (first node, batch) pairs."""
         cdef Batch piece = None
-        cdef Node* node
+        cdef BatchNode* node
         cdef size_t i
         pieces = []
         for i in range(self.nodes.size()):

@@ -1,11 +1,5 @@
 # Applying a given split to a node: which children it has, and their class weights.
 
-cimport cython
-from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
-from libcpp.algorithm cimport sort
-from libcpp.vector cimport vector
-
 
 cdef struct Child:
     int32_t branch
@@ -19,7 +13,7 @@ cdef struct Child:
 cdef class BatchSplits:
     """The children follow their parents' order, and the runs their children's."""
 
-    cdef vector[Split] splits
+    cdef vector[Choice] splits
     cdef vector[Child] children
     cdef RunList run_list
     cdef vector[double] shares  # by child, in a weighted layout: its part of a shared entry
@@ -66,9 +60,10 @@ cdef class ChildLister:
     def __init__(self, CellCounter counter not None, StopCheck stop_check not None):
         self.counter, self.sorter, self.stop_check = counter, CellSorter(), stop_check
 
-    cdef inline int apply_split(self, Batch batch, const Node* node, Split* split) except -1 nogil:
+    cdef inline int apply_split(self, Batch batch, const BatchNode* node,
+                                Choice* split) except -1 nogil:
         """List the children of a node. The counter must hold its weights and one-hot counts."""
-        cdef const Column* column = &batch.layout.columns[split.column]
+        cdef const PackedColumn* column = &batch.layout.columns[split.column]
         cdef size_t first_child = self.n_children
         cdef const Run* above = batch.runs_of(node)
         if column.storage == ONE_HOT:
@@ -109,7 +104,7 @@ cdef class ChildLister:
         return 0
 
     cdef inline int add_one_hot_children(self, const Run* above, int32_t n_runs,
-                                         const Column* column, const int32_t* counts,
+                                         const PackedColumn* column, const int32_t* counts,
                                          Py_ssize_t stride, const double* scales) except -1 nogil:
         """`above` has the parent's runs, and `counts` is as in score_one_hot."""
         cdef int32_t n_values = column.n_values, code, r, size, total, kept
@@ -137,7 +132,7 @@ cdef class ChildLister:
         self.n_children, self.n_runs = child - self.children.data(), runs - self.runs.data()
         return 0
 
-    cdef int add_children(self, const Run* above, int32_t n_runs, const vector[Cell]& cells,
+    cdef int add_children(self, const Run* above, int32_t n_runs, const vector[CountCell]& cells,
                           int32_t shared, bint weighted) except -1 nogil:
         """`cells` is in order of value, then run; those of the `shared` value are last."""
         cdef size_t n_known = cells.size(), start = 0, stop, at, extra
@@ -188,11 +183,11 @@ cdef class ChildLister:
 cdef class CellSorter:
     """A stable counting sort by value, whose cost follows the values present."""
 
-    cdef vector[Cell] cells
+    cdef vector[CountCell] cells
     cdef vector[int32_t] cursors  # by value; all zero between uses
     cdef vector[int32_t] values
 
-    cdef int arrange(self, const vector[Cell]& cells, size_t largest) except -1 nogil:
+    cdef int arrange(self, const vector[CountCell]& cells, size_t largest) except -1 nogil:
         cdef int32_t* cursors = room(self.cursors, largest + 1)
         cdef int32_t* values = room(self.values, largest + 1)
         cdef int32_t start = 0, value
@@ -220,10 +215,10 @@ cdef class CellSorter:
         return 0
 
 
-cdef inline Field branch_field(Batch batch, const Node* node, const Split* split,
+cdef inline Field branch_field(Batch batch, const BatchNode* node, const Choice* split,
                                uint64_t* scratch) noexcept nogil:
     """Each entry's branch. A cut's are written to `scratch`, which has room for the node."""
-    cdef const Column* column = &batch.layout.columns[split.column]
+    cdef const PackedColumn* column = &batch.layout.columns[split.column]
     cdef const int32_t* items
     cdef Py_ssize_t i
     cdef Field field = field_of(batch, node, column)
@@ -253,13 +248,13 @@ cdef class Splitter:
     def __init__(self, Scorer scorer not None):
         self.scorer, self.lister = scorer, ChildLister(scorer.counter, scorer.stop_check)
 
-    def split(self, Batch batch not None, *, bint last_level):
+    def split(self, Batch batch not None, *, bint at_max_depth):
         """Split each node if it can be. On the last level no child stays open."""
         cdef BatchSplits found = BatchSplits()
         cdef size_t i
-        self.lister.min_node = INFINITY if last_level else self.scorer.rules.min_node
+        self.lister.min_node = INFINITY if at_max_depth else self.scorer.rules.min_node
         with nogil:
-            found.splits.resize(batch.nodes.size(), Split(-1, 0, 0, -1, -1))
+            found.splits.resize(batch.nodes.size(), Choice(-1, 0, 0, -1, -1))
             for i in range(batch.nodes.size()):
                 if self.scorer.find_split(batch, &batch.nodes[i], &found.splits[i]):
                     self.lister.apply_split(batch, &batch.nodes[i], &found.splits[i])

@@ -1,10 +1,5 @@
 # Choosing among the scored columns of a node.
 
-from libc.math cimport INFINITY
-from libc.stdint cimport int32_t
-from libcpp.vector cimport vector
-
-import numpy as np
 
 cdef double ROUNDING_OF_GAIN = 3e-14  # in bits: about 100 units in the last place of an entropy
 

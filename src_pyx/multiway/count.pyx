@@ -1,12 +1,6 @@
 # Counting a node's entries by value and class: by positional popcount for one-hot
 # columns, and by histogram for the rest.
 
-cimport cython
-from libc.stdint cimport int32_t, uint32_t, uint64_t
-from libcpp.vector cimport vector
-
-import numpy as np
-
 
 cdef enum:
     MOST_LANED_VALUES = 64
@@ -20,7 +14,7 @@ cdef struct Field:
     uint32_t mask
 
 
-cdef struct Cell:
+cdef struct CountCell:
     # The entries of one run that have one value
     int32_t value
     int32_t run
@@ -50,7 +44,7 @@ cdef class CellCounter:
     cdef vector[int32_t] bit_counts  # [run][64 * plane + bit]
     cdef vector[double] histogram    # by code; all zero between uses
     cdef vector[int32_t] touched     # the codes that `count_run` met
-    cdef vector[Cell] cells, side_cells
+    cdef vector[CountCell] cells, side_cells
     cdef const double* weights       # by entry
     cdef vector[double] scaled       # holds those, where they follow from the class
     cdef vector[uint64_t] varying    # by plane: the bits in which some entries differ
@@ -60,7 +54,7 @@ cdef class CellCounter:
         room(self.touched, layout.largest_code + 1)
         room(self.varying, layout.n_planes)
 
-    cdef inline int find_weights(self, Batch batch, const Node* node) except -1 nogil:
+    cdef inline int find_weights(self, Batch batch, const BatchNode* node) except -1 nogil:
         """They stay NULL if all are 1, as in C4.5 above any split of a column with gaps."""
         cdef const double* scales = batch.layout.scales()
         cdef const Run* runs = batch.runs_of(node)
@@ -79,7 +73,7 @@ cdef class CellCounter:
                 break
         return 0
 
-    cdef inline void find_varying(self, Batch batch, const Node* node) noexcept nogil:
+    cdef inline void find_varying(self, Batch batch, const BatchNode* node) noexcept nogil:
         """Deep in a tree many columns have one value left, and need no counting."""
         cdef const uint64_t* words
         cdef uint64_t differing
@@ -92,10 +86,10 @@ cdef class CellCounter:
                 differing = ~differing
             self.varying[plane] = differing
 
-    cdef inline bint varies(self, const Column* column) noexcept nogil:
+    cdef inline bint varies(self, const PackedColumn* column) noexcept nogil:
         return self.varying[column.plane] >> column.shift & column.mask != 0
 
-    cdef inline int count_one_hot(self, Batch batch, const Node* node) except -1 nogil:
+    cdef inline int count_one_hot(self, Batch batch, const BatchNode* node) except -1 nogil:
         cdef Py_ssize_t n_planes = batch.layout.n_one_hot_planes, plane
         cdef int32_t* counts = room(self.bit_counts, 64 * n_planes * node.n_runs)
         cdef const Run* runs = batch.runs_of(node)
@@ -146,7 +140,7 @@ cdef class CellCounter:
             n_touched += self.histogram[code] != 0
         return n_touched
 
-    cdef int list_cells(self, Batch batch, const Node* node, Field field) except -1 nogil:
+    cdef int list_cells(self, Batch batch, const BatchNode* node, Field field) except -1 nogil:
         """Set `cells` to the node's non-empty cells, in order of run."""
         cdef const double* weights = self.weights
         cdef int32_t start = 0, stop, r, k, n_touched, code
@@ -159,7 +153,7 @@ cdef class CellCounter:
             for k in range(n_touched):
                 code = self.touched[k]
                 self.cells.push_back(
-                    Cell(code, r, <int32_t>self.histogram[code], self.histogram[code]))
+                    CountCell(code, r, <int32_t>self.histogram[code], self.histogram[code]))
                 self.histogram[code] = 0
             if weights:
                 self.count_run(field, weights, start, stop)
@@ -169,8 +163,8 @@ cdef class CellCounter:
             start = stop
         return 0
 
-    cdef inline int list_side_cells(self, Batch batch, const Node* node, Field field, uint32_t cut,
-                                    uint32_t absent) except -1 nogil:
+    cdef inline int list_side_cells(self, Batch batch, const BatchNode* node, Field field,
+                                    uint32_t cut, uint32_t absent) except -1 nogil:
         """The cells of a cut, in order of branch and then run. Codes from `cut` up are above it."""
         cdef const double* weights = self.weights
         cdef const Run* runs = batch.runs_of(node)
@@ -179,7 +173,7 @@ cdef class CellCounter:
         cdef double[ABSENT + 1] sums
         cdef uint32_t code
         cdef size_t n_kept = 0
-        cdef Cell* cells = room(self.side_cells, 3 * n_runs)
+        cdef CountCell* cells = room(self.side_cells, 3 * n_runs)
         for r in range(n_runs):
             n_high = n_absent = 0
             for i in range(start, start + runs[r].size):
@@ -190,9 +184,9 @@ cdef class CellCounter:
             sums[ABSENT] = n_absent
             if weights:
                 weigh_sides(field, weights, start, start + runs[r].size, cut, absent, sums)
-            cells[r] = Cell(BELOW, r, runs[r].size - n_high, sums[BELOW])
-            cells[n_runs + r] = Cell(ABOVE, r, n_high - n_absent, sums[ABOVE])
-            cells[2 * n_runs + r] = Cell(ABSENT, r, n_absent, sums[ABSENT])
+            cells[r] = CountCell(BELOW, r, runs[r].size - n_high, sums[BELOW])
+            cells[n_runs + r] = CountCell(ABOVE, r, n_high - n_absent, sums[ABOVE])
+            cells[2 * n_runs + r] = CountCell(ABSENT, r, n_absent, sums[ABSENT])
             start += runs[r].size
         for i in range(3 * n_runs):
             cells[n_kept] = cells[i]
@@ -200,8 +194,8 @@ cdef class CellCounter:
         self.cells.assign(cells, cells + n_kept)
         return 0
 
-    cdef int list_one_hot_cells(self, Batch batch, const Node* node,
-                                const Column* column) except -1 nogil:
+    cdef int list_one_hot_cells(self, Batch batch, const BatchNode* node,
+                                const PackedColumn* column) except -1 nogil:
         """The same, from the counts of `count_one_hot`."""
         cdef const int32_t* counts = self.counts_of(column)
         cdef Py_ssize_t stride = 64 * batch.layout.n_one_hot_planes
@@ -213,15 +207,16 @@ cdef class CellCounter:
                 size = counts[r * stride + code - 1] if code else rest
                 rest -= size
                 if size:
-                    self.cells.push_back(Cell(code, r, size, size))
+                    self.cells.push_back(CountCell(code, r, size, size))
         return 0
 
-    cdef inline const int32_t* counts_of(self, const Column* column) noexcept nogil:
+    cdef inline const int32_t* counts_of(self, const PackedColumn* column) noexcept nogil:
         """The first run's counts of a one-hot column's codes, from code 1."""
         return self.bit_counts.data() + 64 * <Py_ssize_t>column.plane + column.shift
 
 
-cdef inline Field field_of(Batch batch, const Node* node, const Column* column) noexcept nogil:
+cdef inline Field field_of(Batch batch, const BatchNode* node,
+                           const PackedColumn* column) noexcept nogil:
     return Field(batch.plane(column.plane, node.start), column.shift, column.mask)
 
 
@@ -231,9 +226,9 @@ def count_cells(Batch batch):
     cdef StopCheck stop_check = StopCheck()
     cdef vector[int32_t] keys
     cdef vector[double] weights
-    cdef const Column* column
-    cdef const Node* node
-    cdef Cell cell
+    cdef const PackedColumn* column
+    cdef const BatchNode* node
+    cdef CountCell cell
     cdef size_t i, j
     if batch.layout.first_rows.size() or batch.layout.scales():
         raise ValueError("only nominal columns are counted, and with no class scales")

@@ -1,12 +1,7 @@
-# The rules for the best cut of a numeric column. lists.pyx and levels.pyx find the candidates.
+# The rules for the best cut of a numeric column. lists.pyx and ranked.pyx find the candidates.
 #
 # A node's known values are a row of steps in ascending order: the items of a sorted list, or
 # the ranks that are present. A cut's position is the number of steps below it.
-
-cimport cython
-from libc.math cimport INFINITY, fabs, log2
-from libc.stdint cimport int32_t
-from libcpp.vector cimport vector
 
 
 cdef struct Cut:
@@ -77,7 +72,7 @@ cdef class CutChooser:
         cdef Cut cut
         if self.rules.penalises_cuts:
             if not self.records.empty():
-                score[0] = self.charged_score(parent, self.records.back())
+                score[0] = self.penalised_score(parent, self.records.back())
             return 0
         if self.records.empty():
             if not self.missing or not self.separates_missing_only():
@@ -176,8 +171,8 @@ cdef class CutChooser:
         score.cut = cut.position
         return score
 
-    cdef Score charged_score(self, const Parent* parent, Cut cut) noexcept nogil:
-        """Charge the gain for the number of cuts that were tried."""
+    cdef Score penalised_score(self, const Parent* parent, Cut cut) noexcept nogil:
+        """Penalise the gain for the number of cuts that were tried."""
         cdef Score score = self.score_of(parent, cut)
         score.gain -= log2(self.count_tried(cut.position, cut.position)) * parent.per_weight
         return score if score.gain >= self.rules.tolerance else no_split()

@@ -3,11 +3,6 @@
 # Weights have no table of logarithms. So the cells of every column stand side by side in one
 # dense row for each class, whose logarithms are taken as a vector.
 
-cimport cython
-from libc.stdint cimport int32_t, uint64_t
-from libc.string cimport memset
-from libcpp.vector cimport vector
-
 
 @cython.final
 cdef class DenseScorer:
@@ -15,7 +10,7 @@ cdef class DenseScorer:
 
     cdef Layout layout
     cdef SplitRules rules
-    cdef vector[Column] narrow
+    cdef vector[PackedColumn] narrow
     cdef vector[double] nibbles  # one class's weights: [16 * plane + nibble][its value]
     cdef vector[double] memory   # for the four rows below
     cdef double* cells           # of one class
@@ -24,7 +19,7 @@ cdef class DenseScorer:
     cdef double* phi_margins
 
     def __init__(self, Layout layout not None, SplitRules rules not None):
-        cdef Column column
+        cdef PackedColumn column
         self.layout, self.rules = layout, rules
         if not layout.weighted and not layout.scales():
             return
@@ -37,7 +32,7 @@ cdef class DenseScorer:
         self.phi_cells = self.margins + layout.n_slots
         self.phi_margins = self.phi_cells + layout.n_slots
 
-    cdef void add_up(self, Batch batch, const Node* node, const double* weights,
+    cdef void add_up(self, Batch batch, const BatchNode* node, const double* weights,
                      const int32_t* bit_counts) noexcept nogil:
         """From the entries, or in a layout with no weights from its one-hot counts."""
         cdef Py_ssize_t n_slots = self.layout.n_slots, slot
@@ -78,7 +73,7 @@ cdef class DenseScorer:
                     table[16 * k + (word >> 4 * k & 15)] += weight
 
     cdef inline void spread_nibbles(self) noexcept nogil:
-        cdef const Column* column
+        cdef const PackedColumn* column
         cdef const double* table
         cdef double* cells
         cdef double known
@@ -106,7 +101,7 @@ cdef class DenseScorer:
 
     cdef inline void scale_counts(self, const int32_t* bit_counts, int32_t size,
                                   double scale) noexcept nogil:
-        cdef const Column* column
+        cdef const PackedColumn* column
         cdef const int32_t* counts
         cdef int32_t rest, k
         cdef size_t j
@@ -118,7 +113,7 @@ cdef class DenseScorer:
                 rest -= counts[k]
             self.cells[column.slot] = rest * scale
 
-    cdef inline Score score(self, const Parent* parent, const Column* column) noexcept nogil:
+    cdef inline Score score(self, const Parent* parent, const PackedColumn* column) noexcept nogil:
         cdef int32_t n_known = column.n_values - (column.shared >= 0), n_heavy = 0, slot
         cdef double phi_cells = 0, phi_branches = 0, known, info
         for slot in range(column.slot, column.slot + n_known):

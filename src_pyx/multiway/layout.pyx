@@ -1,9 +1,5 @@
 # Where each column is in an entry, and so how it is counted.
 
-cimport cython
-from libc.stdint cimport int32_t, uint32_t, uint64_t
-from libcpp.vector cimport vector
-
 
 cdef enum Storage:
     # Nominal columns
@@ -19,7 +15,7 @@ cdef enum:
     MOST_NARROW_VALUES = 16  # of a one-hot or nibble column
 
 
-cdef struct Column:
+cdef struct PackedColumn:
     Storage storage
     int32_t source    # its place among the nominal columns, or among the numeric ones
     int32_t n_values  # its codes, or its ranks without the one for missing
@@ -39,8 +35,8 @@ cdef class Layout:
     item of `class_scales`, or 1.
     """
 
-    cdef vector[Column] columns
-    cdef Column row_number  # kept only beside sorted lists, to look thresholds up
+    cdef vector[PackedColumn] columns
+    cdef PackedColumn row_number  # kept only beside sorted lists, to look thresholds up
     cdef vector[vector[int32_t]] first_rows  # by numeric column, as in its `Ranks`
     cdef vector[double] class_scales
     cdef vector[int32_t] free_bits           # by plane
@@ -55,7 +51,7 @@ cdef class Layout:
 
     def __init__(self, list n_values, *, list shared, list ranks, bint weighted,
                  class_scales=None):
-        cdef Column* column
+        cdef PackedColumn* column
         cdef Ranks ranked
         cdef size_t j
         if (any(shared) and not weighted) or (weighted and class_scales is not None):
@@ -75,7 +71,7 @@ cdef class Layout:
         self.place_narrow()
         self.place_wide(ranks)
 
-    cdef void describe_nominal(self, Column* column, bint is_shared) noexcept:
+    cdef void describe_nominal(self, PackedColumn* column, bint is_shared) noexcept:
         column.storage, column.source = HISTOGRAM, self.n_nominal
         column.shared = column.n_values - 1 if is_shared else -1
         self.n_nominal += 1
@@ -83,7 +79,7 @@ cdef class Layout:
             column.storage, column.slot = NIBBLE if self.weighted else ONE_HOT, self.n_slots
             self.n_slots += max(column.n_values, 4)
 
-    cdef int describe_numeric(self, Column* column, bint is_shared, Ranks ranks) except -1:
+    cdef int describe_numeric(self, PackedColumn* column, bint is_shared, Ranks ranks) except -1:
         column.source, column.shared = self.first_rows.size(), ABSENT if is_shared else -1
         self.first_rows.resize(column.source + 1)
         if ranks is None:
@@ -96,7 +92,7 @@ cdef class Layout:
 
     cdef int place_narrow(self) except -1:
         """Narrow columns come first. Two of up to four values share a nibble."""
-        cdef Column* column
+        cdef PackedColumn* column
         cdef size_t j
         cdef int32_t n_bits
         for n_bits in 4, 2:
@@ -119,7 +115,7 @@ cdef class Layout:
 
     cdef int place_wide(self, list ranks) except -1:
         """The rest fill the gaps in the last few planes, and then new ones."""
-        cdef Column* column
+        cdef PackedColumn* column
         cdef size_t j
         self.largest_code = MOST_NARROW_VALUES
         if self.n_lists:
@@ -135,7 +131,7 @@ cdef class Layout:
         self.largest_field = max(self.largest_field, self.largest_code)
         return 0
 
-    cdef int place(self, Column* column, int32_t n_bits, int32_t plane) except -1:
+    cdef int place(self, PackedColumn* column, int32_t n_bits, int32_t plane) except -1:
         """In the first plane, from that one on, that has room."""
         plane = max(plane, 0)
         while plane < self.n_planes and n_bits > self.free_bits[plane]:

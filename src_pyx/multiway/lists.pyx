@@ -1,10 +1,5 @@
 # Finding the cuts of a numeric column by scanning its sorted list.
 
-cimport cython
-from libc.math cimport log2
-from libc.stdint cimport int32_t, uint32_t
-from libcpp.vector cimport vector
-
 
 cdef enum:
     CUT_BLOCK = 24
@@ -110,7 +105,7 @@ cdef class ListScanner:
         room(self.sums, 2 * n_blocks + 2)
         self.sum_blocks(cuts, first_b, n_cuts, all_a)
         if cuts.rules.penalises_cuts:
-            # Most columns have no cut that pays its charge, which a high bar shows quickly.
+            # Most columns have no cut that pays its penalty, which a high bar shows quickly.
             cuts.bar = log2(max(cuts.count_tried(n_cuts, 1) - 2, 1))
             self.scan_pair(cuts, first_b, n_blocks, all_a, all_b, True)
             if cuts.records.empty():

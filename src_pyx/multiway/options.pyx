@@ -1,10 +1,5 @@
 # The settings that decide a split, in the form that the inner loops read.
 
-cimport cython
-from libc.math cimport ceil
-from libc.stdint cimport int32_t, uint8_t, uint32_t
-from libcpp.vector cimport vector
-
 
 @cython.final
 cdef class SplitRules:

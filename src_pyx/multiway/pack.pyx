@@ -1,10 +1,5 @@
 # Making the first batch: sort the rows into runs, and pack their codes into words.
 
-cimport cython
-from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memset
-from libcpp.vector cimport vector
-
 
 cdef extern from "Python.h":
     enum:
@@ -16,7 +11,7 @@ cdef struct PlaneRecipe:
     ByteRecipe recipe
 
 
-cdef void plan_bytes(const Column* column, PlaneRecipe* plane) noexcept nogil:
+cdef void plan_bytes(const PackedColumn* column, PlaneRecipe* plane) noexcept nogil:
     """Add a one-hot column to its plane's recipe. Columns come in order."""
     cdef int32_t code, bit
     cdef Py_ssize_t offset
@@ -31,7 +26,7 @@ cdef void plan_bytes(const Column* column, PlaneRecipe* plane) noexcept nogil:
 
 
 cdef inline void add_column(const unsigned_t* codes, Py_ssize_t step, Py_ssize_t n,
-                            const Column* column, uint64_t* words) noexcept nogil:
+                            const PackedColumn* column, uint64_t* words) noexcept nogil:
     cdef uint64_t[MOST_NARROW_VALUES] bits
     cdef uint64_t mask = column.mask
     cdef int32_t shift = column.shift
@@ -91,7 +86,7 @@ cdef inline void repeat_word(uint64_t word, int32_t count, int32_t spare,
 cdef class Packer:
     """Fills a batch from a table. Threads may each take a different part of the rows.
 
-    Row i joins run `groups[i]`. Node k has the runs from `node_start[k]` up to
+    Row i joins run `groups[i]`. BatchNode k has the runs from `node_start[k]` up to
     `node_start[k + 1]`, and run r has class `labels[r]`. Empty runs are dropped.
     If the layout has no weights, any `weights` are whole, and a row is repeated so often.
     Call `count` for every part, then `pack` for every part, then `finish`.
@@ -221,7 +216,7 @@ cdef class Packer:
     cdef void make_words(self, Py_ssize_t plane, Py_ssize_t row, Py_ssize_t n,
                          uint64_t* words) noexcept nogil:
         cdef const PlaneRecipe* recipe = &self.recipes[plane]
-        cdef const Column* column
+        cdef const PackedColumn* column
         cdef Py_ssize_t stride = self.codes.row_stride, done = 0, i
         cdef int32_t j
         if recipe.from_bytes:
@@ -250,7 +245,7 @@ cdef class Packer:
                                 uint64_t* words) noexcept nogil:
         """The one-hot bits from columns of adjacent bytes, as a frame has, a byte at a time."""
         cdef uint8_t[8][BLOCK] parts
-        cdef const Column* column
+        cdef const PackedColumn* column
         cdef const uint8_t* cells
         cdef uint8_t* part
         cdef uint8_t code, bit
@@ -270,7 +265,7 @@ cdef class Packer:
             for k in range(8):
                 (<uint8_t*>words)[8 * i + (k if IS_LITTLE_ENDIAN else 7 - k)] = parts[k][i]
 
-    cdef inline void add_codes(self, const Column* column, Py_ssize_t row, Py_ssize_t n,
+    cdef inline void add_codes(self, const PackedColumn* column, Py_ssize_t row, Py_ssize_t n,
                                uint64_t* words) noexcept nogil:
         cdef char* first = self.codes.at(row, column.source)
         cdef Py_ssize_t stride = self.codes.row_stride
@@ -286,11 +281,11 @@ cdef class Packer:
     def finish(self, node_start):
         cdef vector[Run]* runs = &self.batch.run_list.items
         cdef Run run
-        cdef Node node
+        cdef BatchNode node
         cdef const double* scales = self.batch.layout.scales()
         cdef Py_ssize_t k, r, i, entry = 0
         for k in range(len(node_start) - 1):
-            node = Node(entry, 0, runs.size(), 0, 0)
+            node = BatchNode(entry, 0, runs.size(), 0, 0)
             for r in range(node_start[k], node_start[k + 1]):
                 run = Run(self.labels[r], 0, 0)
                 for i in range(<Py_ssize_t>self.sizes.size()):

@@ -6,11 +6,6 @@
 #   parent    a1 b1 c1 a2 | c2 a3 b2        (two runs; letters are branches, c is closed)
 #   children  a1 a2 | a3    b1 | b2    c1 c2
 
-cimport cython
-from libc.stdint cimport int32_t, uint32_t, uint64_t
-from libc.string cimport memcpy
-from libcpp.vector cimport vector
-
 
 cdef struct SharedCopy:
     # One child's part of a shared entry
@@ -42,7 +37,7 @@ cdef class Partitioner:
     cdef vector[int32_t] places, moves, spare   # by entry
     cdef vector[uint64_t] branches
     cdef vector[SharedCopy] sharers, copies
-    cdef vector[Node] nodes
+    cdef vector[BatchNode] nodes
     cdef vector[ListTarget] targets
     cdef vector[ListCursor] list_cursors
 
@@ -54,11 +49,12 @@ cdef class Partitioner:
         if layout.n_lists:
             room(self.list_cursors, layout.largest_field + 1)
 
-    def partition(self, Batch batch not None, BatchSplits found not None, size_t first, size_t stop):
+    def partition(self, Batch batch not None, BatchSplits found not None, size_t first,
+                  size_t stop):
         """The batch of the open children among found.children[first:stop]."""
         cdef Batch out = empty_batch(self.layout, found.run_list)
         cdef const Child* children = found.children.data()
-        cdef const Split* split
+        cdef const Choice* split
         cdef size_t at = 0, i, k
         cdef int32_t start = 0, node_start, spare_start, key
         cdef bint moves, one_hot
@@ -89,14 +85,14 @@ cdef class Partitioner:
                                Batch out) except -1:
         """Give `out` its nodes, and return the entries that it needs room for."""
         cdef const Child* child
-        cdef Node* node = room(self.nodes, stop - first)
+        cdef BatchNode* node = room(self.nodes, stop - first)
         cdef int32_t start = 0, run = 0, spare_size = 0
         cdef bint moves
         cdef size_t i
         for i in range(found.children.size()):
             child = &found.children[i]
             moves = child.open & (i - first < stop - first)
-            node[0] = Node(start, child.size, run, child.n_runs, child.weight)
+            node[0] = BatchNode(start, child.size, run, child.n_runs, child.weight)
             node += moves
             start += child.size & -moves
             spare_size = max(spare_size, child.size & (moves - 1))
@@ -105,9 +101,9 @@ cdef class Partitioner:
         out.n_entries = start
         return out.n_entries + spare_size
 
-    cdef int move_node(self, Batch batch, const Node* node, const Split* split,
+    cdef int move_node(self, Batch batch, const BatchNode* node, const Choice* split,
                        const Child* children, Batch out) except -1 nogil:
-        cdef const Column* column = &self.layout.columns[split.column]
+        cdef const PackedColumn* column = &self.layout.columns[split.column]
         cdef bint one_hot = column.storage == ONE_HOT
         cdef Py_ssize_t plane
         cdef bint one_word = (self.layout.n_planes == 1
@@ -153,7 +149,7 @@ cdef class Partitioner:
                 self.deal_lists(batch, node, column, children, split.n_children, out)
         return 0
 
-    cdef int find_places(self, Field field, const Column* column, int32_t size,
+    cdef int find_places(self, Field field, const PackedColumn* column, int32_t size,
                          int32_t spare_start) except -1 nogil:
         """Fill `places` and `copies`, and beside lists `branches`; return if any is shared."""
         cdef int32_t* places = self.places.data()
@@ -200,7 +196,7 @@ cdef class Partitioner:
         for copy in self.copies:
             out[copy.place] = part_of(weights[copy.entry], copy.share)
 
-    cdef int split_lists(self, Batch batch, const Node* node, const int32_t* places,
+    cdef int split_lists(self, Batch batch, const BatchNode* node, const int32_t* places,
                          uint64_t left_branch, uint64_t right_branch, int32_t right_size,
                          Batch out) except -1 nogil:
         """Two branches and no shared entry: what nearly every cut needs."""
@@ -246,8 +242,8 @@ cdef class Partitioner:
                 counts[k] += lanes >> 8 * k & LANE_MAX
             first += LANE_MAX
 
-    cdef int deal_to_few(self, Batch batch, const Node* node, bint one_hot, const Child* children,
-                         int32_t n_children, Batch out) except -1 nogil:
+    cdef int deal_to_few(self, Batch batch, const BatchNode* node, bint one_hot,
+                         const Child* children, int32_t n_children, Batch out) except -1 nogil:
         """After `place_few`."""
         cdef const int32_t* moves = self.moves.data()
         cdef int32_t* dealt[N_LANES]
@@ -276,7 +272,7 @@ cdef class Partitioner:
             self.stop_check.after(size)
         return 0
 
-    cdef int deal_lists(self, Batch batch, const Node* node, const Column* column,
+    cdef int deal_lists(self, Batch batch, const BatchNode* node, const PackedColumn* column,
                         const Child* children, int32_t n_children, Batch out) except -1 nogil:
         cdef int32_t* first_copy = room(self.moves, node.size)
         cdef ListTarget* targets = room(self.targets, node.size)

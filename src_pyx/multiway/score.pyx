@@ -3,10 +3,6 @@
 # Sums stay in bits times weight until a score is made. A split's benefit is its
 # gain times the node's weight.
 
-from libc.math cimport INFINITY, fabs
-from libc.stdint cimport int32_t, uint32_t
-from libcpp.vector cimport vector
-
 
 cdef enum:
     PAIR_SIDE = 128
@@ -33,7 +29,7 @@ cdef inline Score no_split() noexcept nogil:
     return Score(-INFINITY, 0, 0, 0)
 
 
-cdef inline Parent parent_of(SplitRules rules, Batch batch, const Node* node) noexcept nogil:
+cdef inline Parent parent_of(SplitRules rules, Batch batch, const BatchNode* node) noexcept nogil:
     cdef double whole = phi(node.weight, rules.tolerance)
     cdef Parent parent = Parent(batch.runs_of(node), node.n_runs, node.weight,
                                 1 / node.weight, whole, whole)
@@ -54,7 +50,7 @@ cdef inline Score make_score(SplitRules rules, const Parent* parent, double bene
     return Score(benefit * parent.per_weight, split * parent.per_weight, 0, 0)
 
 
-cdef inline Score score_one_hot(SplitRules rules, const Parent* parent, const Column* column,
+cdef inline Score score_one_hot(SplitRules rules, const Parent* parent, const PackedColumn* column,
                                 const int32_t* counts, Py_ssize_t stride) noexcept nogil:
     """`counts` has one row a run, `stride` apart, and leaves code 0 out."""
     cdef uint32_t[MOST_NARROW_VALUES] margins
@@ -81,8 +77,9 @@ cdef inline Score score_one_hot(SplitRules rules, const Parent* parent, const Co
                       phi_branches)
 
 
-cdef inline Score score_one_hot_pair(SplitRules rules, const Parent* parent, const Column* column,
-                                     const int32_t* counts, Py_ssize_t stride) noexcept nogil:
+cdef inline Score score_one_hot_pair(SplitRules rules, const Parent* parent,
+                                     const PackedColumn* column, const int32_t* counts,
+                                     Py_ssize_t stride) noexcept nogil:
     """The same for two classes and fewer than PHI_TABLE_SIZE entries: nearly every node."""
     cdef uint32_t rest_a = parent.runs[0].size, rest_b = parent.runs[1].size, a, b
     cdef uint32_t min_rows = rules.min_rows
@@ -134,7 +131,7 @@ cdef int fill_scaled_pair_info(const double* scales, vector[double]& table) exce
     return 0
 
 
-cdef inline Score score_small_pair(const Parent* parent, const Column* column,
+cdef inline Score score_small_pair(const Parent* parent, const PackedColumn* column,
                                    const double* pair_infos, const int32_t* counts,
                                    Py_ssize_t stride) noexcept nogil:
     """The gain alone of a one-hot column that varies, for two classes of few entries."""
@@ -156,7 +153,7 @@ cdef inline int32_t choose_for_small_pair(Layout layout, const Parent* parent,
     For two classes of fewer than PAIR_SIDE entries, which is most nodes of a noisy tree.
     A branch costs one look-up, and the place of code 0's follows from the others'.
     """
-    cdef const Column* columns = layout.columns.data()
+    cdef const PackedColumn* columns = layout.columns.data()
     cdef const int32_t* cell
     cdef Py_ssize_t stride = 64 * layout.n_planes, j, k
     cdef uint32_t whole = parent.runs[0].size * PAIR_SIDE + parent.runs[1].size, place, rest
@@ -181,7 +178,7 @@ cdef inline int32_t choose_for_small_pair(Layout layout, const Parent* parent,
     return j
 
 
-cdef Score score_histogram(SplitRules rules, const Parent* parent, const Column* column,
+cdef Score score_histogram(SplitRules rules, const Parent* parent, const PackedColumn* column,
                            Field field, const double* weights, CellCounter counter, double* margins,
                            int32_t* present) noexcept nogil:
     """Count and score run by run. `margins` is all zero before and after."""

@@ -1,14 +1,7 @@
 # Finding each node's best split: count, score every column, and choose. Nothing is moved.
 
-cimport cython
-from libc.math cimport INFINITY
-from libc.stdint cimport int32_t
-from libcpp.vector cimport vector
 
-import numpy as np
-
-
-cdef struct Split:
+cdef struct Choice:
     # A node's split
     int32_t column      # -1 at a leaf
     int32_t n_children  # known once the split is applied
@@ -28,7 +21,7 @@ cdef class Scorer:
     cdef DenseScorer dense
     cdef CutChooser cuts
     cdef ListScanner lists
-    cdef LevelScanner levels
+    cdef RankScanner ranked
     cdef const double* pair_infos  # NULL unless gain alone decides among one-hot columns
     cdef vector[double] scaled_pair_infos
     cdef vector[Score] scores
@@ -39,7 +32,7 @@ cdef class Scorer:
                  StopCheck stop_check not None):
         self.layout, self.rules, self.stop_check = layout, rules, stop_check
         self.counter, self.dense = CellCounter(layout), DenseScorer(layout, rules)
-        self.cuts, self.lists, self.levels = CutChooser(rules), ListScanner(), LevelScanner(layout)
+        self.cuts, self.lists, self.ranked = CutChooser(rules), ListScanner(), RankScanner(layout)
         if layout.n_one_hot_planes and not rules.by_ratio and rules.min_gain == 0:
             self.choose_pair_infos()
         self.scores.resize(layout.columns.size())
@@ -62,7 +55,8 @@ cdef class Scorer:
         return (self.pair_infos != NULL and parent.n_runs == 2
                 and parent.runs[0].size | parent.runs[1].size < PAIR_SIDE)
 
-    cdef inline int find_split(self, Batch batch, const Node* node, Split* split) except -1 nogil:
+    cdef inline int find_split(self, Batch batch, const BatchNode* node,
+                               Choice* split) except -1 nogil:
         """Set `split`, which is a leaf's so far, to the best split; return whether there is one."""
         cdef Parent parent = parent_of(self.rules, batch, node)
         cdef Score* scores = self.scores.data()
@@ -80,7 +74,7 @@ cdef class Scorer:
             locate_cut(batch, node, scores + split.column, split)
         return split.column >= 0
 
-    cdef inline int count(self, Batch batch, const Node* node) except -1 nogil:
+    cdef inline int count(self, Batch batch, const BatchNode* node) except -1 nogil:
         if not self.layout.only_one_hot:
             self.counter.find_weights(batch, node)
             self.counter.find_varying(batch, node)
@@ -107,13 +101,13 @@ cdef class Scorer:
             heaviest = max(heaviest, parent.runs[r].weight)
         return parent.weight - heaviest >= self.rules.tolerance
 
-    cdef int32_t score_columns(self, Batch batch, const Node* node, const Parent* parent,
+    cdef int32_t score_columns(self, Batch batch, const BatchNode* node, const Parent* parent,
                                bint best_gain_only) except -1 nogil:
         """After `count`, fill `scores` and return how many there are.
 
         With `best_gain_only`, work is skipped that can't change which gain wins.
         """
-        cdef const Column* columns = self.layout.columns.data()
+        cdef const PackedColumn* columns = self.layout.columns.data()
         cdef Score* scores = self.scores.data()
         cdef Py_ssize_t stride = 64 * self.layout.n_one_hot_planes
         cdef bint is_mixed = not self.layout.only_one_hot, is_weighted = self.dense.narrow.size()
@@ -124,7 +118,7 @@ cdef class Scorer:
         # The margin is for rounding: far below TIE, so that no later column could win.
         cdef double entropy = parent.info * parent.per_weight
         cdef double perfect = entropy - 1e-13 if best_gain_only else INFINITY
-        cdef const Column* column
+        cdef const PackedColumn* column
         cdef int32_t n_columns = self.layout.columns.size(), j
         self.lists.start_node()
         if is_weighted and not small_pair and (self.layout.weighted or self.one_hot_varies()):
@@ -138,7 +132,7 @@ cdef class Scorer:
                 scores[j] = no_split()
                 continue
             elif column.storage == RANKED:
-                self.levels.score(self.cuts, parent, column, field_of(batch, node, column),
+                self.ranked.score(self.cuts, parent, column, field_of(batch, node, column),
                                   node.size, weights, to_beat, scores + j)
             elif column.storage == HISTOGRAM:
                 scores[j] = score_histogram(
@@ -170,9 +164,9 @@ cdef class Scorer:
         """
         table_array = np.empty((batch.nodes.size(), self.scores.size(), 4))
         cdef double[:, :, ::1] table = table_array
-        cdef const Node* node
+        cdef const BatchNode* node
         cdef Parent parent
-        cdef Split split
+        cdef Choice split
         cdef size_t i, j
         with nogil:
             for i in range(batch.nodes.size()):
@@ -181,7 +175,7 @@ cdef class Scorer:
                 self.count(batch, node)
                 self.score_columns(batch, node, &parent, False)
                 for j in range(self.scores.size()):
-                    split = Split(j, 0, 0, -1, -1)
+                    split = Choice(j, 0, 0, -1, -1)
                     if self.scores[j].cut:
                         locate_cut(batch, node, &self.scores[j], &split)
                     table[i, j, 0], table[i, j, 1] = self.scores[j].gain, self.scores[j].split_info
@@ -189,9 +183,9 @@ cdef class Scorer:
         return table_array
 
 
-cdef inline void locate_cut(Batch batch, const Node* node, const Score* score,
-                            Split* split) noexcept nogil:
-    cdef const Column* column = &batch.layout.columns[split.column]
+cdef inline void locate_cut(Batch batch, const BatchNode* node, const Score* score,
+                            Choice* split) noexcept nogil:
+    cdef const PackedColumn* column = &batch.layout.columns[split.column]
     cdef const int32_t* items
     split.cut = score.cut
     if column.storage == RANKED:

@@ -3,14 +3,6 @@
 # A radix sort orders the 32 leading bits in which the values differ. The few values that
 # share those bits are then put in order among themselves.
 
-cimport cython
-from libc.math cimport isnan
-from libc.stdint cimport int32_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memset
-from libcpp.algorithm cimport sort
-
-import numpy as np
-
 
 cdef enum:
     MOST_DIGIT_BITS = 11
@@ -26,7 +18,7 @@ cdef inline uint64_t sort_key(double value) noexcept nogil:
     return -bits if bits & sign else bits + sign
 
 
-cdef inline uint64_t single_key(float value) noexcept nogil:
+cdef inline uint64_t float32_key(float value) noexcept nogil:
     """The same in 32 bits, so that one radix sort settles the order."""
     cdef uint32_t bits, sign = <uint32_t>1 << 31
     memcpy(&bits, &value, 4)
@@ -127,37 +119,37 @@ cdef class ListSorter:
 
     def fill(self, size_t position):
         """Fill the list of the column at that position in the table, for every node."""
-        cdef const Column* column = &self.batch.layout.columns.at(position)
-        cdef Node node
+        cdef const PackedColumn* column = &self.batch.layout.columns.at(position)
+        cdef BatchNode node
         if column.storage != SORTED:
             raise ValueError("the column has no list")
         with nogil:
             for node in self.batch.nodes:
                 self.fill_node(column, node)
 
-    cdef int fill_node(self, const Column* column, Node node) except -1 nogil:
+    cdef int fill_node(self, const PackedColumn* column, BatchNode node) except -1 nogil:
         cdef uint64_t* keys = self.scratch
         cdef uint64_t* items = keys + node.size
         cdef int32_t* out = self.batch.sorted_list(column.slot, node.start)
-        cdef const Column* number = &self.batch.layout.row_number
+        cdef const PackedColumn* number = &self.batch.layout.row_number
         cdef const uint64_t* words = self.batch.plane(number.plane, node.start)
         cdef const char* cells = self.numbers.at(0, column.source)
         cdef Py_ssize_t stride = self.numbers.row_stride
         cdef int32_t entry, n_known = 0, last = node.size, shift = number.shift
         cdef uint32_t mask = number.mask
-        cdef bint is_single = self.numbers.itemsize == 4
+        cdef bint is_float32 = self.numbers.itemsize == 4
         cdef const char* cell
         cdef double value
         for entry in range(node.size):
             cell = cells + <Py_ssize_t>(words[entry] >> shift & mask) * stride
             prefetch(cell, 24 * stride)
-            value = (<const float*>cell)[0] if is_single else (<const double*>cell)[0]
+            value = (<const float*>cell)[0] if is_float32 else (<const double*>cell)[0]
             if isnan(value):
                 last -= 1
                 out[last] = entry << FLAG_BITS | MISSING
             else:
                 keys[entry], items[n_known] = (
-                    single_key(<float>value) if is_single else sort_key(value), entry)
+                    float32_key(<float>value) if is_float32 else sort_key(value), entry)
                 n_known += 1
         if n_known:
             sort_entries(keys, items, items + node.size, n_known, out, self.stop_check)

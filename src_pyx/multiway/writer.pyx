@@ -1,11 +1,5 @@
 # Writing the flat arrays of a tree, which id3fast/tree.py describes.
 
-cimport cython
-from libc.math cimport NAN
-from libc.stdint cimport INT32_MAX, int32_t, int64_t
-
-import numpy as np
-
 
 @cython.final
 cdef class TreeWriter:

@@ -1,9 +1,5 @@
 # What a leaf's rows cost, where errors are not all alike.
 
-cimport cython
-from libc.math cimport INFINITY
-from libcpp.vector cimport vector
-
 
 cdef struct Bill:
     # Of a leaf that takes its cheapest class

@@ -1,9 +1,5 @@
 # A tree whose nodes are linked, so that pruning can cut and raise subtrees in place.
 
-cimport cython
-from libc.stdint cimport int32_t, int64_t
-from libcpp.vector cimport vector
-
 
 cdef struct LinkedNode:
     # Siblings are linked in order of branch.

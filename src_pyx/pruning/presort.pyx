@@ -1,21 +1,17 @@
 # Sorting an arena by the top levels of a tree, in one pass over the table.
 
-cimport cython
-from libc.stdint cimport int32_t, uint16_t
-from libcpp.vector cimport vector
-
 
 @cython.final
 cdef class Presorter:
     cdef RowArena arena
-    cdef Hops top
-    cdef vector[Span] spans  # by hop
+    cdef ShortcutTable top
+    cdef vector[RowRange] spans  # by shortcut
 
     def __init__(self, LinkedTree tree not None, RowArena arena not None):
         """The arena's rows must ascend, and miss no tested column."""
-        self.arena, self.top = arena, Hops(tree, arena.table)
+        self.arena, self.top = arena, ShortcutTable(tree, arena.table)
         with nogil:
-            self.top.plan(0, MOST_HOPS, True)
+            self.top.plan(0, MOST_SHORTCUTS, True)
             if self.top.depth > 1:
                 self.sort()
             else:
@@ -30,7 +26,7 @@ cdef class Presorter:
         cdef int32_t[BLOCK] block, places
         cdef int32_t* moved
         ends.resize(n)
-        cursors.resize(self.top.hops.size())
+        cursors.resize(self.top.shortcuts.size())
         while start < n:
             size = min(n - start, <size_t>BLOCK)
             self.top.route(rows + start, size, ends.data() + start)
@@ -52,31 +48,31 @@ cdef class Presorter:
         return self.arena.read_weights()
 
     cdef int lay_out(self, int32_t* counts) except -1 nogil:
-        """Give each hop a span inside its parent's, and turn its count into the span's start."""
-        cdef const Hop* hops = self.top.hops.data()
-        cdef int32_t n_hops = self.top.hops.size(), h, k
+        """Give each shortcut a span inside its parent's, and turn its count into its start."""
+        cdef const ShortcutNode* shortcuts = self.top.shortcuts.data()
+        cdef int32_t n_shortcuts = self.top.shortcuts.size(), h, k
         cdef size_t start
-        for h in range(n_hops - 1, -1, -1):
+        for h in range(n_shortcuts - 1, -1, -1):
             if self.top.splits(h):
-                for k in range(hops[h].first, hops[h].first + hops[h].last + 1):
+                for k in range(shortcuts[h].first, shortcuts[h].first + shortcuts[h].last + 1):
                     counts[h] += counts[k]
-        self.spans.resize(n_hops)
-        self.spans[0] = Span(0, counts[0])
-        for h in range(n_hops):
+        self.spans.resize(n_shortcuts)
+        self.spans[0] = RowRange(0, counts[0])
+        for h in range(n_shortcuts):
             start = counts[h] = self.spans[h].start
             if self.top.splits(h):
-                for k in range(hops[h].first, hops[h].first + hops[h].last + 1):
-                    self.spans[k] = Span(start, start + counts[k])
+                for k in range(shortcuts[h].first, shortcuts[h].first + shortcuts[h].last + 1):
+                    self.spans[k] = RowRange(start, start + counts[k])
                     start += counts[k]
         return 0
 
-    cdef int list_groups(self, int32_t hop) except -1 nogil:
-        """What `RowArena.regroup` would do at a hop that splits."""
+    cdef int list_groups(self, int32_t shortcut) except -1 nogil:
+        """What `RowArena.regroup` would do at a shortcut that splits."""
         cdef int32_t branch
-        cdef Span span
+        cdef RowRange span
         self.arena.groups.clear()
-        for branch in range(self.top.hops[hop].last + 1):
-            span = self.spans[self.top.hops[hop].first + branch]
+        for branch in range(self.top.shortcuts[shortcut].last + 1):
+            span = self.spans[self.top.shortcuts[shortcut].first + branch]
             if size_of(span):
                 self.arena.groups.push_back(Group(branch, span))
         return 0

@@ -1,11 +1,6 @@
 # Cutting a tree back: collapsing, and pessimistic pruning.
 # raising.pyx adds subtree raising, and docs/algorithm.md has the rules.
 
-cimport cython
-from libc.math cimport INFINITY, pow, sqrt
-from libc.stdint cimport int32_t
-from libcpp.vector cimport vector
-
 
 cdef enum:
     # Most leaves of a noisy tree have whole weights and errors below these.

@@ -5,10 +5,6 @@
 # before, and their class weights are kept at its leaves. A trial routes only the siblings' whole
 # rows, and all the *gappy* ones, whose shares change. The two kinds have an arena each.
 
-cimport cython
-from libc.math cimport INFINITY
-from libc.stdint cimport INT32_MAX, int32_t, int64_t
-from libcpp.vector cimport vector
 
 cdef double BEYOND_MARGIN = 0.125  # safely over the 0.1 errors by which C4.5 favours a simpler tree
 cdef size_t FEWEST_SAMPLED = 128  # rows. With fewer, an exact trial is as quick as a sample.
@@ -19,9 +15,9 @@ cdef struct Part:
     # A branch that has a child, rows or both
     int32_t branch
     int32_t node  # or -1
-    int32_t hop   # the presorter's, or -1
-    Span whole
-    Span gappy
+    int32_t shortcut   # the presorter's, or -1
+    RowRange whole
+    RowRange gappy
     double share  # of the rows that miss the parent's column
 
 
@@ -30,7 +26,7 @@ cdef struct RaisingFrame:
     Part own
     int32_t previous  # the child last visited, or -1
     bint recount      # whether the node's rows have changed since it grew
-    Span missing
+    RowRange missing
     size_t first_part
     size_t part       # the next one
     size_t n_gappy    # the size of that arena, without the children's copies
@@ -50,9 +46,9 @@ cdef class Raiser:
     cdef LinkedTree tree
     cdef RowArena whole, gappy
     cdef Presorter presorter
-    cdef Refuter refuter
+    cdef ErrorBound bound
     cdef vector[RaisingFrame] frames, trials
-    cdef vector[char] regrouped  # by hop: whether its rows have left the presorter's order
+    cdef vector[char] regrouped  # by shortcut: whether its rows have left the presorter's order
     cdef vector[Part] parts      # a stack, shared by both
     cdef vector[WholeRows] kept  # by node; only those that are `mixed` count
 
@@ -70,11 +66,11 @@ cdef class Raiser:
         if not self.tree.nodes[0].needs_rows:
             return
         self.presorter = Presorter(self.tree, self.whole)
-        self.regrouped.resize(self.presorter.top.hops.size())
-        self.refuter = Refuter(self.tree, self.whole, self.pruner.costs)
+        self.regrouped.resize(self.presorter.top.shortcuts.size())
+        self.bound = ErrorBound(self.tree, self.whole, self.pruner.costs)
         with nogil:
-            self.enter(Part(0, 0, 0, Span(0, self.whole.rows.size()),
-                            Span(0, self.gappy.rows.size()), 0), False)
+            self.enter(Part(0, 0, 0, RowRange(0, self.whole.rows.size()),
+                            RowRange(0, self.gappy.rows.size()), 0), False)
             while not self.frames.empty():
                 if self.frames.back().part < self.parts.size():
                     self.visit_next_child()
@@ -148,8 +144,8 @@ cdef class Raiser:
         if not self.pruner.settle(frame.own.node, as_raised):
             return self.keep(frame.own)
         self.tree.adopt(frame.own.node, heaviest)
-        if frame.own.hop >= 0:
-            self.regrouped[frame.own.hop] = True
+        if frame.own.shortcut >= 0:
+            self.regrouped[frame.own.shortcut] = True
         return self.enter(frame.own, True)
 
     cdef int keep(self, Part part) except -1 nogil:
@@ -190,16 +186,17 @@ cdef class Raiser:
     cdef int push_frame(self, vector[RaisingFrame]& frames, Part own,
                         bint in_trial) except -1 nogil:
         cdef const LinkedNode* here = &self.tree.nodes[own.node]
-        cdef bint presorted = self.presorter.top.splits(own.hop) and not self.regrouped[own.hop]
+        cdef bint presorted = (self.presorter.top.splits(own.shortcut)
+                               and not self.regrouped[own.shortcut])
         cdef int32_t child = here.first_child
         cdef size_t w = 0, g = 0
         cdef RaisingFrame frame
         cdef Part part
         if presorted:
-            self.presorter.list_groups(own.hop)
+            self.presorter.list_groups(own.shortcut)
         else:
-            if own.hop >= 0:
-                self.regrouped[own.hop] = True
+            if own.shortcut >= 0:
+                self.regrouped[own.shortcut] = True
             self.whole.regroup(own.whole, here.column, here.threshold, &frame.missing)
         self.gappy.regroup(own.gappy, here.column, here.threshold, &frame.missing)
         frame.own, frame.previous, frame.recount = own, -1, False
@@ -207,7 +204,7 @@ cdef class Raiser:
         frame.first_part = frame.part = self.parts.size()
         while True:
             part = Part(min(self.whole.branch_of(w), self.gappy.branch_of(g)), -1, -1,
-                        Span(0, 0), Span(0, 0), 0)
+                        RowRange(0, 0), RowRange(0, 0), 0)
             if child >= 0 and self.tree.nodes[child].branch <= part.branch:
                 part.branch, part.node = self.tree.nodes[child].branch, child
                 child = self.tree.nodes[child].next_sibling
@@ -218,7 +215,7 @@ cdef class Raiser:
             if self.gappy.branch_of(g) == part.branch:
                 part.gappy, g = self.gappy.groups[g].span, g + 1
             if presorted:
-                part.hop = self.presorter.top.hops[own.hop].first + part.branch
+                part.shortcut = self.presorter.top.shortcuts[own.shortcut].first + part.branch
             self.parts.push_back(part)
         if size_of(frame.missing):
             self.set_shares(frame.first_part, in_trial)
@@ -247,7 +244,7 @@ cdef class Raiser:
         if part.share:
             self.gappy.push(part.gappy, 1)
             self.gappy.push(frame.missing, part.share)
-            part.gappy = Span(frame.n_gappy, self.gappy.rows.size())
+            part.gappy = RowRange(frame.n_gappy, self.gappy.rows.size())
         return 0
 
     # Trials
@@ -255,42 +252,42 @@ cdef class Raiser:
     cdef double estimate_raised(self, const RaisingFrame* above, int32_t heaviest) except -1 nogil:
         """The estimate of a raised child, or any figure that `settle` would treat alike."""
         cdef double enough = self.pruner.sum_of_children(above.own.node) + BEYOND_MARGIN
-        if self.is_refuted(above, heaviest, enough):
+        if self.is_ruled_out(above, heaviest, enough):
             return enough
         return self.run_trial(above, heaviest, enough)
 
-    cdef int is_refuted(self, const RaisingFrame* above, int32_t heaviest,
-                        double enough) except -1 nogil:
+    cdef int is_ruled_out(self, const RaisingFrame* above, int32_t heaviest,
+                          double enough) except -1 nogil:
         """Whether a sample of the whole rows already has enough errors."""
         cdef const LinkedNode* child = &self.tree.nodes[heaviest]
         cdef double siblings = self.tree.nodes[above.own.node].weight - child.weight
-        cdef size_t n_rows = 0, p, hop
+        cdef size_t n_rows = 0, p, shortcut
         cdef WholeRows kept
         for p in range(above.first_part, self.parts.size()):
             if self.parts[p].branch != child.branch:
                 n_rows += size_of(self.parts[p].whole)
         # A sample is worth a try if it would do with a third of the siblings' rows wrong.
         if (n_rows < FEWEST_SAMPLED or ERRORS_IN_ESTIMATE * child.estimate + siblings / 3 < enough
-                or not self.refuter.start(heaviest, n_rows)):
+                or not self.bound.start(heaviest, n_rows)):
             return False
         for p in range(above.first_part, self.parts.size()):
             if self.parts[p].branch != child.branch:
-                self.offer(self.parts[p].whole, self.parts[p].hop)
-        for hop in range(self.refuter.top.hops.size()):
-            if self.refuter.top.nodes[hop] >= 0 and self.refuter.is_leaf(hop):
-                kept = self.whole_rows(self.refuter.top.nodes[hop])
-                self.refuter.add_runs(hop, self.tree.runs.data() + kept.first_run, kept.n_runs)
-        return self.refuter.reaches(enough)
+                self.offer(self.parts[p].whole, self.parts[p].shortcut)
+        for shortcut in range(self.bound.top.shortcuts.size()):
+            if self.bound.top.nodes[shortcut] >= 0 and self.bound.is_leaf(shortcut):
+                kept = self.whole_rows(self.bound.top.nodes[shortcut])
+                self.bound.add_runs(shortcut, self.tree.runs.data() + kept.first_run, kept.n_runs)
+        return self.bound.reaches(enough)
 
-    cdef int offer(self, Span span, int32_t hop) except -1 nogil:
-        """Give the refuter these rows, as the presorter's smallest spans if it has any."""
+    cdef int offer(self, RowRange span, int32_t shortcut) except -1 nogil:
+        """Give the bound these rows, as the presorter's smallest spans if it has any."""
         cdef int32_t k
-        cdef Hop here
-        if hop < 0 or self.regrouped[hop]:
-            return self.refuter.add_span(span, False)
-        if not self.presorter.top.splits(hop):
-            return self.refuter.add_span(span, True)
-        here = self.presorter.top.hops[hop]
+        cdef ShortcutNode here
+        if shortcut < 0 or self.regrouped[shortcut]:
+            return self.bound.add_span(span, False)
+        if not self.presorter.top.splits(shortcut):
+            return self.bound.add_span(span, True)
+        here = self.presorter.top.shortcuts[shortcut]
         for k in range(here.first, here.first + here.last + 1):
             self.offer(self.presorter.spans[k], k)
         return 0
@@ -304,7 +301,7 @@ cdef class Raiser:
         for p in range(above.first_part, n_parts):
             if self.parts[p].branch != self.tree.nodes[heaviest].branch:
                 self.whole.push(self.parts[p].whole, 1)
-        cdef Part part = Part(0, heaviest, -1, Span(n_whole, self.whole.rows.size()),
+        cdef Part part = Part(0, heaviest, -1, RowRange(n_whole, self.whole.rows.size()),
                               above.own.gappy, 0)
         self.push_frame(self.trials, part, True)
         while not self.trials.empty() and total < enough:

@@ -4,24 +4,18 @@
 # Only a child that also takes shared rows needs a copy, which goes on top of the arena
 # and is dropped when the child is done.
 
-cimport cython
-from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint16_t, uint32_t
-from libc.string cimport memcpy
-from libcpp.algorithm cimport sort
-from libcpp.vector cimport vector
 
-
-cdef struct Span:
+cdef struct RowRange:
     size_t start
     size_t stop
 
 
 cdef struct Group:
     int32_t branch
-    Span span
+    RowRange span
 
 
-cdef inline size_t size_of(Span span) noexcept nogil:
+cdef inline size_t size_of(RowRange span) noexcept nogil:
     return span.stop - span.start
 
 
@@ -123,11 +117,11 @@ cdef class RowArena:
                 self.weights[i] = self.row_weights[self.rows[i]]
         return 0
 
-    cdef inline int regroup(self, Span span, int32_t column, double threshold,
-                            Span* missing) except -1 nogil:
+    cdef inline int regroup(self, RowRange span, int32_t column, double threshold,
+                            RowRange* missing) except -1 nogil:
         """Sort a span by branch, and list a group for each branch that has rows."""
         self.groups.clear()
-        missing[0] = Span(0, 0)
+        missing[0] = RowRange(0, 0)
         if size_of(span) == 0:
             return 0
         if self.weighted or self.table.n_categories[column] >= 0:
@@ -139,7 +133,7 @@ cdef class RowArena:
     cdef inline int32_t branch_of(self, size_t group) noexcept nogil:
         return self.groups[group].branch if group < self.groups.size() else INT32_MAX
 
-    cdef int cut(self, Span span, int32_t column, double threshold) except -1 nogil:
+    cdef int cut(self, RowRange span, int32_t column, double threshold) except -1 nogil:
         """Two branches and no missing cell need no counting."""
         cdef size_t n = size_of(span), n_below = 0, step, i, j
         cdef int32_t* rows = self.rows.data() + span.start
@@ -162,13 +156,13 @@ cdef class RowArena:
             n_below += sides[i] == BELOW
         memcpy(rows + n_below, above, (n - n_below) * sizeof(int32_t))
         if n_below:
-            self.groups.push_back(Group(BELOW, Span(span.start, span.start + n_below)))
+            self.groups.push_back(Group(BELOW, RowRange(span.start, span.start + n_below)))
         if n_below < n:
-            self.groups.push_back(Group(ABOVE, Span(span.start + n_below, span.stop)))
+            self.groups.push_back(Group(ABOVE, RowRange(span.start + n_below, span.stop)))
         return 0
 
-    cdef int sort_by_branch(self, Span span, int32_t column, double threshold,
-                            Span* missing) except -1 nogil:
+    cdef int sort_by_branch(self, RowRange span, int32_t column, double threshold,
+                            RowRange* missing) except -1 nogil:
         cdef size_t n = size_of(span)
         cdef int32_t* rows = self.rows.data() + span.start
         cdef int32_t* branches = room(self.branches, n)
@@ -176,13 +170,13 @@ cdef class RowArena:
         cdef int32_t* cursors = self.cursors.data()
         cdef int32_t* present = self.present.data()
         cdef int32_t n_present, start = 0, branch, k
-        cdef Span part
+        cdef RowRange part
         # Reading the cells is a loop of its own, so that its cache misses overlap.
         self.table.read_branches(rows, n, column, threshold, branches)
         n_present = self.count_branches(n, self.table.missing_branch(column) + 1)
         for k in range(n_present):
             branch = present[k]
-            part = Span(span.start + start, span.start + start + cursors[branch])
+            part = RowRange(span.start + start, span.start + start + cursors[branch])
             start, cursors[branch] = start + cursors[branch], start
             if branch == self.table.missing_branch(column):
                 missing[0] = part
@@ -227,7 +221,7 @@ cdef class RowArena:
         sort(present, present + n_present)
         return n_present
 
-    cdef double weight_of(self, Span span) noexcept nogil:
+    cdef double weight_of(self, RowRange span) noexcept nogil:
         cdef double total = 0
         cdef size_t i
         if not self.weighted:
@@ -236,7 +230,7 @@ cdef class RowArena:
             total += self.weights[i]
         return total
 
-    cdef inline int push(self, Span span, double share) except -1 nogil:
+    cdef inline int push(self, RowRange span, double share) except -1 nogil:
         """Copy rows to the top, with that share of their weights."""
         cdef size_t top = self.rows.size(), n = size_of(span), i
         self.truncate(top + n)
@@ -253,7 +247,7 @@ cdef class RowArena:
             self.weights.resize(size)
         return 0
 
-    cdef int count_classes(self, Span span, const Run* extra, int32_t n_extra) except -1 nogil:
+    cdef int count_classes(self, RowRange span, const Run* extra, int32_t n_extra) except -1 nogil:
         """Set `tally` to the class weights of a span plus `extra`, in order of class."""
         cdef double* sums = self.sums.data()
         cdef int32_t* present = self.present.data()
@@ -275,7 +269,7 @@ cdef class RowArena:
         sort(present, present + n_present)
         return self.list_tally(n_present, size_of(span))
 
-    cdef inline void count_two_classes(self, Span span) noexcept nogil:
+    cdef inline void count_two_classes(self, RowRange span) noexcept nogil:
         cdef double first = 0, second = 0, part
         cdef size_t n_second = 0, i
         if self.weighted:

@@ -1,13 +1,5 @@
 # The tested columns of a table, each read where it lies.
 
-cimport cython
-from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuffer
-from libc.math cimport INFINITY
-from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libcpp.vector cimport vector
-
-import numpy as np
-
 
 cdef enum CellType:
     # First those that `Lanes` can hold

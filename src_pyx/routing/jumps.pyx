@@ -1,11 +1,5 @@
 # A fitted tree as one table of "code or side -> child", which is all that routing reads.
 
-cimport cython
-from libc.stdint cimport int8_t, int32_t, int64_t
-from libc.string cimport memcpy
-from libcpp.pair cimport pair
-from libcpp.vector cimport vector
-
 
 cdef enum:
     # A jump is an inner node's split: some adjacent words, so that a step misses the cache once.

@@ -1,12 +1,5 @@
 # Sending rows down a fitted tree: a sweep through its busy top, and then steps.
 
-cimport cython
-from libc.stdint cimport int32_t, int64_t, uint8_t
-from libcpp.pair cimport pair
-from libcpp.vector cimport vector
-
-import numpy as np
-
 
 ctypedef pair[int32_t, double] Visit  # a node, and the part of a row that reaches it
 

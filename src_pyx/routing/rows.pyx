@@ -1,10 +1,5 @@
 # Reading the branch that a row of an encoded table takes at a split.
 
-cimport cython
-from libc.stdint cimport int32_t, uint8_t
-
-import numpy as np
-
 
 @cython.final
 cdef class EncodedRows:

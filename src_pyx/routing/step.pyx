@@ -2,10 +2,6 @@
 #
 # Row start + moving[i] is at the slot at[i]. Each loop returns a negative if any row has stopped.
 
-cimport cython
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
-from libcpp.vector cimport vector
-
 
 cdef Stepping stepping_for(Jumps jumps, RoutedColumns columns) noexcept:
     cdef const Cells* cells = columns.cells.data()

@@ -3,12 +3,6 @@
 # Each row has a byte, its place. A split moves the rows at its own place to its children's, with no
 # branch, and costs a row about a thirtieth of a step in step.pyx.
 
-cimport cython
-from libc.math cimport fabs, floor, isinf
-from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint8_t
-from libc.string cimport memset
-from libcpp.vector cimport vector
-
 
 cdef enum:
     N_PLACES = 256
@@ -16,7 +10,7 @@ cdef enum:
     LEAST_SHARE = 40  # A split is swept if one training row in this many reached it.
 
 
-cdef struct SweptTest:
+cdef struct SweptSplit:
     int32_t source
     int32_t n_branches
     double threshold
@@ -27,7 +21,7 @@ cdef struct SweptTest:
 
 @cython.final
 cdef class Sweep:
-    cdef vector[SweptTest] splits  # parents first
+    cdef vector[SweptSplit] splits  # parents first
     cdef vector[int32_t] slot_of_place
 
     def __init__(self, Jumps jumps not None, const double[::1] weight):
@@ -45,7 +39,7 @@ cdef class Sweep:
         cdef int32_t node = jump[<int>JUMP_NODE], span = jump[<int>JUMP_SPAN], branch, slot
         cdef int32_t n_categories = jumps.n_categories[jumps.feature[node]]
         cdef size_t n_before = self.slot_of_place.size(), to
-        cdef SweptTest split
+        cdef SweptSplit split
         memset(&split, 0, sizeof(split))
         split.source, split.place = jump[<int>JUMP_SOURCE], place
         if n_categories + 2 > N_PLACES:
@@ -88,7 +82,7 @@ cdef class Sweep:
 
     cdef void apply(self, const Cells* columns, Py_ssize_t start, Py_ssize_t n,
                     uint8_t* places) noexcept nogil:
-        cdef const SweptTest* split
+        cdef const SweptSplit* split
         cdef const Cells* cells
         cdef size_t i
         memset(places, 0, n)
@@ -105,5 +99,5 @@ cdef class Sweep:
                 sweep_cut(<const float*>cells.first + start, n, split.threshold, split.place,
                           split.onward, places)
             else:
-                sweep_cut(<const int64_t*>cells.first + start, n, split.whole_threshold, split.place,
-                          split.onward, places)
+                sweep_cut(<const int64_t*>cells.first + start, n, split.whole_threshold,
+                          split.place, split.onward, places)

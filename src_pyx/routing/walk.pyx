@@ -1,12 +1,5 @@
 # Classifying one row of Python values, without encoding a table.
 
-cimport cython
-from cpython.sequence cimport PySequence_GetItem
-from libc.math cimport isnan
-from libc.stdint cimport int32_t
-from libc.string cimport memcpy
-
-import numpy as np
 
 cdef object ndarray = np.ndarray
 
@@ -20,16 +13,16 @@ cdef class RowWalker:
     the general path, with its checks and warnings, takes over. `shares` is a `NodeShares`.
     """
 
-    cdef Router router, single_router  # the second is for a row that is a float32 array
+    cdef Router router, float32_router  # the second is for a row that is a float32 array
     cdef list codes, classes
-    cdef object names, make_single_router, find_shares, spare_array
+    cdef object names, make_float32_router, find_shares, spare_array
     cdef dict known_shares
     cdef Matrix spare
     cdef Py_ssize_t n_spare
 
-    def __init__(self, Router router not None, *, make_single_router, list codes, names,
+    def __init__(self, Router router not None, *, make_float32_router, list codes, names,
                  list classes, shares):
-        self.make_single_router = make_single_router
+        self.make_float32_router = make_float32_router
         self.known_shares, self.find_shares = shares.known, shares.find
         self.router, self.codes, self.names, self.classes = router, codes, names, classes
 
@@ -77,9 +70,9 @@ cdef class RowWalker:
         elif type(row) is ndarray:
             letter = row.dtype.char
             if letter == "f":
-                if self.single_router is None:
-                    self.single_router = self.make_single_router()
-                router = self.single_router
+                if self.float32_router is None:
+                    self.float32_router = self.make_float32_router()
+                router = self.float32_router
             row = row.tolist() if letter not in "mMe" else None
         elif type(row) is tuple:
             row = list(<tuple>row)

@@ -11,9 +11,9 @@ from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier
 pytestmark = pytest.mark.filterwarnings("ignore::id3fast.InputWarning")
 
 ESTIMATORS = {
-    "id3": lambda **stakes: ID3Classifier(max_depth=3, **stakes),
-    "c45": lambda **stakes: C45Classifier(pruning=None, max_depth=4, **stakes),
-    "compact": lambda **stakes: CompactTreeClassifier(max_leaves=8, **stakes),
+    "id3": lambda **class_flags: ID3Classifier(max_depth=3, **class_flags),
+    "c45": lambda **class_flags: C45Classifier(pruning=None, max_depth=4, **class_flags),
+    "compact": lambda **class_flags: CompactTreeClassifier(max_leaves=8, **class_flags),
 }
 each_estimator = pytest.mark.parametrize("make", ESTIMATORS.values(), ids=ESTIMATORS)
 
@@ -64,10 +64,10 @@ SOIL = {"soil": ["clay"] * 10 + ["loam"] * 10}
 CROPS = list("pppppppqqq" + "p" * 10)
 
 
-@pytest.mark.parametrize("stakes", [{"costs": {("q", "p"): 5}}, {"class_weight": {"q": 5}}])
+@pytest.mark.parametrize("class_flags", [{"costs": {("q", "p"): 5}}, {"class_weight": {"q": 5}}])
 @pytest.mark.parametrize("estimator", [ID3Classifier, C45Classifier])
-def test_the_classic_form_and_a_rule_take_the_rarer_class(estimator, stakes):
-    model = estimator(**stakes).fit(SOIL, CROPS)
+def test_the_classic_form_and_a_rule_take_the_rarer_class(estimator, class_flags):
+    model = estimator(**class_flags).fit(SOIL, CROPS)
     assert model.to_dict() == {"soil": {"clay": "q", "loam": "p"}}
     assert str(model.rules()[0]) == "if soil = clay then q (coverage 10, precision 30%)"
 

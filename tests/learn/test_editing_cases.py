@@ -16,7 +16,7 @@ from id3fast import (
     InputError,
     NotFittedError,
 )
-from id3fast._encoding.tables import Table
+from id3fast._encoding.tables import EncodedTable
 
 ESTIMATORS = [ID3Classifier, C45Classifier, CompactTreeClassifier]
 WEATHER, PLAY = public_table("weather-nominal")
@@ -90,11 +90,11 @@ def test_the_charge_for_values(backend):
     found = by_column(C45Classifier(backend=backend), NUMERIC, PLAY)
     assert found["humidity"].test == "humidity <= 80"
     assert found["humidity"].gain == pytest.approx(0.152, abs=1e-3)
-    assert found["humidity"].reason == "the charge for its values takes all its gain"
+    assert found["humidity"].reason == "the penalty for its values takes all its gain"
     X = {"name": list("abcdefgh"), "half": list("aaabbbbb")}
     found = by_column(CompactTreeClassifier(max_leaves=2, backend=backend), X, list("ppppqqqq"))
     assert (found["name"].gain, found["half"].chosen) == (pytest.approx(1), True)
-    assert found["name"].reason == "the charge for its values lowers its gain to 0.125"  # 1 - 7/8
+    assert found["name"].reason == "the penalty for its values lowers its gain to 0.125"  # 1 - 7/8
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)
@@ -431,10 +431,10 @@ def test_a_day_and_its_midnight_name_one_value_of_a_group(cells):
 
 
 def test_candidates_copy_the_rows_no_more_often_for_more_columns(monkeypatch):
-    rng, take_rows, copies = np.random.default_rng(0), Table.take, []
+    rng, take_rows, copies = np.random.default_rng(0), EncodedTable.take, []
     X, y = rng.random((50, 30)), rng.integers(0, 2, 50)
     model = CompactTreeClassifier(max_leaves=2, max_bins=4).fit(X, y)
-    monkeypatch.setattr(Table, "take", lambda *given: copies.append(1) or take_rows(*given))
+    monkeypatch.setattr(EncodedTable, "take", lambda *given: copies.append(1) or take_rows(*given))
     assert all(one.test for one in model.candidates(X, y))
     assert len(copies) <= 1
 

@@ -78,10 +78,12 @@ def test_a_double_is_never_rounded():
 def test_float32_columns_give_the_tree_of_their_csv(name, kind):
     X, y = public_table(name)
     doubles = pd.DataFrame(X)
-    singles = doubles.astype(dict.fromkeys(list(doubles.select_dtypes(float))[1:], "float32"))
-    model, expected = kind().fit(singles, y), kind().fit(doubles, y)
+    float32_columns = doubles.astype(
+        dict.fromkeys(list(doubles.select_dtypes(float))[1:], "float32")
+    )
+    model, expected = kind().fit(float32_columns, y), kind().fit(doubles, y)
     assert_same_tree(model, expected)
-    np.testing.assert_array_equal(expected.apply(singles), model.apply(doubles))
+    np.testing.assert_array_equal(expected.apply(float32_columns), model.apply(doubles))
 
 
 def test_float32_on_dask():

@@ -80,7 +80,7 @@ def feeds(model, session, X):
             spelled = [marker if pd.isna(cell) else texts.get(cell, "unseen") for cell in cells]
             result[given.name] = np.array(spelled, object)
         else:
-            as_decimal = schema.widths is not None and column not in schema.singles
+            as_decimal = schema.widths is not None and column not in schema.float32_columns
             result[given.name] = np.array([_double(cell, as_decimal=as_decimal) for cell in cells])
     return result
 

@@ -42,8 +42,8 @@ def to_onnx(model: Model, *, blend: bool) -> onnx.ModelProto:
     for j, cells in names.items():
         if j in spellings:
             refuse_marker(spellings[j], Subject(cells))
-            is_single = j in schema.singles
-            cells = _coded(graph, cells, spellings[j], codes.get(j, []), is_single=is_single)
+            is_float32 = j in schema.float32_columns
+            cells = _coded(graph, cells, spellings[j], codes.get(j, []), is_float32=is_float32)
         elif schema.kinds[j] == "date":  # A time counts as its day.
             cells = op("Mul", op("Floor", op("Div", cells, DAY)), DAY)
         columns.append(op("Unsqueeze", cells, [0]))
@@ -82,11 +82,13 @@ def to_onnx(model: Model, *, blend: bool) -> onnx.ModelProto:
     return result
 
 
-def _coded(graph: Graph, cells: str, spellings: Array, codes: list[int], *, is_single: bool) -> str:
+def _coded(
+    graph: Graph, cells: str, spellings: Array, codes: list[int], *, is_float32: bool
+) -> str:
     """A nominal input as doubles: its codes, NaN for missing, and a spare code for the rest."""
     keys, is_text = spellings[codes], spellings.dtype == object
     found: dict[object, float] = dict.fromkeys(missing_cells(spellings), np.nan)
-    if is_single and not is_text:  # A category is a float32's decimal, and a cell may be widened.
+    if is_float32 and not is_text:  # A category is a float32's decimal, and a cell may be widened.
         with np.errstate(over="ignore"):
             found.update(zip(keys.astype(np.float32).tolist(), codes, strict=True))
     found.update(zip(keys.tolist(), codes, strict=True))

@@ -10,7 +10,7 @@ from ..._model.wording import check_max_depth
 from .colours import LINE, OTHER_CLASSES, PAPER, class_colours, shade, tint
 from .labels import wrap_apart
 from .rates import rate_text
-from .readers import Key, Node, Reader
+from .readers import Key, PictureNode, TreeReader
 
 _MOST_KEPT_BRANCHES = 20  # of a root that has too many to show
 _MOST_RATES = 4  # lines in a box, the last of which may be for all other classes
@@ -57,7 +57,9 @@ class Diagram(NamedTuple):
         return "".join(map("".join, [*parts, *(entry.lines for entry in self.legend), " ·"]))
 
 
-def make_diagram(reader: Reader, max_depth: int | None, most_boxes: float = math.inf) -> Diagram:
+def make_diagram(
+    reader: TreeReader, max_depth: int | None, most_boxes: float = math.inf
+) -> Diagram:
     """As many whole levels as both limits allow."""
     check_max_depth(max_depth)
     shown: list[tuple[Any, int, int, int]] = []  # with the parent, depth and hidden branches
@@ -94,7 +96,7 @@ def make_diagram(reader: Reader, max_depth: int | None, most_boxes: float = math
     return Diagram(boxes, painter.legend() + notes, caption, wanted or n_left_out > 0)
 
 
-def _heaviest(reader: Reader, children: Any, count: int) -> list[Any]:
+def _heaviest(reader: TreeReader, children: Any, count: int) -> list[Any]:
     kept = heapq.nlargest(count, range(len(children)), key=lambda i: reader.weight(children[i]))
     return [children[i] for i in sorted(kept)]
 
@@ -102,7 +104,7 @@ def _heaviest(reader: Reader, children: Any, count: int) -> list[Any]:
 class _Painter:
     """Gives the nodes of one picture their lines of text and their colours."""
 
-    def __init__(self, key: Key, nodes: list[Node]) -> None:
+    def __init__(self, key: Key, nodes: list[PictureNode]) -> None:
         self._key, focus = key, key.focus
         weights = key.classes if focus is None else key.classes | {focus: math.inf}
         self._colours = class_colours(weights, key.colours)
@@ -113,7 +115,7 @@ class _Painter:
         # The scale ends at the highest rate shown, or a rare class would leave every box white.
         self._top_rate = max(map(self._focus_rate, nodes)) or 1.0
 
-    def box(self, node: Node, parent: int, depth: int, n_hidden: int) -> Box:
+    def box(self, node: PictureNode, parent: int, depth: int, n_hidden: int) -> Box:
         border = self._colours.get(node.title, OTHER_CLASSES) if node.is_leaf else LINE
         if self._key.focus is None:
             fill = tint(border) if node.is_leaf else PAPER
@@ -146,14 +148,14 @@ class _Painter:
             legend.append(Entry(shades, lines))
         return legend
 
-    def _focus_rate(self, node: Node) -> float:
+    def _focus_rate(self, node: PictureNode) -> float:
         focus = self._key.focus
         return 0.0 if focus is None else node.mix.get(focus, 0.0) / sum(node.mix.values())
 
     def _shade(self, level: float) -> str:
         return shade(self._colours.get(self._key.focus or "", OTHER_CLASSES), level)
 
-    def _rated(self, node: Node) -> list[str]:
+    def _rated(self, node: PictureNode) -> list[str]:
         """The classes whose rates a box gives: the focus, a leaf's own, then the most frequent."""
         if not node.mix:
             return []
@@ -162,7 +164,7 @@ class _Painter:
         names = [name for name in dict.fromkeys([*wanted, *frequent]) if name is not None]
         return names if len(names) <= _MOST_RATES else names[: _MOST_RATES - 1]
 
-    def _rates(self, node: Node) -> tuple[str, ...]:
+    def _rates(self, node: PictureNode) -> tuple[str, ...]:
         rated, total = set(self._rated(node)), sum(node.mix.values())
         lines: list[str] = []
         for name in sorted(rated, key=self._ranks.__getitem__):

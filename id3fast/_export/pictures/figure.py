@@ -20,7 +20,7 @@ from ..._base.phrases import Phrase
 from .colours import LINE, PAPER
 from .diagram import Diagram, make_diagram
 from .fonts import Typeface
-from .readers import Reader
+from .readers import TreeReader
 from .scene import LINE_WIDTH, Label, Measure, Point, Rectangle, Scene, make_scene, page_scene
 
 _MAX_DEPTH = Phrase("max_depth", "--show-depth")
@@ -34,7 +34,7 @@ _LEAST_SCALE, _MOST_SCALE = 0.5, 1.4  # of the lettering, on a user's axes
 _PNG_DPI, _MOST_PNG_PIXELS = 150.0, 30e6
 
 
-def draw(reader: Reader, max_depth: int | None, ax: Axes | None) -> Figure:
+def draw(reader: TreeReader, max_depth: int | None, ax: Axes | None) -> Figure:
     if ax is None:
         from matplotlib import pyplot
 
@@ -54,7 +54,7 @@ def shown_once(figure: Figure) -> Figure:
     return figure
 
 
-def render(reader: Reader, max_depth: int | None, format: str) -> bytes:
+def render(reader: TreeReader, max_depth: int | None, format: str) -> bytes:
     figure = _draw_new(reader, max_depth, Figure)
     dpi = min(_PNG_DPI, math.sqrt(_MOST_PNG_PIXELS / figure.get_size_inches().prod()))
     # Without dates and random names, the same tree gives the same bytes.
@@ -72,7 +72,9 @@ def _shown_by_notebook(figure: Figure, **_: Any) -> None:
     pyplot.close(figure)
 
 
-def _draw_new(reader: Reader, max_depth: int | None, new_figure: Callable[..., Figure]) -> Figure:
+def _draw_new(
+    reader: TreeReader, max_depth: int | None, new_figure: Callable[..., Figure]
+) -> Figure:
     most_boxes, most_area = _LIMITS if max_depth is None else _ASKED_LIMITS
 
     def place(diagram: Diagram, measure: Measure) -> tuple[Scene, float, bool]:
@@ -88,7 +90,7 @@ def _draw_new(reader: Reader, max_depth: int | None, new_figure: Callable[..., F
     return figure
 
 
-def _draw_on(reader: Reader, max_depth: int | None, ax: Axes) -> Figure:
+def _draw_on(reader: TreeReader, max_depth: int | None, ax: Axes) -> Figure:
     figure = ax.figure.figure  # ax.figure may be a subfigure
     pixels = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
     room = pixels.width * _INCH / figure.dpi, pixels.height * _INCH / figure.dpi
@@ -104,7 +106,7 @@ def _draw_on(reader: Reader, max_depth: int | None, ax: Axes) -> Figure:
 
 
 def _fitted_scene(
-    reader: Reader,
+    reader: TreeReader,
     max_depth: int | None,
     most_boxes: int,
     place: Callable[[Diagram, Measure], tuple[Scene, float, bool]],

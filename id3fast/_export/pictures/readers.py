@@ -22,7 +22,7 @@ _MISSING = "is missing"
 _SIGNS = {"<=": "≤", "!=": "≠"}
 
 
-class Node(NamedTuple):
+class PictureNode(NamedTuple):
     branch: str  # what leads here; empty for the root
     title: str  # the column tested, or a leaf's class
     is_leaf: bool
@@ -42,7 +42,7 @@ class Key(NamedTuple):
     note: str = ""
 
 
-class Reader(Protocol):
+class TreeReader(Protocol):
     root: Any
     key: Key
 
@@ -50,7 +50,7 @@ class Reader(Protocol):
 
     def weight(self, node: Any) -> float: ...
 
-    def read(self, nodes: Sequence[Any]) -> list[Node]:
+    def read(self, nodes: Sequence[Any]) -> list[PictureNode]:
         """All that a picture shows, with the root first."""
 
 
@@ -80,7 +80,7 @@ class ModelReader:
     def weight(self, node: Item) -> float:
         return float(sum(map(self._model.counts.weight.item, node.nodes)))
 
-    def read(self, nodes: Sequence[Item]) -> list[Node]:
+    def read(self, nodes: Sequence[Item]) -> list[PictureNode]:
         wording = self._view.wording
         branches = [self._view.leading_to(item) for item in nodes[1:]]
         groups = short_groups(wording, branches)
@@ -99,7 +99,7 @@ class ModelReader:
             result.append(self._node(item, text, len(branch.codes) > 1)._replace(listed=listed))
         return result
 
-    def _node(self, item: Item, branch: str, is_group: bool) -> Node:
+    def _node(self, item: Item, branch: str, is_group: bool) -> PictureNode:
         model, wording = self._model, self._view.wording
         if item.is_leaf:
             title = wording.classes[item.label]
@@ -108,7 +108,7 @@ class ModelReader:
         size = size_text(self.weight(item), self.weight(self.root), model.has_row_weights)
         mix = {wording.classes[label]: count for label, count in self._view.mix(item).items()}
         number = numbers_text(item.nodes[:_MOST_NUMBERS]) + ",…" * (len(item.nodes) > _MOST_NUMBERS)
-        return Node(
+        return PictureNode(
             branch, title, item.is_leaf, size, mix, is_group, number if self._numbered else ""
         )
 
@@ -148,13 +148,13 @@ class DictReader:
     def weight(self, node: tuple[str, Any]) -> float:
         return 1.0
 
-    def read(self, nodes: Sequence[tuple[str, Any]]) -> list[Node]:
+    def read(self, nodes: Sequence[tuple[str, Any]]) -> list[PictureNode]:
         return [self._node(*node) for node in nodes]
 
-    def _node(self, branch: str, subtree: Any) -> Node:
+    def _node(self, branch: str, subtree: Any) -> PictureNode:
         if isinstance(subtree, dict):
-            return Node(branch, value_text(unpack_node(subtree)[0]), False, "", {})
-        return Node(branch, self._names[subtree], True, "", {})
+            return PictureNode(branch, value_text(unpack_node(subtree)[0]), False, "", {})
+        return PictureNode(branch, self._names[subtree], True, "", {})
 
 
 def _category(text: str) -> str:

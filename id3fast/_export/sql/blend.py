@@ -47,7 +47,7 @@ class Blend:
         if model.tree.max_depth > _MOST_DEPTH:
             raise _too_large(f"is more than {_MOST_DEPTH} tests deep")
         self._tree, self._columns, self._dialect = model.tree, columns, dialect
-        self._test_at = functools.cache(model.conditions.at)
+        self._branching_at = functools.cache(model.conditions.at)
         self._shares, self._parts = Shares(model.tree), branch_shares(model.tree)
         self._n_characters = 0
 
@@ -116,19 +116,26 @@ class Blend:
 
     def _terms(self, node: int, values: Floats, wanted: set[int]) -> _Terms:
         """The blend at a test. Only the `wanted` nodes have any value at or below them."""
-        tree, test = self._tree, self._test_at(node)
+        tree, branching = self._tree, self._branching_at(node)
         children = tree.children(node)
         onward = [child for child in children if tree.feature.item(child) >= 0]
         ends = {child: values.item(child) for child in children} | dict.fromkeys(onward, 0.0)
         # Unlike `sum`, this rounds alike in every version of Python.
         if_missing = math.fsum(self._parts.item(child) * value for child, value in ends.items())
-        here = self._case(test, if_missing, ends, otherwise=values.item(node))
+        here = self._case(branching, if_missing, ends, otherwise=values.item(node))
         terms, nesting = [[self._counted(here)]] if here != "0" else [], 0
         for child in (child for child in onward if child in wanted):
             # Going through every branch for each child would be quadratic.
-            own = [test.branches[child - children[0]]] if test.is_nominal else test.branches
+            own = (
+                [branching.branches[child - children[0]]]
+                if branching.is_nominal
+                else branching.branches
+            )
             part = self._case(
-                test._replace(branches=own), self._parts.item(child), {child: 1.0}, otherwise=0.0
+                branching._replace(branches=own),
+                self._parts.item(child),
+                {child: 1.0},
+                otherwise=0.0,
             )
             below = self._terms(child, values, wanted)
             if len(below.terms) > 1 and (added := _added(below)).nesting < _MOST_NESTED:
@@ -140,12 +147,17 @@ class Blend:
         return _Terms(terms, nesting)
 
     def _case(
-        self, test: Branching, if_missing: float, by_child: Mapping[int, float], *, otherwise: float
+        self,
+        branching: Branching,
+        if_missing: float,
+        by_child: Mapping[int, float],
+        *,
+        otherwise: float,
     ) -> str:
         """A number by the row's cell. `otherwise` is for a cell that leads to none of these."""
-        column, arms = self._columns[test.column], []
+        column, arms = self._columns[branching.column], []
         groups: dict[float, list[int]] = {}
-        for branch in test.branches:
+        for branch in branching.branches:
             value = by_child.get(branch.child, otherwise)
             if branch.interval is None:
                 if branch.codes and value != otherwise:

@@ -59,15 +59,15 @@ class _Cases:
     def _whens(self, at: _Result, level: int, known: frozenset[int]) -> Iterator[tuple[str, str]]:
         """Conditions and their SQL, to be tried in order. The last condition is empty."""
         while isinstance(at, int):
-            test, children = self.model.conditions.at(at), self.model.tree.children(at)
+            branching, children = self.model.conditions.at(at), self.model.tree.children(at)
             fits = level + self.heights[at] <= _MOST_NESTED
             onward = None if fits else max(children, key=self.sizes.__getitem__)
             if self.model.tree.sides is not None:
-                *arms, (_, at) = self._binary_arms(test, onward, known)
-            elif test.is_nominal:
-                *arms, (_, at) = self._nominal_arms(at, test, onward)
+                *arms, (_, at) = self._binary_arms(branching, onward, known)
+            elif branching.is_nominal:
+                *arms, (_, at) = self._nominal_arms(at, branching, onward)
             else:
-                *arms, (_, at) = self._numeric_arms(at, test, onward, known)
+                *arms, (_, at) = self._numeric_arms(at, branching, onward, known)
             for condition, result in arms:
                 inside = self._known_at(result, known)
                 if level + 1 < _MOST_NESTED:
@@ -88,33 +88,35 @@ class _Cases:
             return known
         return known if column in known else known | {column}
 
-    def _if_missing(self, node: int, test: Branching) -> _Result:
-        if test.shares_missing:
+    def _if_missing(self, node: int, branching: Branching) -> _Result:
+        if branching.shares_missing:
             return "NULL" if self.null_if_shared else self.answers[node]
-        branch = test.branch_for(None)
+        branch = branching.branch_for(None)
         return self.answers[node] if branch is None else self._result(branch.child)
 
     def _binary_arms(
-        self, test: Branching, onward: int | None, known: frozenset[int]
+        self, branching: Branching, onward: int | None, known: frozenset[int]
     ) -> list[_Arm]:
         """An arm for each side, so that no subtree is written twice. The last is any `onward`."""
-        first, last = test.branches
+        first, last = branching.branches
         if first.child == onward or (onward is None and first.is_complement):
             first, last = last, first
         then, otherwise = self._result(first.child), self._result(last.child)
         if then == otherwise:
             return [_Arm("", then)]
-        condition = _side(self.columns[test.column], first, can_be_missing=test.column not in known)
+        condition = _side(
+            self.columns[branching.column], first, can_be_missing=branching.column not in known
+        )
         return [_Arm(condition, then), _Arm("", otherwise)]
 
     def _numeric_arms(
-        self, node: int, test: Branching, onward: int | None, known: frozenset[int]
+        self, node: int, branching: Branching, onward: int | None, known: frozenset[int]
     ) -> list[_Arm]:
         """Arms that cover every cell. The last has no condition, and leads to any `onward`."""
-        column, if_missing = self.columns[test.column], self._if_missing(node, test)
+        column, if_missing = self.columns[branching.column], self._if_missing(node, branching)
         below: _Result = self.answers[node]
         above, threshold = below, None  # With no threshold, `above` takes every known cell.
-        for branch in test.branches:
+        for branch in branching.branches:
             if branch.interval and branch.interval.up_to is not None:
                 below, threshold = self._result(branch.child), branch.interval.up_to
             elif branch.interval:
@@ -122,16 +124,16 @@ class _Cases:
         left = [] if threshold is None else [_Arm(column.bound("<=", threshold), below)]
         if if_missing == onward:
             return [*left, _Arm(column.known, above), _Arm("", if_missing)]
-        first = [] if test.column in known else [_Arm(column.missing, if_missing)]
+        first = [] if branching.column in known else [_Arm(column.missing, if_missing)]
         if threshold is not None and below == onward:
             return [*first, _Arm(column.bound(">", threshold), above), _Arm("", below)]
         return [*first, *left, _Arm("", above)]
 
-    def _nominal_arms(self, node: int, test: Branching, onward: int | None) -> list[_Arm]:
-        column, rest = self.columns[test.column], self.answers[node]
-        if_missing = self._if_missing(node, test)
+    def _nominal_arms(self, node: int, branching: Branching, onward: int | None) -> list[_Arm]:
+        column, rest = self.columns[branching.column], self.answers[node]
+        if_missing = self._if_missing(node, branching)
         codes: dict[_Result, list[int]] = {}
-        for branch in test.branches:
+        for branch in branching.branches:
             if branch.codes and (result := self._result(branch.child)) not in (rest, onward):
                 codes.setdefault(result, []).extend(branch.codes)
         arms = [_Arm(column.is_one_of(group), result) for result, group in codes.items()]
@@ -157,16 +159,16 @@ def _side(column: SqlColumn, side: Branch, *, can_be_missing: bool) -> str:
     """True for just the cells that take one side of a binary test. It can stand beside an AND."""
     above, up_to = side.interval or (None, None)
     if above is not None:
-        test = column.bound(">", above)
+        condition = column.bound(">", above)
     elif up_to is not None:
-        test = column.bound("<=", up_to)
+        condition = column.bound("<=", up_to)
     elif side.codes:
-        test = (column.is_none_of if side.is_complement else column.is_one_of)(side.codes)
+        condition = (column.is_none_of if side.is_complement else column.is_one_of)(side.codes)
     else:
         return column.missing if side.takes_missing else column.known
     if not can_be_missing:
-        return test
+        return condition
     if side.takes_missing:
-        return column.or_missing(test)
+        return column.or_missing(condition)
     may_pass = above is not None or side.is_complement
-    return f"{test} AND {column.known}" if may_pass else test
+    return f"{condition} AND {column.known}" if may_pass else condition

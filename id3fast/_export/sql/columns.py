@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..._base.errors import Subject
-from ..._encoding.decimals import bounds_for_singles
+from ..._encoding.decimals import bounds_for_float32
 from ..._encoding.schema import DAY, Kind, Schema
 from ..._model.model import Model
 from ..._model.wording import last_nanosecond, threshold_value
@@ -22,7 +22,7 @@ class SqlColumn:
     def __init__(self, schema: Schema, column: int, dialect: Dialect) -> None:
         self.name, self.kind = dialect.identifier(schema.name(column)), schema.kinds[column]
         self._dialect, self._owner = dialect, Subject(schema.name(column))
-        self._is_single = column in schema.singles
+        self._is_single = column in schema.float32_columns
         self._values = list(map(sql_value, schema.categories[column]))
         self._family = family(self._values, self._owner) if self._values else None
         dialect.check_times(schema.categories[column], self._owner)
@@ -60,9 +60,9 @@ class SqlColumn:
         if self.kind != "number" and math.isfinite(threshold):
             return self._time_bound(operator, threshold)
         if self._is_single:
-            threshold = bounds_for_singles(np.array([threshold])).item()
+            threshold = bounds_for_float32(np.array([threshold])).item()
         return self._dialect.number_bound(
-            self._source, operator, threshold, is_single=self._is_single
+            self._source, operator, threshold, is_float32=self._is_single
         )
 
     def _kind_of_cells(self) -> Kind:

@@ -16,7 +16,7 @@ from ..._base.backend import native
 from ..._base.threads import map_tasks
 from ..._base.types import Array, Floats, code_dtype
 from ..._encoding.schema import Schema
-from ..._encoding.tables import Table
+from ..._encoding.tables import EncodedTable
 from ..._encoding.values import sorted_values
 from ..._model.options import MOST_BINS, CompactOptions
 
@@ -75,7 +75,7 @@ def with_declared_values(schema: Schema) -> Schema:
     return replace(schema, categories=tuple(categories)) if schema.orders else schema
 
 
-def recoded(table: Table, schema: Schema) -> Table:
+def recoded(table: EncodedTable, schema: Schema) -> EncodedTable:
     """The table under a schema from `with_declared_values`."""
     if schema.n_categories == table.schema.n_categories:
         return table
@@ -152,7 +152,7 @@ def nominal_bins(schema: Schema, column: int, *, n_distinct: int, any_missing: b
 
 
 def bin_table(
-    table: Table, weights: Floats | None, max_bins: int, n_threads: int = 1
+    table: EncodedTable, weights: Floats | None, max_bins: int, n_threads: int = 1
 ) -> BinnedColumns:
     schema, n_values = table.schema, table.n_values
     dtype = code_dtype(max(*n_values, (max_bins + 1) * (table.numbers.size > 0)))

@@ -162,7 +162,7 @@ def _hashed_rows(columns: BinnedColumns, n_rows: int) -> Array:
         if one.n_distinct > 1 and numbers is not None and ranks is None:
             known = np.where(np.isnan(numbers), np.nan, numbers.astype(np.float64) + 0.0)
             varying.append(mixed_bits(known.view(np.uint64)))
-        elif one.n_distinct > 1:
+        elif one.n_distinct > 1 and codes is not None:
             varying.append(codes if ranks is None else ranks)
     factors = _draw(np.zeros(len(varying), np.uint64), np.arange(len(varying))) | np.uint64(1)
     for words, factor in zip(varying, factors, strict=True):

@@ -55,7 +55,7 @@ def model_of(
         shares_missing=False,
         objective=pruning.objective,
         weighting=options.weighting,
-        losses=PathLosses(losses[0], losses[1], pruning.least_price()),
+        losses=PathLosses(losses[0], losses[1], pruning.least_leaf_cost()),
         grown=cache(partial(finished, grown, bins, decision)),
     )
 
@@ -90,9 +90,11 @@ class BinaryLearner:
         if options.lookahead and grown.n_leaves > 1:
             options, budget = options.changed(objective=pruning.objective), options.max_leaves
             ahead = self._grow(binned, None, options, most_leaves, budget or pruning.size)
-            path, price, old = path_of(ahead, options), pruning.price, pruning.size
-            size = path.size_within(budget) if budget else path.sizes_at(np.array([price])).item()
-            saving = pruning.path.losses[old - 1] - path.losses[size - 1] + price * (old - size)
+            path, leaf_cost, old = path_of(ahead, options), pruning.leaf_cost, pruning.size
+            size = (
+                path.size_within(budget) if budget else path.sizes_at(np.array([leaf_cost])).item()
+            )
+            saving = pruning.path.losses[old - 1] - path.losses[size - 1] + leaf_cost * (old - size)
             if saving > path.tolerance:
                 grown, pruning = ahead, pruning._replace(path=path, size=size)
         return model_of(grown, pruning, bins, self._training.classes, options)

@@ -10,7 +10,7 @@ from ..._model.options import CompactOptions
 from .growth import Grown
 from .path import Path
 
-_LOWEST_PRICE, _PRICES_PER_DOUBLING = 0.25, 4  # A leaf's cost is in rows' worth of loss.
+_LOWEST_COST, _COSTS_PER_DOUBLING = 0.25, 4  # A leaf's cost is in rows' worth of loss.
 # These are in standard errors of the least held-out loss. The errors of neighbouring folds are
 # related, so noise passes the first more often than 1 in 40: a table of few values, 1 in 10.
 _STRONG_EVIDENCE = 2  # by which that loss must beat the root's
@@ -22,22 +22,24 @@ class Pruning(NamedTuple):
     path: Path
     objective: str
     size: int
-    price: float = 0.0  # of a leaf, as the folds chose it
-    # [2, price]: the prices that the folds tried, ascending, and the held-out loss at each
+    leaf_cost: float = 0.0  # of a leaf, as the folds chose it
+    # [2, trial]: the costs per leaf that the folds tried, ascending, and the held-out loss at each
     trials: Floats | None = None
     is_weak: bool = False  # whether the folds gave only weak evidence for any split
 
     def cv_losses(self) -> Floats:
-        """By size; NaN where no price gives that size."""
+        """By size; NaN where no cost per leaf gives that size."""
         losses = np.full(len(self.path.losses), np.nan)
         if self.trials is not None:
             np.fmin.at(losses, self.path.sizes_at(self.trials[0]) - 1, self.trials[1])
         return losses
 
     def as_noise(self) -> "Pruning":
-        return self._replace(size=1, price=0.0 if self.trials is None else self.trials.item(0, -1))
+        return self._replace(
+            size=1, leaf_cost=0.0 if self.trials is None else self.trials.item(0, -1)
+        )
 
-    def least_price(self) -> float:
+    def least_leaf_cost(self) -> float:
         """The lowest that gives this size, which is just what keeps this tree's noise out."""
         if self.trials is None:
             return 0.0
@@ -84,14 +86,14 @@ def _pruning(tree: Grown, folds: list[Grown] | None, options: CompactOptions) ->
     if folds is None:
         return Pruning(path, objective, path.size_within(options.max_leaves or tree.n_leaves))
     total_weight = path.weight
-    prices = _price_grid(path.losses.item(0) / options.row_weight) * options.row_weight
-    sums = np.zeros((2, len(prices)))
+    leaf_costs = _cost_grid(path.losses.item(0) / options.row_weight) * options.row_weight
+    sums = np.zeros((2, len(leaf_costs)))
     for fold in folds:
         own = path_of(fold, options)
-        sums += own.held_out[:, own.sizes_at(prices * own.weight / total_weight) - 1]
+        sums += own.held_out[:, own.sizes_at(leaf_costs * own.weight / total_weight) - 1]
     losses, squares = sums
     errors = np.sqrt(np.maximum(squares - losses**2 * (options.row_weight / total_weight), 0))
-    sizes = path.sizes_at(prices)
+    sizes = path.sizes_at(leaf_costs)
 
     def highest_within(loss: float, allowed: Array | bool = True) -> int:
         return int(np.flatnonzero(allowed & (losses <= loss + path.tolerance))[-1])
@@ -104,12 +106,14 @@ def _pruning(tree: Grown, folds: list[Grown] | None, options: CompactOptions) ->
         chosen = highest_within(losses[few].min(), few)
     else:
         chosen = highest_within(losses[best] + _SLACK * errors[best])
-    trials = np.array([prices, losses])
-    return Pruning(path, objective, sizes.item(chosen), prices.item(chosen), trials, bool(is_weak))
+    trials = np.array([leaf_costs, losses])
+    return Pruning(
+        path, objective, sizes.item(chosen), leaf_costs.item(chosen), trials, bool(is_weak)
+    )
 
 
-def _price_grid(root_loss: float) -> Floats:
-    """Ascending, up to a price at which no split can pay."""
-    n_doublings = math.log2(max(root_loss / _LOWEST_PRICE, 1))
-    n_prices = math.ceil(_PRICES_PER_DOUBLING * n_doublings - 1e-9) + 2
-    return _LOWEST_PRICE * 2.0 ** (np.arange(n_prices) / _PRICES_PER_DOUBLING)
+def _cost_grid(root_loss: float) -> Floats:
+    """Ascending, up to a cost per leaf at which no split can pay."""
+    n_doublings = math.log2(max(root_loss / _LOWEST_COST, 1))
+    n_costs = math.ceil(_COSTS_PER_DOUBLING * n_doublings - 1e-9) + 2
+    return _LOWEST_COST * 2.0 ** (np.arange(n_costs) / _COSTS_PER_DOUBLING)

@@ -47,7 +47,7 @@ def split_of(record: dict[str, Any], bins: Bins) -> Split:
         ends = record["below"], record["above"]
         if own.is_exact:
             ends = own.edges.item(low), own.edges.item(high)
-        if column in bins.schema.singles:
+        if column in bins.schema.float32_columns:
             ends = as_decimals(np.array(ends, np.float32)).tolist()
         threshold = roundest_between(*ends, bins.schema.kinds[column])
     sides = int(record["rest"]), int(record["missing"]), record["saw_missing"]

@@ -12,7 +12,7 @@ import dask.dataframe as dd
 import distributed
 from dask.callbacks import Callback
 
-from ..._base.errors import Complaint, InputError, placed
+from ..._base.errors import InputError, PlacedError, placed
 from ..._base.types import Progress
 from .parquet import naming_unreadable_files
 
@@ -116,7 +116,7 @@ def _visit(job: Any, number: int, partition: Partition) -> Any:
     function, arguments, topic = job
     try:
         result = function(partition, *arguments)
-    except Complaint as error:
+    except PlacedError as error:
         raise placed(error, f"in partition {number}: ") from error
     except (TypeError, ValueError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError

@@ -61,7 +61,9 @@ class Frontier:
         if (table.codes.max(axis=0) >= n_codes).any():
             raise table_changed()
         model = Model(schema, self.survey.classes, self.tree, shares_missing=False)
-        stops = CompiledPredictor(model).stops(replace(table, singles=schema.singles))
+        stops = CompiledPredictor(model).stops(
+            replace(table, float32_columns=schema.float32_columns)
+        )
         codes = table.codes.astype(code_dtype(n_codes.max(initial=0)), copy=False)
         rows = FrontierRows(self.positions[stops], labels, codes, table.numbers, weights)
         wanted = np.flatnonzero(rows.nodes >= 0)

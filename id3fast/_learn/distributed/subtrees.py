@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ..._base.types import Array, code_dtype
-from ..._encoding.tables import Table
+from ..._encoding.tables import EncodedTable
 from ..._model.draft import Draft
 from ..._model.options import MultiwayOptions
 from ...tree import Tree
@@ -85,7 +85,7 @@ def _finish(
     weights = np.concatenate([p[4] for p in pieces]) if survey.weighted else None
     del pieces
     pairs = zip(survey.schema.n_categories, survey.n_codes, strict=True)
-    table = Table(survey.schema, codes, numbers, [0 <= known < n for known, n in pairs])
+    table = EncodedTable(survey.schema, codes, numbers, [0 <= known < n for known, n in pairs])
     present, *first = batch_of_nodes(
         table.n_values,
         codes=codes,

@@ -17,7 +17,7 @@ from ..._encoding.columns import Column, Plain, has_category_type, object_array
 from ..._encoding.factorize import code_column, factorize
 from ..._encoding.identifiers import count_known, identifiers_among
 from ..._encoding.kinds import Typed, inspect_column
-from ..._encoding.numeric import holds_singles, training_numbers
+from ..._encoding.numeric import holds_float32, training_numbers
 from ..._encoding.roles import listed_columns
 from ..._encoding.schema import Kind, Schema, column_name
 from ..._encoding.sources import Source, read_table
@@ -82,7 +82,7 @@ class _Values(NamedTuple):
     kind: Kind | None
     distinct: Array  # without the missing ones
     any_missing: bool
-    is_single: bool
+    is_float32: bool
     order: tuple[Any, ...] | None = None
     n_known: int = 0
 
@@ -116,7 +116,7 @@ def take_survey(passes: Passes, blank: Source, categorical: object, *, sampled: 
         blank.names,
         kinds,
         categories,
-        widths=tuple(width_of(kind, is_single=one.is_single) for kind, one in pairs),
+        widths=tuple(width_of(kind, is_float32=one.is_float32) for kind, one in pairs),
         orders={j: one.order for j, one in enumerate(found.columns) if one.order is not None},
         chosen=frozenset(
             j for j in range(width) if j in listed or has_category_type(blank.column(j))
@@ -184,7 +184,7 @@ def _values_of(column: Column, subject: Subject, *, listed: bool, sampled: bool)
                 "nominal",
                 object_array(known),
                 len(known) < len(values),
-                holds_singles(column),
+                holds_float32(column),
                 order_of(column),
                 count_known(values, code_column(found, range(len(values)))),
             ),
@@ -194,12 +194,12 @@ def _values_of(column: Column, subject: Subject, *, listed: bool, sampled: bool)
     if sampled and kind is not None:
         numbers = training_numbers(column, kind, subject)
         any_nan = bool(np.isnan(numbers).any())
-        return _Values(kind, sample_distinct(numbers), any_nan, holds_singles(column))
+        return _Values(kind, sample_distinct(numbers), any_nan, holds_float32(column))
     distinct = _distinct(column.cells)
     is_known = distinct == distinct
     any_missing = not is_known.all() or (column.missing is not None and column.missing.any())
     return _checked(
-        _Values(kind, distinct[is_known], bool(any_missing), holds_singles(column)), subject
+        _Values(kind, distinct[is_known], bool(any_missing), holds_float32(column)), subject
     )
 
 
@@ -258,7 +258,7 @@ def _merge_values(parts: tuple[_Values, ...], subject: Subject, *, sampled: bool
             kind,
             distinct,
             any(part.any_missing for part in parts),
-            all(part.is_single for part in telling),
+            all(part.is_float32 for part in telling),
             order,
             sum(part.n_known for part in parts),
         ),

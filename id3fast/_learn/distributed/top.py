@@ -83,7 +83,7 @@ class PartitionedCounts:
         pieces = node_ranges(self._count_bytes(group))
         return [(piece.start, group.take(piece)) for piece in pieces]
 
-    def split(self, batch: OpenNodes, *, last_level: bool) -> tuple[None, list[OpenNodes]]:
+    def split(self, batch: OpenNodes, *, at_max_depth: bool) -> tuple[None, list[OpenNodes]]:
         self.passes.n_left = 1 + math.ceil(math.log(batch.n_rows.max() / self.most_rows, 3))
         frontier = frontier_of(self.survey, self.draft, batch.nodes)
         choices = []
@@ -97,7 +97,7 @@ class PartitionedCounts:
         if (chosen < 0).all():
             return None, []
         children = self._add_children(batch, chosen, choices)
-        large = self.set_small_aside(children.take(slice(0 if last_level else None)))
+        large = self.set_small_aside(children.take(slice(0 if at_max_depth else None)))
         return None, [large] if len(large.nodes) else []
 
     def _count_bytes(self, batch: OpenNodes) -> Array:

@@ -82,7 +82,7 @@ def _as_in_c45(job: Job, sample: NodeSample, split: Split) -> Split | None:
         return split
     cell: Array = table.cells(column)[branches_of(split, table, np.arange(len(table))) == 0]
     cell = cell.max(keepdims=True)
-    cell = as_decimals(cell.astype(np.float32)) if column in table.singles else cell
+    cell = as_decimals(cell.astype(np.float32)) if column in table.float32_columns else cell
     return split._replace(threshold=float(cell[0]) + 0.0)
 
 
@@ -168,7 +168,7 @@ class _Contest:
             return "it does not divide these rows"
         if best.net_gain is None:
             if best.has_cases:
-                return "the charge for its values takes all its gain"
+                return "the penalty for its values takes all its gain"
             return (
                 self._too_few(best)
                 if best.gain > self.rules.tolerance or not self.rules.tolerance
@@ -176,7 +176,7 @@ class _Contest:
             )
         net, charged = best.net_gain, ""
         if best.gain - net > max(self.rules.tolerance, 10 * TIE):
-            charged = f"the charge for its values lowers its gain to {net:.3g}"
+            charged = f"the penalty for its values lowers its gain to {net:.3g}"
         if net < self.rules.min_gain - TIE and isinstance(options, MultiwayOptions):
             return f"its gain is below min_gain, {self.rules.min_gain:g}"
         if self._average is not None and net < self._average - (self.rules.average_slack or TIE):

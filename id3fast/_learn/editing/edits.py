@@ -81,7 +81,7 @@ def _regrow_binary(
     old, budget = job.model.tree, options.max_leaves or MOST_LEAVES
     if old.n_leaves >= budget:
         return old, np.arange(old.n_nodes)
-    price = 0.0 if options.max_leaves else _cost_per_leaf(job, options)
+    leaf_cost = 0.0 if options.max_leaves else _cost_per_leaf(job, options)
     shares = options.stages[-1] * old.weight / old.weight[leaves].sum()
     model = replace(job.model, objective=options.objective)
 
@@ -91,7 +91,9 @@ def _regrow_binary(
         )
         was_split = np.append(old.feature >= 0, False)[np.minimum(numbers, old.n_nodes)]
         sizes = range(old.n_leaves, min(budget, whole.n_leaves) + 1)
-        cut, loss = job.engine.best_subtree(model, whole, sizes, np.flatnonzero(was_split), price)
+        cut, loss = job.engine.best_subtree(
+            model, whole, sizes, np.flatnonzero(was_split), leaf_cost
+        )
         tree, kept = with_leaves_at(whole, cut)
         return tree, numbers[kept], loss
 

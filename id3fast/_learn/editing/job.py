@@ -11,7 +11,7 @@ from ..._base.errors import InputError
 from ..._base.types import Array, code_dtype
 from ..._encoding.schema import Kind, Schema
 from ..._encoding.sources import Source
-from ..._encoding.tables import Table, check_not_empty, encode_like, encode_table, width_of
+from ..._encoding.tables import EncodedTable, check_not_empty, encode_like, encode_table, width_of
 from ..._encoding.targets import (
     Training,
     check_total_weight,
@@ -84,7 +84,7 @@ class Job:
         dtype = code_dtype(max(map(len, values)) + 1)
         codes = np.array([branches_of(one, old, node.rows).astype(dtype) for one in splits])
         any_missing = (codes.max(axis=1) == schema.n_categories).tolist()
-        table = Table(schema, codes.T, np.empty((len(node.rows), 0)), any_missing)
+        table = EncodedTable(schema, codes.T, np.empty((len(node.rows), 0)), any_missing)
         labels, weights = self.training.labels[node.rows], self._in_rows(node).weights
         training = Training(table, labels, self.training.classes, weights)
         options = C45Options() if self.model.shares_missing else ID3Options()
@@ -126,7 +126,7 @@ def _with_all_values(model: Model, source: Source) -> Schema:
     return schema if model.tree.sides is None else with_declared_values(schema)
 
 
-def _as_in_training(table: Table, row_numbers: Array) -> Table:
+def _as_in_training(table: EncodedTable, row_numbers: Array) -> EncodedTable:
     """The learners take no unseen code, and read from the schema which columns are float32."""
     schema, codes_missing = table.schema, [False] * len(table.schema)
     for column in (j for j, kind in enumerate(schema.kinds) if kind == "nominal"):
@@ -139,7 +139,9 @@ def _as_in_training(table: Table, row_numbers: Array) -> Table:
                 row=row,
             )
         codes_missing[column] = most == schema.missing_code(column)
-    widths = (width_of(kind, is_single=j in table.singles) for j, kind in enumerate(schema.kinds))
+    widths = (
+        width_of(kind, is_float32=j in table.float32_columns) for j, kind in enumerate(schema.kinds)
+    )
     return replace(table, schema=replace(schema, widths=tuple(widths)), codes_missing=codes_missing)
 
 
@@ -155,11 +157,11 @@ def _with_columns(training: Training, columns: list[int]) -> Training:
         orders={at: old.orders[j] for at, j in enumerate(columns) if j in old.orders},
     )
     kept, is_nominal = np.isin(np.arange(len(old)), columns), np.equal(old.kinds, "nominal")
-    narrow = Table(
+    narrow = EncodedTable(
         schema,
         codes=table.codes.T[kept[is_nominal]].T,
         numbers=table.numbers.T[kept[~is_nominal]].T,
         codes_missing=[table.codes_missing[j] for j in columns],
-        singles=frozenset(at for at, j in enumerate(columns) if j in table.singles),
+        float32_columns=frozenset(at for at, j in enumerate(columns) if j in table.float32_columns),
     )
     return replace(training, table=narrow)

@@ -8,8 +8,8 @@ import numpy as np
 from ..._base.errors import InputError
 from ..._base.types import Array, Floats
 from ..._base.words import quoted
-from ..._encoding.decimals import last_singles
-from ..._encoding.tables import Table
+from ..._encoding.decimals import last_float32s
+from ..._encoding.tables import EncodedTable
 from ..._encoding.targets import Training
 from ..._model.conditions import branches_of_numbers, missing_branch
 from ..._model.learner import NodeSample
@@ -22,7 +22,7 @@ from ...tree import Tree
 REMEDY = "Give the X, y and sample_weight that the tree was fitted on"
 
 
-def branches_of(split: Split, table: Table, rows: Array) -> Array:
+def branches_of(split: Split, table: EncodedTable, rows: Array) -> Array:
     """The branch of each of those rows, as in `Tree.branch`."""
     cells = table.cells(split.column)[rows]
     if split.threshold is None:
@@ -31,7 +31,7 @@ def branches_of(split: Split, table: Table, rows: Array) -> Array:
         sides = np.isin(cells, split.group) != split.rest
         return np.where(cells == table.schema.missing_code(split.column), split.missing, sides)
     bound = np.array([split.threshold])
-    bound = last_singles(bound) if split.column in table.singles else bound
+    bound = last_float32s(bound) if split.column in table.float32_columns else bound
     if split.group is None:
         return branches_of_numbers(cells, bound)
     return np.where(np.isnan(cells), split.missing, cells > bound)

@@ -144,9 +144,9 @@ class LocalCounts:
         self.report = report
 
     def split(
-        self, batch: native.Batch, *, last_level: bool
+        self, batch: native.Batch, *, at_max_depth: bool
     ) -> tuple[native.BatchSplits, list[_Children]]:
-        splits = self.splitter.split(batch, last_level=last_level)
+        splits = self.splitter.split(batch, at_max_depth=at_max_depth)
         if self.report:
             self.report(splits.settled)
         # Shared rows multiply, so a group of children is never larger than their parents.

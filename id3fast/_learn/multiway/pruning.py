@@ -18,9 +18,13 @@ def prune(tree: Tree, options: MultiwayOptions, training: Training | None = None
     if not collapses and options.pruning is None:
         return tree
     # Raising sends the training cells down the tree, so it needs thresholds that suit them.
-    singles = training.table.singles if training and options.subtree_raising else frozenset()
+    float32_columns = (
+        training.table.float32_columns if training and options.subtree_raising else frozenset()
+    )
     linked = native.LinkedTree(
-        tree._with(threshold=thresholds_for_cells(tree, singles)) if singles else tree
+        tree._with(threshold=thresholds_for_cells(tree, float32_columns))
+        if float32_columns
+        else tree
     )
     pruner = native.Pruner(linked, tree._leaves.decision.costs_in_units(tree.n_classes))
     if collapses:
@@ -36,10 +40,10 @@ def prune(tree: Tree, options: MultiwayOptions, training: Training | None = None
         else:
             pruner.prune(confidence, z)
     pruned = Tree(tree.n_classes, *linked.flatten(options.tolerance), decision=options.decision)
-    if not singles:
+    if not float32_columns:
         return pruned
     # C4.5 snaps each threshold to a cell, whose decimal gives it back.
-    thresholds, moved = pruned.threshold.copy(), np.isin(pruned.feature, list(singles))
+    thresholds, moved = pruned.threshold.copy(), np.isin(pruned.feature, list(float32_columns))
     thresholds[moved] = as_decimals(thresholds[moved].astype(np.float32))
     return pruned._with(threshold=thresholds)
 

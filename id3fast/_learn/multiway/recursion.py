@@ -23,7 +23,7 @@ _PLACE, _OUTCOME = itemgetter(0), itemgetter(1)
 class CountSource(Protocol[Batch, Group, Splits]):
     """One thread's way to the counts of a batch, wherever its rows are: in memory, or in Dask."""
 
-    def split(self, batch: Batch, *, last_level: bool) -> tuple[Splits, Sequence[Group]]:
+    def split(self, batch: Batch, *, at_max_depth: bool) -> tuple[Splits, Sequence[Group]]:
         """The nodes' splits, and groups of the children that may split, left to right."""
 
     def load(self, group: Group) -> Sequence[tuple[int, Batch]]:
@@ -66,7 +66,7 @@ def recurse(
                 if len(batches) > 1:
                     return [_Task(one, True, depth, above, (place[0], at)) for at, one in batches]
                 [(_, nodes)] = batches
-            splits, groups = source.split(nodes, last_level=depth + 1 == max_depth)
+            splits, groups = source.split(nodes, at_max_depth=depth + 1 == max_depth)
             outcome = _Outcome(splits, [])
             above.below.append((place, outcome))
             return [_Task(one, False, depth + 1, outcome, (k, 0)) for k, one in enumerate(groups)]

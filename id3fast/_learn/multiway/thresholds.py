@@ -5,16 +5,16 @@ from decimal import Decimal
 import numpy as np
 
 from ..._base.types import Array, Floats
-from ..._encoding.decimals import as_decimals, exponents, last_singles, powers_of_ten
+from ..._encoding.decimals import as_decimals, exponents, last_float32s, powers_of_ten
 from ..._encoding.schema import DAY, Schema
-from ..._encoding.tables import Table
+from ..._encoding.tables import EncodedTable
 from ..._model.options import C45Options, MultiwayOptions
 
 _DIGITS = 15  # that a double keeps of any decimal
 
 
 class Thresholds:
-    def __init__(self, table: Table, options: MultiwayOptions) -> None:
+    def __init__(self, table: EncodedTable, options: MultiwayOptions) -> None:
         self._table, self._snaps = table, isinstance(options, C45Options)
         self._sorted: dict[int, Floats] = {}  # by column, where many nodes will ask for it
 
@@ -44,7 +44,7 @@ class Thresholds:
                 if rows is not None:
                     self._sorted[column] = values
             cuts = columns == column
-            limits = last_singles(reach[cuts]) if column in schema.singles else reach[cuts]
+            limits = last_float32s(reach[cuts]) if column in schema.float32_columns else reach[cuts]
             thresholds[cuts] = values[np.searchsorted(values, limits, "right") - 1] + 0.0
         return _meant(schema, columns, thresholds)
 
@@ -68,8 +68,8 @@ def thresholds_between(schema: Schema, columns: Array, below: Array, above: Arra
 
 def _meant(schema: Schema, columns: Array, cells: Array) -> Floats:
     numbers = cells.astype(np.float64)
-    if schema.singles:
-        narrow = np.isin(columns, list(schema.singles))
+    if schema.float32_columns:
+        narrow = np.isin(columns, list(schema.float32_columns))
         numbers[narrow] = as_decimals(cells[narrow].astype(np.float32))
     return numbers
 

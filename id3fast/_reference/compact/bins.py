@@ -9,7 +9,7 @@ from bisect import bisect_left
 from dataclasses import replace
 from typing import Any
 
-from ..._encoding.tables import Table
+from ..._encoding.tables import EncodedTable
 from ..nodes import Row, rows_of
 
 SAMPLE_SIZE = 4095  # distinct values, beside the least
@@ -17,10 +17,10 @@ WORD = 2**64
 
 
 class Bins:
-    def __init__(self, table: Table, weights: list[float], max_bins: int) -> None:
+    def __init__(self, table: EncodedTable, weights: list[float], max_bins: int) -> None:
         schema = table.schema
         # The sample hashes a float32 cell's own value, and not its decimal.
-        self.rows: list[Row] = rows_of(replace(table, singles=frozenset()))
+        self.rows: list[Row] = rows_of(replace(table, float32_columns=frozenset()))
         self.is_ordered: list[bool] = []
         self.cells = [list(row) for row in self.rows]
         self.is_numeric = [kind != "nominal" for kind in schema.kinds]

@@ -37,15 +37,20 @@ class CompactLearner:
 
     def fit(self, progress: Progress | None = None) -> Model:
         grower, shares = self._settle()
-        (path, size, price, trials, _), most_leaves = self._grow_and_prune(grower, shares)
-        least = min((one.price for one in trials if path.size_at(one.price) == size), default=0.0)
+        (path, size, leaf_cost, trials, _), most_leaves = self._grow_and_prune(grower, shares)
+        least = min(
+            (one.leaf_cost for one in trials if path.size_at(one.leaf_cost) == size), default=0.0
+        )
         grower = grower.with_objective(path.objective)
         options, budget = grower.options, grower.options.max_leaves
         if options.lookahead and path.root.split:
             plan = plan_ahead(grower, self.examples, budget or size)
             ahead = grower.path_of(grower.grow(self.examples, most_leaves, plan))
-            other = ahead.size_within(budget) if budget else ahead.size_at(price)
-            if path.losses[size] - ahead.losses[other] + price * (size - other) > ahead.tolerance:
+            other = ahead.size_within(budget) if budget else ahead.size_at(leaf_cost)
+            if (
+                path.losses[size] - ahead.losses[other] + leaf_cost * (size - other)
+                > ahead.tolerance
+            ):
                 path, size = ahead, other
         whole = self._finished(path.root, None, options)
         losses = np.array([list(path.losses.values()), _cv_losses(path, trials)]) / path.root.weight
@@ -136,8 +141,8 @@ def _scaled(share: Share, scales: Sequence[float] | None) -> Share:
 
 
 def _cv_losses(path: Path, trials: list[Trial]) -> list[float]:
-    """For each size, the least held-out loss of the prices that select it."""
+    """For each size, the least held-out loss of the costs per leaf that select it."""
     found: dict[int, list[float]] = {size: [] for size in path.losses}
     for trial in trials:
-        found[path.size_at(trial.price)].append(trial.loss)
+        found[path.size_at(trial.leaf_cost)].append(trial.loss)
     return [min(losses, default=math.nan) for losses in found.values()]

@@ -57,9 +57,9 @@ class Path:
     def size_within(self, max_leaves: int) -> int:
         return self.fewest({n: loss for n, loss in self.losses.items() if n <= max_leaves})
 
-    def size_at(self, price: float) -> int:
+    def size_at(self, leaf_cost: float) -> int:
         """Where each leaf after the first costs that much."""
-        return self.fewest({n: loss + price * (n - 1) for n, loss in self.losses.items()})
+        return self.fewest({n: loss + leaf_cost * (n - 1) for n, loss in self.losses.items()})
 
     def fewest(self, costs: dict[int, float]) -> int:
         least = min(costs.values())

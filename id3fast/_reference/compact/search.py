@@ -14,7 +14,7 @@ TIE = 1e-10  # bits, for each unit of weight
 WEIGHT_TIE = 1e-9  # of a weight
 MOST_ORDERS = 20
 
-Levels: TypeAlias = dict[Any, Weights]  # the bins that a node has, ascending; missing is last
+Histogram: TypeAlias = dict[Any, Weights]  # the bins that a node has, ascending; missing is last
 
 
 class Scored(NamedTuple):
@@ -46,11 +46,11 @@ class Search:
             return None
         is_ordered, cells = self.is_ordered[column], [one.row[column] for one in self.examples]
         keys = [cell[0] if is_ordered and cell else cell for cell in cells]
-        levels, rows = self._levels(keys)
+        histogram, rows = self._histogram(keys)
         best: list[list[Any]] | None = None
-        most, n = -math.inf, len(levels)
-        for order, tried in self._orders(levels, is_ordered=is_ordered):
-            for n_first, gain in self._cuts(order, levels, rows):
+        most, n = -math.inf, len(histogram)
+        for order, tried in self._orders(histogram, is_ordered=is_ordered):
+            for n_first, gain in self._cuts(order, histogram, rows):
                 penalty = math.log2(n - 1)
                 if not is_ordered and n > 2:
                     penalty = min(n - 1, math.log2(n) + math.log2(math.comb(n, n_first)))
@@ -60,24 +60,26 @@ class Search:
         if best is None:
             return None
         if is_ordered:
-            levels, rows = self._levels(cells)
-            best = self._refined(best, levels, rows)
-        return Scored(self._split(column, levels, best), most)
+            histogram, rows = self._histogram(cells)
+            best = self._refined(best, histogram, rows)
+        return Scored(self._split(column, histogram, best), most)
 
-    def _levels(self, keys: list[Any]) -> tuple[Levels, Counter[Any]]:
+    def _histogram(self, keys: list[Any]) -> tuple[Histogram, Counter[Any]]:
         """By each row's key; and the number of rows that have each."""
         groups: dict[Any, list[Example]] = {}
         for key, example in zip(keys, self.examples, strict=True):
             groups.setdefault(key, []).append(example)
-        ascending = sorted(groups, key=lambda level: (level is None, level))
-        return {level: class_weights(groups[level]) for level in ascending}, Counter(keys)
+        ascending = sorted(groups, key=lambda key: (key is None, key))
+        return {key: class_weights(groups[key]) for key in ascending}, Counter(keys)
 
-    def _orders(self, levels: Levels, *, is_ordered: bool) -> Iterator[tuple[list[Any], range]]:
-        """The orders to cut, each with the numbers of levels that side 0 may have."""
-        ascending, every = list(levels), range(1, len(levels))
-        if is_ordered or len(levels) <= 2:
+    def _orders(
+        self, histogram: Histogram, *, is_ordered: bool
+    ) -> Iterator[tuple[list[Any], range]]:
+        """The orders to cut, each with the numbers of bins that side 0 may have."""
+        ascending, every = list(histogram), range(1, len(histogram))
+        if is_ordered or len(histogram) <= 2:
             yield ascending, every
-            if None in levels:  # Missing alone against the rest has been tried.
+            if None in histogram:  # Missing alone against the rest has been tried.
                 yield [None, *ascending[:-1]], every[1:]
             return
         labels = sorted(self.weights)
@@ -85,37 +87,37 @@ class Search:
             del labels[1]
         labels.sort(key=lambda label: -_share(self.weights, label))
         for label in labels[:MOST_ORDERS]:
-            shares = {level: _share(weights, label) for level, weights in levels.items()}
+            shares = {key: _share(weights, label) for key, weights in histogram.items()}
             yield sorted(ascending, key=shares.__getitem__), every
         if len(labels) > 2:
-            yield sorted(ascending, key=lambda level: _majority(levels[level])), every
-        if 2 * math.log2(len(levels)) < len(levels) - 1:
-            alone = max(ascending, key=lambda level: self._contrast(levels[level]))
-            yield sorted(ascending, key=lambda level: level != alone), range(1, 2)
+            yield sorted(ascending, key=lambda key: _majority(histogram[key])), every
+        if 2 * math.log2(len(histogram)) < len(histogram) - 1:
+            alone = max(ascending, key=lambda key: self._contrast(histogram[key]))
+            yield sorted(ascending, key=lambda key: key != alone), range(1, 2)
 
     def _contrast(self, weights: Weights) -> int:
-        """Chi-squared of a level against the others, over the weight and in whole steps."""
+        """Chi-squared of a bin against the others, over the weight and in whole steps."""
         own = sum(weights.values())
         spread = sum(one / own * one / self.weights[label] for label, one in weights.items())
         share = own / self.weight
         return int((spread - share) / max(1 - share, WEIGHT_TIE) * 2**36 + 0.5)
 
     def _cuts(
-        self, order: list[Any], levels: Levels, rows: Counter[Any]
+        self, order: list[Any], histogram: Histogram, rows: Counter[Any]
     ) -> Iterator[tuple[int, float]]:
-        """Each number of levels that side 0 may have, with its gain in bits over all the rows."""
-        sizes = [rows[one] if self.counts_rows else sum(levels[one].values()) for one in order]
+        """Each number of bins that side 0 may have, with its gain in bits over all the rows."""
+        sizes = [rows[one] if self.counts_rows else sum(histogram[one].values()) for one in order]
         before, after = [0.0, *accumulate(sizes)], [*accumulate(reversed(sizes))][::-1]
         below, above, whole = dict.fromkeys(self.weights, 0.0), {**self.weights}, bits(self.weights)
-        for n_first, level in enumerate(order[:-1], 1):
-            for label, weight in levels[level].items():
+        for n_first, key in enumerate(order[:-1], 1):
+            for label, weight in histogram[key].items():
                 below[label] += weight
                 above[label] -= weight
             if min(before[n_first], after[n_first]) >= self.min_leaf:
                 yield n_first, whole - bits(below) - bits(above)
 
     def _refined(
-        self, sides: list[list[Any]], values: Levels, rows: Counter[Any]
+        self, sides: list[list[Any]], values: Histogram, rows: Counter[Any]
     ) -> list[list[Any]]:
         """From the bins of each side to their values, with the best cut in the two that meet."""
         order = sorted(values, key=lambda one: (one is None) != (None in sides[0]))
@@ -128,13 +130,13 @@ class Search:
                 best, most = n_first, gain
         return [order[:best], order[best:]]
 
-    def _split(self, column: int, levels: Levels, sides: list[list[Any]]) -> Split:
-        first, second = (sum(sum(levels[level].values()) for level in side) for side in sides)
+    def _split(self, column: int, histogram: Histogram, sides: list[list[Any]]) -> Split:
+        first, second = (sum(sum(histogram[key].values()) for key in side) for side in sides)
         heavier = int(second > first * (1 + WEIGHT_TIE))
-        missing = int(None in sides[1]) if None in levels else heavier
-        known = [[level for level in side if level is not None] for side in sides]
+        missing = int(None in sides[1]) if None in histogram else heavier
+        known = [[key for key in side if key is not None] for side in sides]
         rest = heavier if all(known) else 1 - missing  # A split may be only of missingness.
-        split = Split(column, None, (), rest, missing, saw_missing=None in levels)
+        split = Split(column, None, (), rest, missing, saw_missing=None in histogram)
         if not self.is_ordered[column]:
             return split._replace(group=tuple(sorted(known[1 - rest])))
         low, high = known[0][-1], known[1][0] if known[1] else (math.inf,)

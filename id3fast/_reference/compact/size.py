@@ -12,9 +12,9 @@ Fold = tuple[Node, list[Share]]  # the tree that was grown without it, and its o
 
 
 class Trial(NamedTuple):
-    """The held-out observations' losses at one price of a leaf, summed over the folds."""
+    """The held-out observations' losses at one cost per leaf, summed over the folds."""
 
-    price: float
+    leaf_cost: float
     loss: float
     squares: float
 
@@ -22,8 +22,8 @@ class Trial(NamedTuple):
 class Pruning(NamedTuple):
     path: Path
     size: int
-    price: float
-    trials: list[Trial]  # by ascending price; none without folds
+    leaf_cost: float
+    trials: list[Trial]  # by ascending cost per leaf; none without folds
     is_weak: bool
 
 
@@ -37,7 +37,9 @@ def choose_pruning(grower: Grower, root: Node, folds: list[Fold] | None) -> Prun
 
 
 def _as_noise(pruning: Pruning) -> Pruning:
-    return pruning._replace(size=1, price=pruning.trials[-1].price if pruning.trials else 0.0)
+    return pruning._replace(
+        size=1, leaf_cost=pruning.trials[-1].leaf_cost if pruning.trials else 0.0
+    )
 
 
 def _by_either_objective(grower: Grower, root: Node, folds: list[Fold] | None) -> Pruning:
@@ -70,27 +72,27 @@ def _pruning(grower: Grower, root: Node, folds: list[Fold] | None) -> Pruning:
     error = math.sqrt(max(best.squares - best.loss**2 * options.row_weight / root.weight, 0))
     is_weak = min(path.losses[1], trials[-1].loss) - best.loss <= 2 * error + path.tolerance
     if is_weak:
-        small = [trial for trial in trials if path.size_at(trial.price) <= 4]
+        small = [trial for trial in trials if path.size_at(trial.leaf_cost) <= 4]
         chosen = highest_within(min(trial.loss for trial in small), small)
     else:
         chosen = highest_within(best.loss + error / 2, trials)
-    return Pruning(path, path.size_at(chosen.price), chosen.price, trials, is_weak)
+    return Pruning(path, path.size_at(chosen.leaf_cost), chosen.leaf_cost, trials, is_weak)
 
 
 def _cross_validate(grower: Grower, folds: list[Fold], whole: Path) -> list[Trial]:
-    """From a quarter of a row's weight up to a price at which no split can pay."""
+    """From a quarter of a row's weight up to a cost per leaf at which no split can pay."""
     lowest = 0.25 * grower.options.row_weight
-    n_prices = math.ceil(4 * math.log2(max(whole.losses[1] / lowest, 1)) - 1e-9) + 2
-    trials = [Trial(lowest * 2 ** (k / 4), 0.0, 0.0) for k in range(n_prices)]
+    n_costs = math.ceil(4 * math.log2(max(whole.losses[1] / lowest, 1)) - 1e-9) + 2
+    trials = [Trial(lowest * 2 ** (k / 4), 0.0, 0.0) for k in range(n_costs)]
     for root, held_out in folds:
         path = grower.path_of(root)
         sums = _sums_as_leaves(path, held_out)
-        for at, (price, loss, squares) in enumerate(trials):
-            sizes = path.sizes(path.size_at(price * root.weight / whole.root.weight))
+        for at, (leaf_cost, loss, squares) in enumerate(trials):
+            sizes = path.sizes(path.size_at(leaf_cost * root.weight / whole.root.weight))
             reached = [sums[node] for node, size in sizes.items() if size == 1 and node in sums]
             loss += sum(pair[0] for pair in reached)
             squares += sum(pair[1] for pair in reached)
-            trials[at] = Trial(price, loss, squares)
+            trials[at] = Trial(leaf_cost, loss, squares)
     return trials
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from ...._base.errors import Subject
 from ...._base.types import CLASS_TIE
 from ...._base.words import number_text, printable
-from ...._encoding.decimals import last_singles
+from ...._encoding.decimals import last_float32s
 from ...._encoding.schema import Kind
 from ...._encoding.values import part_of_microsecond
 from ..literals import (
@@ -125,14 +125,14 @@ class Dialect:
             reason = "it mixes dates, times or times with a zone; convert them to one of those"
             raise refusal(subject, reason)
 
-    def number_bound(self, cell: Cell, operator: str, threshold: float, *, is_single: bool) -> str:
-        """`operator` is "<=" or ">". With `is_single`, the threshold already suits float32."""
+    def number_bound(self, cell: Cell, operator: str, threshold: float, *, is_float32: bool) -> str:
+        """`operator` is "<=" or ">". With `is_float32`, the threshold already suits float32."""
         if threshold == -math.inf:  # Not every engine has infinity.
             operator, threshold = "<" if operator == "<=" else ">=", -sys.float_info.max
         # Quarters of this size are exact in every type that the column may have, even float32.
         if abs(threshold) < 2**20 and (threshold * 4).is_integer():
             return f"{self.number_cell(cell.value)} {operator} {number_text(threshold + 0.0)}"
-        bound = self.double_bound if is_single else self.decimal_bound
+        bound = self.double_bound if is_float32 else self.decimal_bound
         return bound(cell, operator, threshold)
 
     def decimal_bound(self, cell: Cell, operator: str, threshold: float) -> str:
@@ -237,7 +237,7 @@ class Dialect:
 def parts_a_single(threshold: float) -> bool:
     """Whether some float32 is on one side of the threshold, and its decimal on the other."""
     with np.errstate(over="ignore", under="ignore"):
-        last = np.float32(last_singles(np.array([threshold])).item())
+        last = np.float32(last_float32s(np.array([threshold])).item())
         following = np.nextafter(last, np.float32(np.inf))
     # A threshold that is exactly a float32 comes from cells that were widened, as SQL widens them.
     return not float(last) <= threshold <= float(following)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...._base.errors import Subject
 from ...._base.words import printable
-from ...._encoding.decimals import last_singles
+from ...._encoding.decimals import last_float32s
 from ..literals import has_zone, single_quoted
 from .base import Cell, Dialect, Unwritable, no_durations, parts_a_single, without_zone
 
@@ -39,7 +39,7 @@ class MySql(Dialect):
         printed, bound = self.decimal_cell(cell.value), self.exact_double(threshold)
         if float(f"{threshold:.{_FLOAT_DIGITS}g}") == threshold:
             return f"{printed} {operator} {bound}"
-        last = last_singles(np.array([threshold])).item()
+        last = last_float32s(np.array([threshold])).item()
         if not (parts_a_single(threshold) and math.isfinite(last)):
             return self.double_bound(cell, operator, threshold)
         # Only a FLOAT changes by being printed.

@@ -4,10 +4,6 @@
 # errors on any part of the rows are a lower bound on the estimate with all of them. The same
 # holds for the cost of a leaf's cheapest class.
 
-cimport cython
-from libc.stdint cimport int32_t, uint16_t
-from libcpp.vector cimport vector
-
 
 cdef enum:
     SLICES = 32       # The rows are added in this many slices, each spread over all of them.
@@ -16,39 +12,39 @@ cdef enum:
 
 cdef struct Offer:
     # A slice is `width` neighbouring rows out of every SLICES times as many.
-    Span span
+    RowRange span
     size_t width
 
 
 @cython.final
-cdef class Refuter:
+cdef class ErrorBound:
     cdef RowArena arena
-    cdef Hops top
+    cdef ShortcutTable top
     cdef Costs costs  # or None
-    cdef vector[double] cells  # class weights, by hop and class
+    cdef vector[double] cells  # class weights, by shortcut and class
     cdef vector[Offer] offers  # the rows to add
 
     def __init__(self, LinkedTree tree not None, RowArena arena not None, Costs costs):
-        self.arena, self.top, self.costs = arena, Hops(tree, arena.table), costs
+        self.arena, self.top, self.costs = arena, ShortcutTable(tree, arena.table), costs
 
     cdef int start(self, int32_t root, size_t n_rows) except -1 nogil:
         """Begin with empty leaves; return False if so few rows would not repay the table."""
-        self.top.plan(root, min(n_rows // (4 * <size_t>self.arena.n_classes), <size_t>MOST_HOPS),
-                      False)
-        self.cells.assign(self.top.hops.size() * self.arena.n_classes, 0)
+        self.top.plan(
+            root, min(n_rows // (4 * <size_t>self.arena.n_classes), <size_t>MOST_SHORTCUTS), False)
+        self.cells.assign(self.top.shortcuts.size() * self.arena.n_classes, 0)
         self.offers.clear()
         return self.top.depth > 0
 
-    cdef inline bint is_leaf(self, size_t hop) noexcept nogil:
-        cdef int32_t node = self.top.nodes[hop]
+    cdef inline bint is_leaf(self, size_t shortcut) noexcept nogil:
+        cdef int32_t node = self.top.nodes[shortcut]
         return node < 0 or self.top.tree.nodes[node].first_child < 0
 
-    cdef void add_runs(self, size_t hop, const Run* runs, int32_t n) noexcept nogil:
+    cdef void add_runs(self, size_t shortcut, const Run* runs, int32_t n) noexcept nogil:
         cdef int32_t r
         for r in range(n):
-            self.cells[hop * self.arena.n_classes + runs[r].label] += runs[r].weight
+            self.cells[shortcut * self.arena.n_classes + runs[r].label] += runs[r].weight
 
-    cdef int add_span(self, Span span, bint ascending) except -1 nogil:
+    cdef int add_span(self, RowRange span, bint ascending) except -1 nogil:
         """Every sample takes ascending rows from the top of the table, which stays in the cache."""
         cdef size_t n = size_of(span)
         cdef size_t width = n // SLICES if ascending else min(n // 2048, <size_t>15)
@@ -100,16 +96,16 @@ cdef class Refuter:
 
     cdef double errors(self) noexcept nogil:
         """Rows that end at an inner node might all be right, so they don't count."""
-        cdef size_t n_classes = self.arena.n_classes, hop, c
+        cdef size_t n_classes = self.arena.n_classes, shortcut, c
         cdef double total = 0, weight, most
-        for hop in range(self.top.hops.size()):
-            if not self.is_leaf(hop):
+        for shortcut in range(self.top.shortcuts.size()):
+            if not self.is_leaf(shortcut):
                 continue
             if self.costs is not None:
-                total += self.costs.least_of(&self.cells[hop * n_classes])
+                total += self.costs.least_of(&self.cells[shortcut * n_classes])
             else:
                 weight = most = 0
-                for c in range(hop * n_classes, (hop + 1) * n_classes):
+                for c in range(shortcut * n_classes, (shortcut + 1) * n_classes):
                     weight += self.cells[c]
                     most = max(most, self.cells[c])
                 total += weight - most

@@ -13,7 +13,7 @@ from .._read.chunks import tidy
 from .._read.names import listing
 
 
-class Stakes:
+class ClassFlags:
     """Checks at once what can be checked without the table."""
 
     def __init__(self, options: Namespace) -> None:
