@@ -3,7 +3,8 @@
 #   integers   the distinct values of integer columns, and their codes
 #   factorize  the same for text and objects
 #   decimals   text to numbers
-#   ranks      numbers to ranks and bins
+#   ranks      numbers to ranks, for ID3 and C4.5
+#   bins       numbers to bins, for the compact tree
 
 cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint16_t

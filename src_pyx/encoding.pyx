@@ -16,6 +16,7 @@ include "encoding/integers.pyx"
 include "encoding/factorize.pyx"
 include "encoding/decimals.pyx"
 include "encoding/ranks.pyx"
+include "encoding/bins.pyx"
 
 
 def set_simd(bint wanted):

@@ -10,6 +10,7 @@
 
 cdef enum:
     COLUMNS_AT_ONCE = 64  # so that a wide table's counts stay in the cache
+    ROWS_AHEAD = 16       # whose cells are fetched early: about the time of a cache miss
     SMALL_TABLE = 4096    # counts. Reading off so many takes less than sorting a few rows.
 
 
@@ -161,33 +162,40 @@ cdef void count_rows(const bin_t* by_row, BinnedTable table, Target target, cons
     cdef Py_ssize_t label_step = dense.n_bins if dense.by_class or not dense.amounts else 0
     cdef const int32_t* first_bin = table.first_bin.data()
     cdef const int32_t* labels = target.labels
-    cdef const bin_t* bins[4]
-    cdef uint32_t* counts[4]
+    cdef const bin_t* bins
+    cdef const bin_t* other_bins
+    cdef uint32_t* counts
+    cdef uint32_t* other_counts
     cdef double* amounts
     cdef double* cell
     cdef double weight, total
     cdef size_t start
     while first < width:
         stop, i = min(first + COLUMNS_AT_ONCE, width), 0
-        while dense.counts and i + 4 <= n_rows:  # Four rows share the work of the loop.
-            for k in range(4):
-                bins[k] = by_row + rows[i + k] * width
-                counts[k] = dense.counts + labels[rows[i + k]] * label_step
+        while dense.counts and i + 2 <= n_rows:  # Two rows share the work of the loop.
+            for k in range(2 if i + ROWS_AHEAD + 2 <= n_rows else 0):
+                prefetch(by_row, (rows[i + ROWS_AHEAD + k] * width + first) * sizeof(bin_t))
+                prefetch(labels + rows[i + ROWS_AHEAD + k], 0)
+            bins, other_bins = by_row + rows[i] * width, by_row + rows[i + 1] * width
+            counts = dense.counts + labels[rows[i]] * label_step
+            other_counts = dense.counts + labels[rows[i + 1]] * label_step
             for j in range(first, stop):
                 start = first_bin[j]
-                for k in range(4):
-                    counts[k][start + bins[k][j]] += 1
-            i += 4
-        for i in range(i, n_rows if dense.counts else 0):
-            for j in range(first, stop):
-                dense.counts[labels[rows[i]] * label_step + first_bin[j]
-                             + by_row[rows[i] * width + j]] += 1
+                counts[start + bins[j]] += 1
+                other_counts[start + other_bins[j]] += 1
+            i += 2
+        for j in range(first, stop if dense.counts and i < n_rows else 0):
+            dense.counts[labels[rows[i]] * label_step + first_bin[j]
+                         + by_row[rows[i] * width + j]] += 1
         for i in range(n_rows if dense.amounts else 0):
-            k, bins[0] = rows[i], by_row + rows[i] * width
+            if i + ROWS_AHEAD < n_rows:
+                prefetch(by_row, (rows[i + ROWS_AHEAD] * width + first) * sizeof(bin_t))
+                prefetch(target.amounts + 2 * <size_t>rows[i + ROWS_AHEAD], 0)
+            k, bins = rows[i], by_row + rows[i] * width
             weight, total = target.amounts[2 * k], target.amounts[2 * k + 1]
             amounts = dense.amounts + (2 * labels[k] * label_step if label_step else 0)
             for j in range(first, stop):
-                cell = amounts + 2 * (<size_t>first_bin[j] + bins[0][j])
+                cell = amounts + 2 * (<size_t>first_bin[j] + bins[j])
                 cell[0], cell[1] = cell[0] + weight, cell[1] + total
         first = stop
 

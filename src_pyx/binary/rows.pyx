@@ -36,9 +36,9 @@ cdef int32_t move_rows(const bin_t* bins, const uint8_t* sides, const Column* co
         side = sides[bins[row]]
         if any_by_number and side == BY_NUMBER:
             side = number_at(column, row) > below
-        rows[n_first], spare[n_second] = row, row
-        n_first += 1 - side
+        rows[i - n_second], spare[n_second] = row, row
         n_second += side
+    n_first = n - n_second
     memcpy(rows + n_first, spare, n_second * sizeof(int32_t))
     return n_first
 
@@ -121,6 +121,7 @@ cdef class NodeRows:
         cdef int32_t* rows
         cdef int32_t n_first
         cdef Span span
+        cdef bint inside
         cdef size_t k
         with nogil:
             for k in range(splits.items.size()):
@@ -129,15 +130,16 @@ cdef class NodeRows:
                 span = self.spans[split.node]
                 self.list_sides(split, column)
                 room(self.spare, span.size)
+                inside = 0 <= split.low == split.high
                 if self.table.itemsize == 1:
                     n_first = move_rows(<const uint8_t*>column.bins, self.sides.data(), column,
-                                        split.below, True, rows, span.size, self.spare.data())
+                                        split.below, inside, rows, span.size, self.spare.data())
                 elif self.table.itemsize == 2:
                     n_first = move_rows(<const uint16_t*>column.bins, self.sides.data(), column,
-                                        split.below, True, rows, span.size, self.spare.data())
+                                        split.below, inside, rows, span.size, self.spare.data())
                 else:
                     n_first = move_rows(<const uint32_t*>column.bins, self.sides.data(), column,
-                                        split.below, True, rows, span.size, self.spare.data())
+                                        split.below, inside, rows, span.size, self.spare.data())
                 if self.spans.size() < <size_t>split.first_child + 2:
                     self.spans.resize(<size_t>split.first_child + 2, Span(0, 0))
                 self.spans[split.first_child] = Span(span.start, n_first)
@@ -288,13 +290,20 @@ cdef class NodeRows:
                 child, rows = child_start[at], self.first_row(nodes[at])
                 if child < child_start[at + 1]:
                     for i in range(ends[child + 2], ends[child]):
-                        add_to_class(by_label.data(), present, totals.cells[i])
+                        cell = totals.cells[i]
+                        add_to_class(by_label.data(), present, cell.label, cell.rows, cell.weight,
+                                     cell.total)
+                elif by_label.size() == 2:
+                    sum_two_classes(rows, self.spans[nodes[at]].size, labels, own_weights,
+                                    own_values, by_label.data())
+                    for i in range(2):
+                        if by_label[i].rows:
+                            present.push_back(i)
                 else:
                     for i in range(self.spans[nodes[at]].size):
                         weight = own_weights[rows[i]] if own_weights else 1
-                        add_to_class(by_label.data(), present, Cell(
-                            0, labels[rows[i]], 1, weight,
-                            weight * own_values[rows[i]] if own_values else weight))
+                        add_to_class(by_label.data(), present, labels[rows[i]], 1, weight,
+                                     weight * own_values[rows[i]] if own_values else weight)
                 sort(present.begin(), present.end())
                 while not present.empty():
                     cell, by_label[present.back()] = by_label[present.back()], Cell(0, 0, 0, 0, 0)
@@ -311,14 +320,33 @@ cdef class NodeRows:
 cdef object NO_ROWS = np.empty(0, np.int32)
 
 
-cdef inline int add_to_class(Cell* by_label, vector[int32_t]& present, Cell cell) except -1 nogil:
-    cdef Cell* own = by_label + cell.label
+cdef inline int add_to_class(Cell* by_label, vector[int32_t]& present, int32_t label, uint32_t rows,
+                             double weight, double total) except -1 nogil:
+    cdef Cell* own = by_label + label
     if own.rows == 0:
-        present.push_back(cell.label)
-    own.rows += cell.rows
-    own.weight += cell.weight
-    own.total += cell.total
+        present.push_back(label)
+    own.rows += rows
+    own.weight += weight
+    own.total += total
     return 0
+
+
+cdef void sum_two_classes(const int32_t* rows, Py_ssize_t n, const int32_t* labels,
+                          const double* weights, const double* values, Cell* out) noexcept nogil:
+    """The sums stay in registers, so no row waits for the one before."""
+    cdef double weight_0 = 0, weight_1 = 0, total_0 = 0, total_1 = 0, weight, second, value
+    cdef Py_ssize_t n_second = 0, i
+    for i in range(n):
+        n_second += labels[rows[i]]
+    if not weights and not values:
+        weight_0, weight_1, total_0, total_1 = n - n_second, n_second, n - n_second, n_second
+    for i in range(n if weights or values else 0):
+        weight, value = weights[rows[i]] if weights else 1, values[rows[i]] if values else 1
+        second = weight * labels[rows[i]]
+        weight_0, total_0 = weight_0 + (weight - second), total_0 + (weight - second) * value
+        weight_1, total_1 = weight_1 + second, total_1 + second * value
+    out[0] = Cell(0, 0, n - n_second, weight_0, total_0)
+    out[1] = Cell(0, 1, n_second, weight_1, total_1)
 
 
 cdef int check_shape(const int32_t[::1] child_start, Py_ssize_t n_nodes) except -1:

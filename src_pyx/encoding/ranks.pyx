@@ -13,9 +13,6 @@ cdef class Ranks:
     def rows(self):
         return to_array(self.first_rows.data(), self.first_rows.size(), np.int32)
 
-    def of_rows(self):
-        return to_array(self.of_row.data(), self.of_row.size(), np.uint16)
-
     cdef int number_cells(self, Matrix numbers, Py_ssize_t source, size_t most,
                           StopCheck stop_check) except -1 nogil:
         """Number the cells by their bits, as they first appear. False if there are too many."""
@@ -25,7 +22,7 @@ cdef class Ranks:
         cdef int shift = 58
         cdef Py_ssize_t row = 0, n, i
         cdef size_t slot
-        while <size_t>1 << (64 - shift) < 4 * most:
+        while <size_t>1 << (64 - shift) < 4 * min(most, <size_t>numbers.n_rows):
             shift -= 1
         keys.resize(<size_t>1 << (64 - shift))
         numbers_plus_one.resize(keys.size())
@@ -94,28 +91,3 @@ def rank_column(numbers, Py_ssize_t source, size_t most, StopCheck stop_check no
         if few:
             ranks.put_in_order(matrix, source)
     return ranks if few else None
-
-
-def find_bins(numbers, Py_ssize_t source, const double[::1] edges, unsigned_t[::1] out):
-    """Set out[row] to the first edge not below its cell, or past the last if it is NaN."""
-    cdef Matrix matrix = Matrix(numbers, "f")
-    cdef StopCheck stop_check = StopCheck()
-    cdef double[BLOCK] cells
-    cdef Py_ssize_t[BLOCK] bins
-    cdef Py_ssize_t row = 0, n, left, half, i
-    if not (0 <= source < matrix.n_columns and out.shape[0] == matrix.n_rows and edges.shape[0]):
-        raise ValueError("the shapes do not match")
-    with nogil:
-        while row < matrix.n_rows:
-            n, left = min(<Py_ssize_t>BLOCK, matrix.n_rows - row), edges.shape[0]
-            for i in range(n):
-                cells[i], bins[i] = matrix.number(row + i, source), 0
-            while left > 1:  # All the searches take one step together, without a jump.
-                half = left // 2
-                for i in range(n):
-                    bins[i] += half & -<Py_ssize_t>(edges[bins[i] + half - 1] < cells[i])
-                left -= half
-            for i in range(n):
-                out[row + i] = <unsigned_t>(edges.shape[0] if isnan(cells[i]) else bins[i])
-            stop_check.after(8 * n)
-            row += n

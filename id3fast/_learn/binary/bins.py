@@ -88,14 +88,6 @@ def recoded(table: EncodedTable, schema: Schema) -> EncodedTable:
     return replace(table, schema=schema, codes=codes)
 
 
-def mixed_bits(words: Array) -> Array:
-    """A hash of each uint64, one to one: the finaliser of SplitMix64."""
-    words = (words ^ words >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    words = (words ^ words >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    mixed: Array = words ^ words >> np.uint64(31)
-    return mixed
-
-
 def sample_distinct(cells: Array) -> Floats:
     """A column's least value, and the SAMPLE_SIZE others of least hash; ascending.
 
@@ -104,7 +96,7 @@ def sample_distinct(cells: Array) -> Floats:
     values = cells[~np.isnan(cells)].astype(np.float64, copy=False) + 0.0
     if len(values) == 0:
         return values
-    hashes, share = mixed_bits(values.view(np.uint64)), 2 * SAMPLE_SIZE / len(values)
+    hashes, share = native.mixed_bits(values.view(np.uint64)), 2 * SAMPLE_SIZE / len(values)
     while True:
         found = np.unique(values[hashes < np.uint64(share * 2**64)] if share < 1 else values)
         if len(found) > SAMPLE_SIZE or share >= 1:
@@ -113,7 +105,7 @@ def sample_distinct(cells: Array) -> Floats:
     least = values.min()
     found = found[found > least]
     if len(found) > SAMPLE_SIZE:
-        keys = mixed_bits(found.view(np.uint64))
+        keys = native.mixed_bits(found.view(np.uint64))
         found = found[keys <= np.partition(keys, SAMPLE_SIZE - 1)[SAMPLE_SIZE - 1]]
     return np.append(least, found)
 
@@ -138,12 +130,6 @@ def numeric_bins(
     bins = ((np.cumsum(mass) - mass / 2) * (max_bins / 2) + _ROUNDING).astype(np.intp)
     edges = np.append(sample[:-1][bins[:-1] < bins[1:]], np.inf)
     return ColumnBins(len(edges), any_missing, n_distinct, edges, is_exact=False)
-
-
-def weigh_sample(ranks: Array, weights: Floats | None, n_values: int) -> Floats:
-    """From `bins_of_numbers`, with the sample for edges."""
-    found: Floats = np.bincount(ranks, weights, n_values)[:n_values].astype(np.float64)
-    return found
 
 
 def nominal_bins(schema: Schema, column: int, *, n_distinct: int, any_missing: bool) -> ColumnBins:
@@ -175,19 +161,36 @@ def bin_table(
 def _bin_numbers(
     cells: Array, weights: Floats | None, max_bins: int, dtype: np.dtype[Any]
 ) -> tuple[ColumnBins, Array, Array | None]:
-    if (ranked := native.rank_column(cells[:, None], 0, SAMPLE_SIZE, native.StopCheck())) is None:
+    if (found := native.number_values(cells, SAMPLE_SIZE)) is None:
         sample, any_missing = sample_distinct(cells), bool(np.isnan(cells.min()))
-        ranks = bins_of_numbers(cells, sample, np.dtype(np.uint16))
+        positions = bins_of_numbers(cells, sample, np.dtype(np.uint16))
+        rank_at = np.arange(len(sample) + 1)
     else:
-        sample, any_missing = cells[ranked.rows()].astype(np.float64) + 0.0, ranked.any_missing
-        ranks = ranked.of_rows()
-    sums = weigh_sample(ranks, weights, len(sample)) if len(sample) > max_bins else None
-    bins = numeric_bins(sample, sums, any_missing=any_missing, max_bins=max_bins)
-    if bins.is_exact:
-        return bins, ranks.astype(dtype), None
+        (values, positions), order = found, found[0].argsort()
+        values, rank_at = values[order].astype(np.float64) + 0.0, np.empty(len(order), np.intp)
+        n_known = int(values.searchsorted(np.nan))
+        is_new = values[1:] != values[:-1]  # Both zeros get one rank, and so do all kinds of NaN.
+        is_new[n_known:] = False
+        rank_at[order[0]], rank_at[order[1:]] = 0, is_new.cumsum()
+        sample, any_missing = values[:n_known], n_known < len(values)
+        if n_known > rank_at[order[n_known - 1]] + 1:
+            sample = np.unique(sample)
+    if len(sample) <= max_bins:
+        bins = numeric_bins(sample, None, any_missing=any_missing, max_bins=max_bins)
+        return bins, _look_up(positions, rank_at.astype(dtype)), None
+    sums = np.bincount(rank_at, native.weigh_positions(positions, weights, len(rank_at)))
+    bins = numeric_bins(sample, sums[: len(sample)], any_missing=any_missing, max_bins=max_bins)
     assert bins.edges is not None
-    of_rank = np.append(np.searchsorted(bins.edges, sample), bins.n_known).astype(dtype)
-    return bins, of_rank.take(ranks), ranks if len(sample) <= SAMPLE_SIZE else None
+    bin_at = np.append(bins.edges.searchsorted(sample), bins.n_known).astype(dtype)[rank_at]
+    has_ranks = len(sample) <= SAMPLE_SIZE
+    ranks = _look_up(positions, rank_at.astype(np.uint16)) if has_ranks else None
+    return bins, _look_up(positions, bin_at), ranks
+
+
+def _look_up(positions: Array, table: Array) -> Array:
+    found = np.empty(len(positions), table.dtype)
+    native.look_up_positions(positions, table, found)
+    return found
 
 
 def bins_of_numbers(cells: Array, edges: Floats, dtype: np.dtype[Any]) -> Array:

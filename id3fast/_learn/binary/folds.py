@@ -16,9 +16,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._base.backend import native
 from ..._base.types import Array, Floats
 from ..._model.options import FEWEST_FOR_FOLDS
-from .bins import BinnedColumns, mixed_bits
+from .bins import BinnedColumns
 
 N_FOLDS = 5
 
@@ -27,6 +28,8 @@ _COVERED_SHARE = 0.25  # of all combinations of the values occur
 _MANY_REPEATS = 5  # of each row on average, in every class. Resampling gives under 2.
 _FEW = 100  # distinct rows. A numeric column with more values is a measurement, which won't recur.
 _MIXED_SHARE = 0.02  # of the distinct rows occur with several classes, as no copy does
+# Of a table of counts less a column: the pairs of a row and a class that occur, and how often
+_FULL_SHARE, _MOST_ROWS_A_CELL = 0.75, 20
 # Among copies, a group is divided only if it has over twice the rows of 9 groups in 10.
 _USUAL_QUANTILE, _FEWEST_GROUPS = 0.9, 10  # The second is what a class needs, to have its own.
 
@@ -38,8 +41,9 @@ class Folds(NamedTuple):
     """By entry. That is a row, or where weights count repeats, the part of one in a fold."""
 
     of_entry: Array  # uint8
-    observation_weights: Floats  # of the observation that the entry is in, or of each one in it
-    weights: Floats | None  # None where all are 1
+    # Of the observation that the entry is in, or of each one in it. Both are None where all are 1.
+    observation_weights: Floats | None
+    weights: Floats | None
     rows: Array | None = None  # None where each entry is its row
 
 
@@ -47,17 +51,15 @@ class Groups:
     """The rows, grouped by their cells and their class. Nothing depends on their order."""
 
     def __init__(self, columns: BinnedColumns, labels: Array, n_classes: int) -> None:
-        n_bits, bins = np.uint64(n_classes.bit_length()), columns.bins
-        keys = _hashed_rows(columns, len(labels)) >> n_bits << n_bits | labels.astype(np.uint64)
-        self._order = np.argsort(keys)
-        keys = keys[self._order]
-        self._starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
-        self._keys, self._labels = keys[self._starts], labels[self._order[self._starts]]
-        self._n_rows = np.diff(self._starts, append=len(keys))
-        self._cell_keys = self._keys >> n_bits << n_bits
-        changes = self._cell_keys[1:] != self._cell_keys[:-1]
-        self._classes_each = np.diff(np.flatnonzero(np.r_[True, changes, True]))
-        n_distinct = len(self._classes_each)
+        self._label_mask, bins = np.uint64((1 << n_classes.bit_length()) - 1), columns.bins
+        self._row_keys = _hashed_rows(columns, len(labels))  # with the label in the low bits
+        self._row_keys &= ~self._label_mask
+        self._row_keys |= labels
+        keys = np.sort(self._row_keys)
+        changes = keys[1:] ^ keys[:-1]
+        self._n_groups = 1 + int(np.count_nonzero(changes))
+        self._n_distinct = n_distinct = 1 + int(np.count_nonzero(changes > self._label_mask))
+        self._sorted_keys, self._changes = keys, changes
         numeric = [one.n_distinct for one in bins.columns if one.edges is not None]
         nominal = [one.n_distinct for one in bins.columns if one.edges is None]
         varying = [n for n in numeric + nominal if n > 1]
@@ -73,18 +75,33 @@ class Groups:
             (has_key or n_distinct <= _FEW) and not is_measured
         )
 
-    def __len__(self) -> int:
-        return len(self._keys)
-
     def are_counted_by(self, whole_weights: Floats) -> bool:
         """Whether this looks like a table of counts, and not like a weighted sample."""
-        n_rows, n_distinct = self._n_rows, len(self._classes_each)
-        if len(self) < len(whole_weights):
+        if self._n_groups < len(whole_weights):
             # Such a table less a column is still a grid: each cell has each class, about as often.
-            is_full = len(self) >= 0.75 * n_distinct * len(np.unique(self._labels))
-            return bool(is_full and 4 * n_rows.var() <= n_rows.mean() <= 20)
-        is_mixed = np.count_nonzero(self._classes_each > 1) >= _MIXED_SHARE * n_distinct
+            _, keys, n_rows = self._listed(only_repeated=False)
+            n_classes = len(np.unique(keys & self._label_mask))
+            is_full = len(keys) >= _FULL_SHARE * self._n_distinct * n_classes
+            return bool(is_full and 4 * n_rows.var() <= n_rows.mean() <= _MOST_ROWS_A_CELL)
+        n_mixed = len(
+            np.unique(self._sorted_keys[1:][self._changes <= self._label_mask] | self._label_mask)
+        )
+        is_mixed = n_mixed >= _MIXED_SHARE * self._n_distinct
         return bool(is_mixed or self._is_covered or whole_weights.mean() < 2)
+
+    def _listed(self, *, only_repeated: bool) -> tuple[Array, Array, Array]:
+        """Some groups: their rows end to end, their keys, and their numbers of rows."""
+        rows, keys = None, self._row_keys
+        if only_repeated:  # A table of their top bits finds them, with a few others.
+            is_wanted = np.zeros(1 << 16, bool)
+            is_wanted[self._sorted_keys[1:][self._changes == 0] >> np.uint64(48)] = True
+            rows = np.flatnonzero(is_wanted.take((keys >> np.uint64(48)).view(np.int64)))
+            keys = keys[rows]
+        order = keys.argsort()
+        keys = keys[order]
+        starts = np.flatnonzero(np.append(len(keys) > 0, keys[1:] != keys[:-1]))
+        n_rows = np.append(starts[1:], len(keys)) - starts
+        return order if rows is None else rows[order], keys[starts], n_rows
 
     def deal(self, weights: Floats | None, weighting: str, salt: int = 0) -> tuple[Folds, float]:
         """The folds, and the number of observations.
@@ -92,87 +109,109 @@ class Groups:
         Where repeats are natural, another `salt` deals the same rows to other folds.
         """
         are_counts = weights is not None and weighting == "counts"
-        given, weights = weights, np.ones(len(self._order)) if weights is None else weights
-        totals = np.add.reduceat(weights[self._order], self._starts)
-        sizes = np.ceil(totals * (1 - 1e-12)) if are_counts else self._n_rows.astype(np.float64)
-        multiple = self._common_multiple(sizes)
-        if are_natural := self._are_natural(sizes / multiple):
-            keys, n_each = self._keys + np.uint64(salt), sizes / multiple
+        # A group that isn't listed is one row and one observation, which is the usual case.
+        rows, keys, n_rows = self._listed(only_repeated=not are_counts)
+        starts, own = (
+            n_rows.cumsum() - n_rows,
+            np.ones(len(rows)) if weights is None else weights[rows],
+        )
+        totals = np.add.reduceat(own, starts)
+        sizes = np.ceil(totals * (1 - 1e-12)) if are_counts else n_rows.astype(np.float64)
+        labels, multiple = (keys & self._label_mask).astype(np.intp), self._common_multiple(sizes)
+        if are_natural := self._are_natural(sizes / multiple, labels, n_rows):
+            row_keys, n_each = self._row_keys + np.uint64(salt), sizes / multiple
         else:  # A row's classes share a fold, or each would be judged by the other.
-            keys, n_each, multiple = self._cell_keys, np.ceil(sizes / self._most_copies(sizes)), 1
+            row_keys, multiple = self._row_keys & ~self._label_mask, 1
+            n_each = np.ceil(sizes / self._most_copies(sizes, labels, n_rows))
+        keys, n_observations = row_keys[rows[starts]], n_each.sum() + self._n_groups - len(keys)
+        if not are_counts:
+            of_row = _draw_folds(row_keys, 0).astype(np.uint8)
+            each = own * multiple if are_natural else np.repeat(totals / n_each, n_rows)
+            observation_weights = weights
+            if (each != own).any():
+                observation_weights = np.ones(len(of_row)) if weights is None else weights.copy()
+                observation_weights[rows] = each
+            if n_each.max(initial=1) == 1:
+                return Folds(of_row, observation_weights, weights), n_observations
         # [fold, group]: the rows in the folds up to that one
         ends = np.ceil(_fold_ends(keys, n_each) * sizes / n_each)
         ends[-1] = sizes
         if are_counts:  # A group's first row takes all its weight.
             parts = np.diff(ends, axis=0, prepend=0) * (totals / sizes)
             folds, groups = parts.nonzero()
-            rows, each = self._order[self._starts[groups]], (totals / n_each)[groups]
-            return Folds(folds.astype(np.uint8), each, parts[folds, groups], rows), n_each.sum()
-        places = self._places(keys, weights, multiple)
-        of_row = np.asarray(sum(self._by_row(end) <= places for end in ends[:-1]))
-        each = weights * multiple if are_natural else self._by_row(totals / n_each)
-        return Folds(of_row.astype(np.uint8), each, given), n_each.sum()
+            entries = (totals / n_each)[groups], parts[folds, groups], rows[starts[groups]]
+            return Folds(folds.astype(np.uint8), *entries), n_observations
+        groups = np.repeat(np.arange(len(keys)), n_rows)
+        places = np.arange(len(rows)) - starts[groups]
+        if own.min() < own.max():  # A row's place in its group must owe nothing to its weight.
+            draws = _draw(~keys[groups], places // multiple)
+            rows = rows[np.lexsort([own, groups])][np.lexsort([draws, groups])]
+        of_row[rows] = (ends[:-1, groups] <= places).sum(axis=0)
+        return Folds(of_row, observation_weights, weights), n_observations
 
     def _common_multiple(self, sizes: Floats) -> int:
         """How many times a noisy table that had repeats of its own has been copied whole."""
-        if len(self) == len(self._classes_each) or len(self) < _FEW:
+        if not max(self._n_distinct + 1, _FEW) <= self._n_groups == len(sizes):
             return 1
         if not 2 <= sizes.min() < sizes.max() <= 2**53:
             return 1
         return int(np.gcd.reduce(sizes.astype(np.int64)))
 
-    def _are_natural(self, sizes: Floats) -> bool:
-        labels = self._labels.astype(np.intp)
-        are_many = (np.bincount(labels, sizes) >= _MANY_REPEATS * np.bincount(labels)).all()
-        return self._are_surely_natural or bool(self._may_be_natural and are_many)
+    def _n_unlisted(self, labels: Array, n_rows: Array) -> Array:
+        """By class: the groups of one row that are not among those with these labels."""
+        in_all = np.bincount((self._row_keys & self._label_mask).view(np.int64))
+        unlisted: Array = in_all - np.bincount(labels, n_rows, len(in_all)).astype(np.intp)
+        return unlisted
 
-    def _most_copies(self, sizes: Floats) -> Floats:
+    def _are_natural(self, sizes: Floats, labels: Array, n_rows: Array) -> bool:
+        if self._are_surely_natural or not self._may_be_natural:
+            return self._are_surely_natural
+        unlisted = self._n_unlisted(labels, n_rows)
+        beyond = np.bincount(labels, sizes - _MANY_REPEATS, len(unlisted))
+        return bool((beyond >= (_MANY_REPEATS - 1) * unlisted).all())
+
+    def _most_copies(self, sizes: Floats, labels: Array, n_rows: Array) -> Floats | float:
         """By group: the most rows that an observation may have. One class may be oversampled."""
-        labels = self._labels.astype(np.intp)
-        n_groups = np.bincount(labels)
-        by_class = sizes[np.lexsort([sizes, labels])]
-        places = np.cumsum(n_groups) - n_groups + (_USUAL_QUANTILE * (n_groups - 1)).astype(int)
-        usual = np.where(n_groups >= _FEWEST_GROUPS, by_class.take(places, mode="clip"), 0)
-        overall = np.sort(sizes)[int(_USUAL_QUANTILE * (len(sizes) - 1))]
-        most: Floats = 2 * np.maximum(usual, overall)[labels]
-        return most
+        if sizes.max(initial=0) <= 2:
+            return 2.0
 
-    def _places(self, keys: Array, weights: Floats, multiple: int) -> Array:
-        """By row: its place in its group, in an order that owes nothing to its weight."""
-        groups = np.repeat(np.arange(len(self)), self._n_rows)
-        ranks, order = np.arange(len(groups)) - self._starts[groups], self._order
-        if len(self) < len(weights) and weights.min() < weights.max():
-            order = order[np.lexsort([weights[order], groups])]
-            draws = _draw(~keys[groups], (ranks // multiple).astype(np.uint64))
-            order = order[np.lexsort([draws, groups])]
-        places = np.empty_like(ranks)
-        places[order] = ranks
-        return places
+        def usual(ascending: Floats, starts: Array, n_listed: Array, n_unlisted: Array) -> Floats:
+            places = (_USUAL_QUANTILE * (n_listed + n_unlisted - 1)).astype(int) - n_unlisted
+            return np.where(places < 0, 1, ascending.take(starts + places, mode="clip"))
 
-    def _by_row(self, by_group: Array) -> Array:
-        result = np.empty(len(self._order), by_group.dtype)
-        result[self._order] = np.repeat(by_group, self._n_rows)
-        return result
+        unlisted = self._n_unlisted(labels, n_rows)
+        listed = np.bincount(labels, minlength=len(unlisted))
+        by_class = usual(
+            sizes[np.lexsort([sizes, labels])], listed.cumsum() - listed, listed, unlisted
+        )
+        overall = usual(np.sort(sizes), np.zeros(1, int), listed.sum(), unlisted.sum())
+        most: Floats = 2 * np.maximum(by_class * (listed + unlisted >= _FEWEST_GROUPS), overall)
+        return most[labels]
 
 
 def _hashed_rows(columns: BinnedColumns, n_rows: int) -> Array:
     """A number counts by its rank if that is known, so a float32 frame and its CSV agree."""
-    keys, varying = np.zeros(n_rows, np.uint64), []
+    varying = []
     for one, codes, numbers, ranks in zip(columns.bins.columns, *columns[1:], strict=True):
         if one.n_distinct > 1 and numbers is not None and ranks is None:
             known = np.where(np.isnan(numbers), np.nan, numbers.astype(np.float64) + 0.0)
-            varying.append(mixed_bits(known.view(np.uint64)))
+            varying.append(native.mixed_bits(known.view(np.uint64)))
         elif one.n_distinct > 1 and codes is not None:
             varying.append(codes if ranks is None else ranks)
     factors = _draw(np.zeros(len(varying), np.uint64), np.arange(len(varying))) | np.uint64(1)
-    for words, factor in zip(varying, factors, strict=True):
-        keys += words * factor
-    return mixed_bits(keys)
+    return native.hash_rows(varying, factors, n_rows)
 
 
 def _draw(keys: Array, number: int | Array) -> Array:
     """A random word for that observation of each group."""
-    return mixed_bits(keys + (np.atleast_1d(np.uint64(number)) + np.uint64(1)) * np.uint64(_GOLDEN))
+    steps = (np.atleast_1d(number).astype(np.uint64) + np.uint64(1)) * np.uint64(_GOLDEN)
+    return native.mixed_bits(keys + steps)
+
+
+def _draw_folds(keys: Array, number: int) -> Array:
+    words = _draw(keys, number)
+    words -= words // np.uint64(N_FOLDS) * np.uint64(N_FOLDS)  # NumPy's % is much slower.
+    return words.view(np.int64)
 
 
 def _fold_ends(keys: Array, sizes: Floats) -> Floats:
@@ -184,7 +223,7 @@ def _fold_ends(keys: Array, sizes: Floats) -> Floats:
     counts, active = np.zeros((N_FOLDS, len(keys))), np.arange(len(keys))
     for number in range(int(min(sizes.max(), _MOST_DRAWS))):
         active = active[sizes[active] > number]
-        counts[(_draw(keys[active], number) % np.uint64(N_FOLDS)).astype(np.intp), active] += 1
+        counts[_draw_folds(keys[active], number), active] += 1
     ends, large = np.cumsum(counts, axis=0), np.flatnonzero(sizes > _MOST_DRAWS)
     even = np.arange(1, N_FOLDS + 1)[:, None] / N_FOLDS
     departure = np.sqrt(sizes[large] / _MOST_DRAWS) * (ends[:, large] - _MOST_DRAWS * even)

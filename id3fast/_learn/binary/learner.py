@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..._base.backend import native
-from ..._base.threads import map_stoppable
+from ..._base.threads import map_stoppable, map_tasks
 from ..._base.types import Array, Progress
 from ..._encoding.targets import Training
 from ..._model.learner import NodeSample, Scores
@@ -74,7 +74,9 @@ class BinaryLearner:
         binned = self._binned(options, folds)
         root = binned.at_root()
         root.histograms()  # A fold's is this less its own rows'.
-        sources = [LocalRows(binned, root, fold) for fold in range(N_FOLDS if folds else 0)]
+        sources = map_tasks(
+            partial(LocalRows, binned, root), range(N_FOLDS * bool(folds)), self._n_threads
+        )
         growers = [Grower(one, bins, options) for one in (LocalRows(binned, root), *sources)]
 
         def grow(most_leaves: int) -> list[Grown]:
@@ -149,8 +151,11 @@ class BinaryLearner:
     @cached_property
     def _groups(self) -> Groups:
         # A class whose rows all have weight 0 must change nothing.
+        labels, n_classes = self._training.labels, len(self._training.classes)
         ranks = np.cumsum(self._training.class_totals() > 0) - 1
-        return Groups(self._columns, ranks[self._training.labels], ranks.item(-1) + 1)
+        if ranks[-1] + 1 < n_classes:
+            labels, n_classes = ranks.astype(labels.dtype)[labels], ranks.item(-1) + 1
+        return Groups(self._columns, labels, n_classes)
 
     @cached_property
     def _all_rows(self) -> BinnedRows:

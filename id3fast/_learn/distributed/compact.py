@@ -72,7 +72,7 @@ def _weigh_samples(
     for j, sample in samples.items():
         cells = encode_column_like(source.column(j), survey.schema, j, watched=False).cells
         ranks = binning.bins_of_numbers(cells, sample, np.dtype(np.uint16))
-        sums.append(binning.weigh_sample(ranks, weights, len(sample)))
+        sums.append(native.weigh_positions(ranks, weights, len(sample)))
     return sums
 
 
@@ -221,7 +221,7 @@ def _bin_partition(
         # Each partition judges its own repeats, and copies meet in a fold wherever they are.
         # Natural repeats in other partitions are other observations, and draw their own folds.
         total = sum(int(one.sum(dtype=np.uint64)) for one in (labels, *cells) if one is not None)
-        salt = binning.mixed_bits(np.array([total], np.uint64)).item()
+        salt = native.mixed_bits(np.array([total], np.uint64)).item()
         folds = Groups(columns, labels, n_classes).deal(weights, options.weighting, salt)[0]
     step = weight_step(float(survey.class_weights.sum()), survey.least_weight, options)
     return BinnedRows(
