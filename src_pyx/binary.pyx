@@ -9,6 +9,7 @@ from libc.stdint cimport (
 from libc.string cimport memcpy, memset
 from libcpp.algorithm cimport merge, reverse, sort
 from libcpp.memory cimport make_shared, shared_ptr
+from libcpp.numeric cimport iota
 from libcpp.pair cimport pair
 from libcpp.vector cimport vector
 

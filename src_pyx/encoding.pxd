@@ -15,6 +15,8 @@ from .common cimport BLOCK, Matrix, StopCheck, choose_simd, room, to_array, unsi
 
 cdef extern from "simd.h" nogil:
     bint mark_bytes(const uint8_t* cells, Py_ssize_t stride, Py_ssize_t n, uint16_t* marks)
+    bint as_whole[T](const T* cells, Py_ssize_t stride, Py_ssize_t n, int32_t* out)
+    void widen_range(const int32_t* items, Py_ssize_t n, int32_t* low, int32_t* high)
 
 
 @cython.final

@@ -6,6 +6,7 @@ Each step has a kernel, and a NumPy form for installs without the extension.
 import datetime as dt
 from collections.abc import Hashable, Mapping, Sequence
 from itertools import repeat
+from operator import lt
 from typing import Any
 
 import numpy as np
@@ -193,9 +194,27 @@ def encode_nominal(
     column: Column, subject: Subject, *, decimals: bool = False
 ) -> tuple[tuple[Any, ...], Array, bool]:
     """A column's sorted categories, its codes, and whether any cell is missing."""
+    if isinstance(column, Indexed) and (found := _as_they_are(column)):
+        return found
     column = factorize(column, subject, decimals=decimals)
     if column.keys is column.values and are_codes(column.values):
         return tuple(column.values), column.index.view(f"u{column.index.itemsize}"), False
     categories = tuple(sorted_values(column.values))
     codes = codes_of_values(column.values, numbered(categories))
     return categories, code_column(column, codes), len(categories) in codes
+
+
+def _as_they_are(column: Indexed) -> tuple[tuple[Any, ...], Array, bool] | None:
+    """pandas' usual categories, sorted texts that all have rows, have their codes already."""
+    values, index = column.values, column.index
+    if not (HAVE_NATIVE and index.dtype == np.int8 and set(map(type, values)) == {str}):
+        return None
+    if column.keys is not None or not all(map(lt, values, values[1:])):
+        return None
+    used = native.distinct_integers(index[:, None])[0]
+    if used == tuple(range(len(values))):
+        return tuple(values), index.view(np.uint8), False
+    if used != tuple(range(-1, len(values))):
+        return None
+    codes = native.recode_bytes(np.ascontiguousarray(index), [len(values), *used[1:]])
+    return None if codes is None else (tuple(values), codes, True)

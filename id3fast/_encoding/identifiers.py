@@ -32,7 +32,7 @@ def is_name_of_identifier(name: str) -> bool:
 def count_known(values: Sequence[Any], index: Array) -> int:
     """The cells that aren't missing, nor a text that stands in for that."""
     is_known = [
-        not is_missing(one) and not (type(one) is str and one.strip().lower() in _PLACEHOLDERS)
+        one.strip().lower() not in _PLACEHOLDERS if type(one) is str else not is_missing(one)
         for one in values
     ]
     return int(np.count_nonzero(np.take(is_known, index)))
@@ -56,7 +56,10 @@ def find_identifiers(
     table: EncodedTable, kept: Collection[int], *, may_be_counts: bool
 ) -> frozenset[int]:
     def n_known(column: int) -> int:
-        return count_known([*table.schema.categories[column], None], table.cells(column))
+        """The first rows usually have enough to show that values repeat."""
+        values, cells = [*table.schema.categories[column], None], table.cells(column)
+        found = count_known(values, cells[: 4 * len(values)])
+        return found if found > 2 * len(values) else count_known(values, cells)
 
     return identifiers_among(table.schema, n_known, kept, may_be_counts=may_be_counts)
 

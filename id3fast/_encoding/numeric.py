@@ -15,7 +15,7 @@ from .kinds import cell_types, inspect_column, kind_of_type
 from .schema import EPOCH, Kind
 from .values import is_missing, may_be_finer, part_of_microsecond, ticks_per_microsecond
 
-_EXACT_UP_TO = 2.0**53
+_EXACT_UP_TO, _EXACT_IN_FLOAT32 = 2.0**53, 2**24
 _DESCRIPTIONS = {
     "number": "numbers",
     "date": "dates",
@@ -32,7 +32,7 @@ def training_numbers(column: Plain, kind: Kind, subject: Subject) -> Array:
     """
     cells = column.cells
     is_whole = cells.dtype.kind in "iu" and column.missing is None and cells.itemsize > 2
-    if is_whole and -_EXACT_UP_TO < cells.min(initial=0) <= cells.max(initial=0) < _EXACT_UP_TO:
+    if is_whole and _size_of(cells) < _EXACT_UP_TO:
         return cells
     numbers = _to_floats(_typed_decimals(column.cells), kind, subject)
     if _may_merge(column.cells, numbers):
@@ -46,6 +46,21 @@ def training_numbers(column: Plain, kind: Kind, subject: Subject) -> Array:
                 option="categorical",
             )
     return column.spread(numbers, np.nan)
+
+
+def _size_of(integers: Array) -> int:
+    """At least the largest magnitude, and less than twice that. OR is quicker than min and max."""
+    bits = int(np.bitwise_or.reduce(integers.view(f"u{integers.itemsize}")))
+    is_negative = bits >> 8 * integers.itemsize - 1
+    return max(-int(integers.min()), int(integers.max())) if is_negative else bits
+
+
+def float_type(columns: list[Array]) -> type:
+    """The narrowest that holds all those `training_numbers` exactly."""
+    if any(one.dtype == np.float64 for one in columns):
+        return np.float64
+    are_small = all(one.dtype.kind == "f" or _size_of(one) < _EXACT_IN_FLOAT32 for one in columns)
+    return np.float32 if are_small else np.float64
 
 
 def _may_merge(cells: Array, numbers: Array) -> bool:

@@ -25,7 +25,7 @@ from .factorize import (
     recode,
 )
 from .kinds import inspect_column
-from .numeric import holds_float32, numbers_like, training_numbers
+from .numeric import float_type, holds_float32, numbers_like, training_numbers
 from .roles import listed_columns
 from .schema import Kind, Schema, column_name
 from .sources import Source
@@ -247,12 +247,11 @@ def _wrap_numbers(schema: Schema, matrix: Any) -> EncodedTable:
 
 
 def _join(schema: Schema, columns: list[_Encoded], n_rows: int) -> EncodedTable:
-    def stack(cells: list[Array], least: type) -> Array:
-        dtype = np.result_type(least, *{one.dtype for one in cells})
-        return np.array(cells, dtype).reshape(len(cells), n_rows).T
-
-    codes = stack([column.cells for column in columns if column.kind == "nominal"], np.uint8)
-    numbers = stack([column.cells for column in columns if column.kind != "nominal"], np.float32)
+    nominal = [column.cells for column in columns if column.kind == "nominal"]
+    numeric = [column.cells for column in columns if column.kind != "nominal"]
+    code_type = np.result_type(np.uint8, *{one.dtype for one in nominal})
+    codes = np.array(nominal, code_type).reshape(len(nominal), n_rows).T
+    numbers = np.array(numeric, float_type(numeric)).reshape(len(numeric), n_rows).T
     float32_columns = frozenset(
         j for j, column in enumerate(columns) if column.is_float32 and column.kind != "nominal"
     )

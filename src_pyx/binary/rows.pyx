@@ -75,8 +75,9 @@ cdef class NodeRows:
         self.table, self.target, self.counter = table, target, Counter(table, target)
         with nogil:
             self.rows.resize(n)
-            for i in range(n):
-                self.rows[i] = i if has_all else rows[i]
+            iota(self.rows.begin(), self.rows.end(), 0)
+            for i in range(0 if has_all else n):
+                self.rows[i] = rows[i]
                 check_range(0 <= self.rows[i] < table.n_rows)
         self.spans.push_back(Span(0, n))
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +22,6 @@ from ..._encoding.values import sorted_values
 from ..._model.options import MOST_BINS, CompactOptions
 
 SAMPLE_SIZE = MOST_BINS  # distinct values of a column, from which its edges are taken
-_ROUNDING = 1e-9  # of a bin. A value on the border of two mustn't depend on the order of a sum.
 
 
 class ColumnBins(NamedTuple):
@@ -46,12 +46,18 @@ class Bins:
     def n_values(self) -> list[int]:
         return [one.n_known + one.any_missing for one in self.columns]
 
+    @cached_property
+    def _kinds(self) -> dict[str, list[Any]]:
+        return {
+            "ordered": [one.is_ordered for one in self.columns],
+            "coarse": [not one.is_exact for one in self.columns],
+            "missing": [one.n_known if one.any_missing else -1 for one in self.columns],
+        }
+
     def finder(self, options: CompactOptions) -> native.SplitFinder:
         has_limit = options.counts_leaf_rows or options.weighting == "counts"
         return native.SplitFinder(
-            ordered=[one.is_ordered for one in self.columns],
-            coarse=[not one.is_exact for one in self.columns],
-            missing=[one.n_known if one.any_missing else -1 for one in self.columns],
+            **self._kinds,
             min_leaf=options.min_leaf if has_limit else 0,
             counts_rows=options.counts_leaf_rows,
             row_weight=options.row_weight,
@@ -88,48 +94,10 @@ def recoded(table: EncodedTable, schema: Schema) -> EncodedTable:
     return replace(table, schema=schema, codes=codes)
 
 
-def sample_distinct(cells: Array) -> Floats:
-    """A column's least value, and the SAMPLE_SIZE others of least hash; ascending.
-
-    The sample of joined samples is that of the joined columns.
-    """
-    values = cells[~np.isnan(cells)].astype(np.float64, copy=False) + 0.0
-    if len(values) == 0:
-        return values
-    hashes, share = native.mixed_bits(values.view(np.uint64)), 2 * SAMPLE_SIZE / len(values)
-    while True:
-        found = np.unique(values[hashes < np.uint64(share * 2**64)] if share < 1 else values)
-        if len(found) > SAMPLE_SIZE or share >= 1:
-            break
-        share *= 4
-    least = values.min()
-    found = found[found > least]
-    if len(found) > SAMPLE_SIZE:
-        keys = native.mixed_bits(found.view(np.uint64))
-        found = found[keys <= np.partition(keys, SAMPLE_SIZE - 1)[SAMPLE_SIZE - 1]]
-    return np.append(least, found)
-
-
-def numeric_bins(
-    sample: Floats, weights: Floats | None, *, any_missing: bool, max_bins: int
-) -> ColumnBins:
-    """A sample of more than `max_bins` values needs the `weights` of the rows up to each.
-
-    Half of a value's mass is its share of the rows, so that a common one has a bin to itself. The
-    other half is the same for all, so that a long tail has many bins too. For 4 bins:
-
-        value        0     1     2     3     9
-        rows       70%   20%    5%    3%    2%
-        mass       .45   .20  .125  .115   .11
-        middle    .225   .55   .71   .83   .95     times 4: bins 0, 2, 2, 3, 3
-    """
-    n_distinct = len(sample) + any_missing
-    if weights is None:
-        return ColumnBins(len(sample), any_missing, n_distinct, edges=sample)
-    mass = weights / weights.sum() + 1 / len(sample)
-    bins = ((np.cumsum(mass) - mass / 2) * (max_bins / 2) + _ROUNDING).astype(np.intp)
-    edges = np.append(sample[:-1][bins[:-1] < bins[1:]], np.inf)
-    return ColumnBins(len(edges), any_missing, n_distinct, edges, is_exact=False)
+def numeric_bins(n_sampled: int, any_missing: bool, edges: Floats) -> ColumnBins:
+    return ColumnBins(
+        len(edges), any_missing, n_sampled + any_missing, edges, len(edges) == n_sampled
+    )
 
 
 def nominal_bins(schema: Schema, column: int, *, n_distinct: int, any_missing: bool) -> ColumnBins:
@@ -138,15 +106,20 @@ def nominal_bins(schema: Schema, column: int, *, n_distinct: int, any_missing: b
 
 
 def bin_table(
-    table: EncodedTable, weights: Floats | None, max_bins: int, n_threads: int = 1
+    table: EncodedTable, weights: Floats | None, options: CompactOptions, n_threads: int = 1
 ) -> BinnedColumns:
-    schema, n_values = table.schema, table.n_values
+    schema, n_values, max_bins = table.schema, table.n_values, options.max_bins
+    is_hashed = options.max_leaves is None or weights is not None  # by `Groups`
     dtype = code_dtype(max(*n_values, (max_bins + 1) * (table.numbers.size > 0)))
 
     def bin_column(column: int) -> tuple[ColumnBins, Array, Array | None]:
         cells, n_distinct = table.cells(column), n_values[column]
         if n_distinct < 0:
-            return _bin_numbers(cells, weights, max_bins, dtype)
+            out = np.empty(len(cells), dtype)
+            n_sampled, any_missing, edges, ranks = native.bin_numbers(
+                cells, weights, max_bins, out, is_hashed
+            )
+            return numeric_bins(n_sampled, any_missing, edges), out, ranks
         if column in schema.orders:  # Some of its categories may have no rows.
             n_distinct = int(np.count_nonzero(np.bincount(cells)))
         any_missing = table.codes_missing[column]
@@ -158,46 +131,11 @@ def bin_table(
     return BinnedColumns(Bins(schema, list(columns)), cells, numbers, ranks)
 
 
-def _bin_numbers(
-    cells: Array, weights: Floats | None, max_bins: int, dtype: np.dtype[Any]
-) -> tuple[ColumnBins, Array, Array | None]:
-    if (found := native.number_values(cells, SAMPLE_SIZE)) is None:
-        sample, any_missing = sample_distinct(cells), bool(np.isnan(cells.min()))
-        positions = bins_of_numbers(cells, sample, np.dtype(np.uint16))
-        rank_at = np.arange(len(sample) + 1)
-    else:
-        (values, positions), order = found, found[0].argsort()
-        values, rank_at = values[order].astype(np.float64) + 0.0, np.empty(len(order), np.intp)
-        n_known = int(values.searchsorted(np.nan))
-        is_new = values[1:] != values[:-1]  # Both zeros get one rank, and so do all kinds of NaN.
-        is_new[n_known:] = False
-        rank_at[order[0]], rank_at[order[1:]] = 0, is_new.cumsum()
-        sample, any_missing = values[:n_known], n_known < len(values)
-        if n_known > rank_at[order[n_known - 1]] + 1:
-            sample = np.unique(sample)
-    if len(sample) <= max_bins:
-        bins = numeric_bins(sample, None, any_missing=any_missing, max_bins=max_bins)
-        return bins, _look_up(positions, rank_at.astype(dtype)), None
-    sums = np.bincount(rank_at, native.weigh_positions(positions, weights, len(rank_at)))
-    bins = numeric_bins(sample, sums[: len(sample)], any_missing=any_missing, max_bins=max_bins)
-    assert bins.edges is not None
-    bin_at = np.append(bins.edges.searchsorted(sample), bins.n_known).astype(dtype)[rank_at]
-    has_ranks = len(sample) <= SAMPLE_SIZE
-    ranks = _look_up(positions, rank_at.astype(np.uint16)) if has_ranks else None
-    return bins, _look_up(positions, bin_at), ranks
-
-
-def _look_up(positions: Array, table: Array) -> Array:
-    found = np.empty(len(positions), table.dtype)
-    native.look_up_positions(positions, table, found)
-    return found
-
-
 def bins_of_numbers(cells: Array, edges: Floats, dtype: np.dtype[Any]) -> Array:
     """The first edge that isn't below each cell, or else the last; past that for NaN."""
     bins = np.zeros(len(cells), dtype)
     if len(edges):
-        native.find_bins(cells[:, None], 0, edges, bins)
+        native.find_bins(cells, edges, bins)
     return bins
 
 

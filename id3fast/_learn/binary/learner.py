@@ -66,7 +66,7 @@ class BinaryLearner:
     def __init__(self, training: Training, options: CompactOptions, n_threads: int) -> None:
         table = recoded(training.table, with_declared_values(training.table.schema))
         self._training, self._options, self._n_threads = training, options, n_threads
-        self._columns = bin_table(table, training.row_weights, options.max_bins, n_threads)
+        self._columns = bin_table(table, training.row_weights, options, n_threads)
         self._bins = self._columns.bins
 
     def fit(self, progress: Progress | None = None) -> Model:

@@ -119,8 +119,8 @@ class LocalRows:
             self.kept, self._held_out = root.hold_out(binned.fold_of_row, fold)
 
     def most_splits(self, most_leaves: int) -> int:
-        """With an eighth, few are wasted, and Python's share of the time is small."""
-        return most_leaves // 8 + 1
+        """With a sixteenth, few are wasted, and Python's share of the time is small."""
+        return most_leaves // 16 + 1
 
     def histograms(self, splits: Sequence[native.Splits | None]) -> list[list[native.Histograms]]:
         return [[self.kept.histograms(splits[0])]]

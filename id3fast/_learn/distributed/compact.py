@@ -53,13 +53,12 @@ def _find_bins(passes: Passes, survey: Survey, max_bins: int) -> binning.Bins:
         weights = dict(zip(large, sums, strict=True))
     for j, (n_codes, sample) in enumerate(zip(survey.n_codes, samples, strict=True)):
         any_missing = n_codes > len(survey.schema.categories[j]) + len(sample)
-        columns.append(
-            binning.nominal_bins(schema, j, n_distinct=n_codes, any_missing=any_missing)
-            if schema.kinds[j] == "nominal"
-            else binning.numeric_bins(
-                sample, weights.get(j), any_missing=any_missing, max_bins=max_bins
-            )
-        )
+        if schema.kinds[j] == "nominal":
+            own = binning.nominal_bins(schema, j, n_distinct=n_codes, any_missing=any_missing)
+        else:
+            edges = native.edges_by_mass(sample, weights[j], max_bins) if j in large else sample
+            own = binning.numeric_bins(len(sample), any_missing, edges)
+        columns.append(own)
     return binning.Bins(schema, columns)
 
 

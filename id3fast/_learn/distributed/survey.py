@@ -32,7 +32,6 @@ from ..._encoding.targets import (
 )
 from ..._encoding.values import is_missing, sorted_values
 from ..._model.options import MultiwayOptions
-from ..binary.bins import sample_distinct
 from ..multiway.batches import split_rules
 from ..weights import are_whole
 from .passes import Partition, Passes
@@ -194,7 +193,9 @@ def _values_of(column: Column, subject: Subject, *, listed: bool, sampled: bool)
     if sampled and kind is not None:
         numbers = training_numbers(column, kind, subject)
         any_nan = bool(np.isnan(numbers).any())
-        return _Values(kind, sample_distinct(numbers), any_nan, holds_float32(column))
+        return _Values(
+            kind, native.sample_distinct(numbers.astype(np.float64)), any_nan, holds_float32(column)
+        )
     distinct = _distinct(column.cells)
     is_known = distinct == distinct
     any_missing = not is_known.all() or (column.missing is not None and column.missing.any())
@@ -251,7 +252,7 @@ def _merge_values(parts: tuple[_Values, ...], subject: Subject, *, sampled: bool
     kind = "datetime" if len(kinds) > 1 else kinds.pop()
     joined = _concatenate([part.distinct for part in telling])
     is_sample = sampled and kind not in (None, "nominal")
-    distinct = sample_distinct(joined) if is_sample else _distinct(joined)
+    distinct = native.sample_distinct(joined.astype(np.float64)) if is_sample else _distinct(joined)
     order = parts[0].order if all(part.order == parts[0].order for part in parts) else None
     return _checked(
         _Values(
