@@ -4,24 +4,29 @@ Start with `CompactTreeClassifier`. `ID3Classifier` and `C45Classifier` give the
 trees. `read` reads a table from a file, and `load` a stored model.
 """
 
-from . import tree as tree
-from ._base.errors import InputError, InputTypeError, InputWarning, NotFittedError
-from ._estimator.scores import gain_ratio, information_gain
-from ._export.pictures.plot import plot_tree
-from ._persist.migrations import restore_old_modules as _restore_old_modules
-from .classic import (
-    calc_shannon_ent,
-    choose_best_feature_to_split,
-    classify,
-    create_data_set,
-    create_tree,
-    grab_tree,
-    majority_vote_sort,
-    split_data_set,
-    store_tree,
-)
-from .estimators import C45Classifier, CompactTreeClassifier, ID3Classifier, load
-from .files import Table, read
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING, Any
+
+from ._persist.old_modules import restore_old_modules as _restore_old_modules
+
+if TYPE_CHECKING:
+    from . import tree as tree
+    from ._base.errors import InputError, InputTypeError, InputWarning, NotFittedError
+    from ._estimator.scores import gain_ratio, information_gain
+    from ._export.pictures.plot import plot_tree
+    from .classic import (
+        calc_shannon_ent,
+        choose_best_feature_to_split,
+        classify,
+        create_data_set,
+        create_tree,
+        grab_tree,
+        majority_vote_sort,
+        split_data_set,
+        store_tree,
+    )
+    from .estimators import C45Classifier, CompactTreeClassifier, ID3Classifier, load
+    from .files import Table, read
 
 __version__ = "0.2.0"
 
@@ -50,7 +55,31 @@ __all__ = [
     "store_tree",
 ]
 
-_restore_old_modules(gain_ratio, information_gain, plot_tree)
+# Each name is imported on first use, so that a program pays only for what it calls.
+_HOMES = {
+    "_base.errors": ["InputError", "InputTypeError", "InputWarning", "NotFittedError"],
+    "_estimator.scores": ["gain_ratio", "information_gain"],
+    "_export.pictures.plot": ["plot_tree"],
+    "estimators": ["C45Classifier", "CompactTreeClassifier", "ID3Classifier", "load"],
+    "files": ["Table", "read"],
+    "classic": __all__,  # all the others
+    "tree": [],
+}
 
-# New pickles name the public homes, so that the private ones are free to move.
-gain_ratio.__module__ = information_gain.__module__ = plot_tree.__module__ = __name__
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name in _HOMES:
+            return _import_module(f".{name}", __name__)
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        home = next(home for home, names in _HOMES.items() if name in names)
+        globals()[name] = getattr(_import_module(f".{home}", __name__), name)
+        return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__, "tree"})
+
+
+_restore_old_modules()

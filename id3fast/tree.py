@@ -203,7 +203,7 @@ class Rule(_Record):
         Where `apply` puts the rows that match.
     """
 
-    or_missing: tuple[str, ...]
+    or_missing: tuple[str, ...] = ()
 
     def __init__(
         self,

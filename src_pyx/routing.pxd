@@ -3,7 +3,8 @@
 #   rows, cells  how an encoded table, or a frame's own columns, are read
 #   jumps        a tree as one table of "code or side -> child"
 #   sweep, step  the two ways in which a block of rows goes down it
-#   route        `Router`, which does both, and blends the rows that C4.5 shares
+#   route        `Router`, which does both
+#   blend        the rows that C4.5 shares among branches
 #   walk         one row of Python values
 
 cimport cython
@@ -11,7 +12,9 @@ from libc.math cimport isnan
 from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint64_t
 from libcpp.vector cimport vector
 
-from .common cimport ABOVE, ABSENT, BELOW, BLOCK, Matrix, StopCheck, choose_simd, room, to_array
+from .common cimport (
+    ABOVE, ABSENT, BELOW, BLOCK, CLASS_TIE, Matrix, StopCheck, choose_simd, room, to_array,
+)
 
 
 cdef extern from "simd.h" nogil:

@@ -17,6 +17,7 @@ include "routing/jumps.pyx"
 include "routing/sweep.pyx"
 include "routing/step.pyx"
 include "routing/route.pyx"
+include "routing/blend.pyx"
 include "routing/walk.pyx"
 
 

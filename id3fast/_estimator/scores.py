@@ -61,3 +61,7 @@ def gain_ratio(
     """
     training = encode_training(read_table(X), y, sample_weight, categorical=categorical)
     return score_columns(training, criterion="gain_ratio", backend=choose_backend(backend))
+
+
+# Pickles name the public home, so that this one is free to move.
+gain_ratio.__module__ = information_gain.__module__ = "id3fast"

@@ -1,14 +1,9 @@
-"""Opens what earlier releases stored. Nothing else in the package knows of their formats."""
+"""Opens what earlier releases stored. Only this and `old_modules` know of their formats."""
 
-import sys
-from collections.abc import Callable
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from .. import tree
-from .._base.errors import not_fitted
 from .._encoding.schema import DAY
 from .checks import damaged
 
@@ -103,20 +98,3 @@ def _from_version_2(model: dict[str, Any], params: dict[str, Any]) -> dict[str, 
     else:
         by_log_loss = str(params.get("objective")) == "log_loss"
     return {**model, "objective": "log_loss" if by_log_loss else "accuracy"}
-
-
-def restore_old_modules(*functions: Callable[..., Any]) -> None:
-    """Pickles of version 1 name private modules that have moved. `functions` were in some."""
-    gain_ratio, information_gain, plot_tree = functions
-    contents: dict[str, list[Any]] = {
-        "_errors": [not_fitted],
-        "_export.explain": [tree.Explanation, tree.Step],
-        "_export.plot": [plot_tree],
-        "_scores": [gain_ratio, information_gain],
-        "_tree": [tree.Tree],
-    }
-    for name, members in contents.items():
-        module = sys.modules[f"id3fast.{name}"] = ModuleType(f"id3fast.{name}")
-        vars(module).update({one.__name__: one for one in members})
-    # They find Rule and Condition in `_export.rules`, which imports both. Their rules lack this.
-    tree.Rule.or_missing = ()

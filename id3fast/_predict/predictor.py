@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
@@ -16,7 +16,7 @@ from .._base.types import Array, Floats
 from .._encoding.tables import EncodedTable
 from .._encoding.used_columns import UsedColumns
 from .._model.conditions import thresholds_for_cells
-from .._model.leaves import choose_labels, level_ties
+from .._model.leaves import choose_labels
 from .._model.model import Model
 from .node_shares import NodeShares
 
@@ -126,7 +126,7 @@ class Predictor(ABC):
         waiting, step = find_waiting(), max(_MOST_BLENDED_CELLS // self.model.tree.n_classes, 1)
         for start in range(0, len(waiting), step):
             rows = waiting[start : start + step]
-            yield rows, level_ties(blend(rows))
+            yield rows, blend(rows)
 
 
 class CompiledPredictor(Predictor):
@@ -135,6 +135,7 @@ class CompiledPredictor(Predictor):
     def __init__(self, model: Model) -> None:
         super().__init__(model)
         self._routers: dict[frozenset[int], native.Router] = {}
+        self._blender = lru_cache(_MOST_ROUTERS)(partial(native.Blender, leaves=model.leaves))
 
     def router(self, float32_columns: frozenset[int] = frozenset()) -> native.Router:
         """For rows in which those columns hold float32."""
@@ -195,20 +196,19 @@ class CompiledPredictor(Predictor):
     def _route(
         self, table: Rows, use: Callable[[slice, Array, Blends], None], n_threads: int
     ) -> None:
-        router, n_classes = self.router(table.float32_columns), self.model.tree.n_classes
+        router = self.router(table.float32_columns)
         if isinstance(table, EncodedTable):
             columns = router.read_rows(table.for_kernels())
         else:
             columns = router.read_arrays(list(table.cells.values()), len(table))
 
-        def blend(rows: Array) -> Floats:
-            probabilities = np.zeros((len(rows), n_classes))
-            router.blend(self.model.leaves, columns, rows, probabilities)
-            return probabilities
-
         def route(start: int, stop: threading.Event | None) -> None:
             stops = np.empty(min(_STRETCH, len(table) - start), np.int64)
             router.route(columns, start, stops, native.StopCheck(stop))
+
+            def blend(rows: Array) -> Floats:
+                return self._blender(router).blend(columns, rows, stops[rows - start])
+
             blends = self._blends(lambda: router.at_splits(stops) + start, blend)
             use(slice(start, start + len(stops)), stops, blends)
 

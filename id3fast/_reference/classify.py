@@ -8,6 +8,7 @@ import numpy as np
 
 from .._base.types import Array
 from .._encoding.tables import EncodedTable
+from .._model.leaves import level_ties
 from .._predict.predictor import Blends, Predictor, Rows
 from ..tree import Tree
 from .costs import costs_of
@@ -33,7 +34,7 @@ class Classifier(Predictor):
         stops = np.array(self._stops(table), np.int64)
         blends = self._blends(
             lambda: np.flatnonzero(self.model.tree.feature.take(stops) >= 0),
-            lambda wanted: np.array(self._blend(table, wanted.tolist())),
+            lambda wanted: level_ties(np.array(self._blend(table, wanted.tolist()))),
         )
         use(slice(0, len(table)), stops, blends)
 

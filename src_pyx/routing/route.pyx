@@ -10,7 +10,7 @@ cdef class Router:
 
     cdef const int32_t[::1] feature, child_start, label
     cdef const double[::1] weight
-    cdef vector[uint8_t] short_label  # which fits the cache; 255 at a split or for a later class
+    cdef vector[uint8_t] short_label  # which fits the cache; up to 127, plus 128 at a split
     cdef Py_ssize_t n_labels
     cdef bint shares_missing
     cdef Jumps jumps
@@ -23,8 +23,7 @@ cdef class Router:
         self.weight, self.label, self.shares_missing = leaves.weight, leaves.label, shares_missing
         for node in range(self.feature.shape[0]):
             self.n_labels = max(self.n_labels, self.label[node] + 1)
-            self.short_label.push_back(min(self.label[node], 255) if self.feature[node] < 0
-                                       else 255)
+            self.short_label.push_back(min(self.label[node], 127) + 128 * (self.feature[node] >= 0))
         self.jumps = Jumps(tree, thresholds, n_categories)
         self.sweep = Sweep(self.jumps, self.weight)
 
@@ -83,11 +82,9 @@ cdef class Router:
         # All rows take one step before any takes the next, so their cache misses overlap.
         cdef int32_t[BLOCK] moving, at
         cdef uint8_t[BLOCK] places
-        cdef const int32_t* words = self.jumps.words.data()
         cdef const int32_t* slot_of_place = self.sweep.slot_of_place.data()
         cdef Py_ssize_t n_moving = n, i
         cdef const Cells* cells = columns.cells.data()
-        cdef const Lanes* lanes = columns.lanes.data()
         cdef int32_t signs = (self.packed.root if columns.stepping == PACKED
                               else self.jumps.slot_of_node[0])
         cdef int64_t n_steps = n
@@ -105,15 +102,22 @@ cdef class Router:
                 return n_steps
             if columns.stepping == PACKED:
                 signs = step_packed(self.packed.slots.data(), cells, start, moving, at, n_moving)
-            elif columns.stepping == BYTES:
-                signs = step_on_bytes(words, cells, start, moving, at, n_moving)
-            elif columns.stepping == NO_INTEGERS:
-                signs = step(words, cells, lanes, start, moving, at, n_moving, True, False)
-            elif columns.stepping == NO_DOUBLES:
-                signs = step(words, cells, lanes, start, moving, at, n_moving, False, True)
             else:
-                signs = step(words, cells, lanes, start, moving, at, n_moving, True, True)
+                signs = self.step_rows(columns, start, moving, at, n_moving)
             n_steps += n_moving
+
+    cdef inline int32_t step_rows(self, RoutedColumns columns, Py_ssize_t start,
+                                  const int32_t* moving, int32_t* at, Py_ssize_t n) noexcept nogil:
+        cdef const int32_t* words = self.jumps.words.data()
+        cdef const Cells* cells = columns.cells.data()
+        cdef const Lanes* lanes = columns.lanes.data()
+        if columns.stepping == BYTES or columns.stepping == PACKED:
+            return step_on_bytes(words, cells, start, moving, at, n)
+        if columns.stepping == NO_INTEGERS:
+            return step(words, cells, lanes, start, moving, at, n, True, False)
+        if columns.stepping == NO_DOUBLES:
+            return step(words, cells, lanes, start, moving, at, n, False, True)
+        return step(words, cells, lanes, start, moving, at, n, True, True)
 
     def look_up(self, const int64_t[::1] stops, const int64_t[::1] of_label, int64_t[::1] out):
         """Set out[i] to the item for the class of node stops[i]; return whether any is no leaf."""
@@ -131,23 +135,25 @@ cdef class Router:
                 if <size_t>node >= n_nodes:
                     raise ValueError("a node is out of range")
                 label = short_label[node]
-                if label == 255:
+                any_split |= label >> 7
+                label &= 127
+                if label == 127:
                     label = self.label[node]
-                    any_split |= self.feature[node] >= 0
                 out[i] = of_label[label]
         return any_split
 
     def at_splits(self, const int64_t[::1] stops):
         """The positions of the stops that are no leaves."""
-        cdef vector[int64_t] found
+        array = np.empty(stops.shape[0], np.int64)
+        cdef int64_t[::1] found = array
         cdef const int32_t* feature = &self.feature[0]
         cdef size_t n_nodes = self.feature.shape[0]
-        cdef Py_ssize_t i
+        cdef Py_ssize_t n = 0, i
         with nogil:
             for i in range(stops.shape[0]):
-                if <size_t>stops[i] < n_nodes and feature[stops[i]] >= 0:
-                    found.push_back(i)
-        return to_array(found.data(), found.size(), np.int64)
+                found[n] = i
+                n += <size_t>stops[i] < n_nodes and feature[stops[i]] >= 0
+        return array[:n]
 
     cdef int spread(self, RoutedColumns columns, Py_ssize_t row, vector[Visit]& ends,
                     vector[Visit]& pending, StopCheck stop_check) except -1 nogil:
@@ -178,30 +184,6 @@ cdef class Router:
                 stop_check.after(4)
                 ends.push_back(Visit(~slot, part))
         return 0
-
-    def blend(self, leaves, RoutedColumns columns not None, const int64_t[::1] wanted,
-              double[:, ::1] out):
-        """Add the class probabilities of the wanted rows to the rows of `out`."""
-        cdef const int64_t[::1] class_start = leaves.class_start
-        cdef const int32_t[::1] class_index = leaves.class_index
-        cdef const double[::1] class_weight = leaves.class_weight
-        cdef vector[Visit] ends, pending
-        cdef StopCheck stop_check = StopCheck()
-        cdef Visit end
-        cdef Py_ssize_t i, k
-        self.check(columns)
-        if (out.shape[0] != wanted.shape[0] or out.shape[1] != leaves.n_classes
-                or class_start.shape[0] != self.feature.shape[0] + 1):
-            raise ValueError("the shapes do not match")
-        with nogil:
-            for i in range(wanted.shape[0]):
-                if not 0 <= wanted[i] < columns.n_rows:
-                    raise ValueError("the rows are out of range")
-                self.spread(columns, wanted[i], ends, pending, stop_check)
-                for end in ends:
-                    for k in range(class_start[end.first], class_start[end.first + 1]):
-                        out[i, class_index[k]] += (
-                            end.second * class_weight[k] / self.weight[end.first])
 
     def count_hits(self, leaves, EncodedRows rows not None, const int64_t[::1] labels,
                    const double[::1] weights=None, const double[:, ::1] costs=None):

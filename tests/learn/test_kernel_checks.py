@@ -12,18 +12,13 @@ def tree():
 
 
 @pytest.mark.parametrize(
-    ("rows", "shape", "message"),
-    [
-        ([2], (1, 2), "range"),
-        ([-1], (1, 2), "range"),
-        ([0, 1], (1, 2), "shapes"),
-        ([0], (1, 1), "shapes"),
-    ],
+    ("rows", "stops", "message"),
+    [([2], [0], "range"), ([-1], [0], "range"), ([0], [3], "range"), ([0, 1], [0], "shapes")],
 )
-def test_a_blend_stays_within_its_arrays(tree, rows, shape, message):
+def test_a_blend_stays_within_its_arrays(tree, rows, stops, message):
     router = _native.Router(
         tree, tree._leaves, thresholds=tree.threshold, n_categories=[-1], shares_missing=True
     )
     columns = router.read_arrays([np.array([1.0, np.nan])], 2)
     with pytest.raises(ValueError, match=message):
-        router.blend(tree._leaves, columns, np.array(rows), np.zeros(shape))
+        _native.Blender(router, tree._leaves).blend(columns, np.array(rows), np.array(stops))

@@ -63,3 +63,6 @@ def picture_bytes(
 
 def check_can_draw() -> None:
     require("matplotlib", "plot", "drawing a tree")
+
+
+plot_tree.__module__ = "id3fast"  # which pickles name, so that this file is free to move

@@ -28,7 +28,7 @@ from .splits import finished, split_of
 
 
 def grow_and_prune(
-    grow: Callable[[int], list[Grown]], options: CompactOptions
+    grow: Callable[[int], list[Grown]], options: CompactOptions, n_threads: int = 1
 ) -> tuple[Grown, Pruning, int]:
     """`grow` gives the tree of up to so many leaves, and then any folds' trees.
 
@@ -37,7 +37,8 @@ def grow_and_prune(
     for most_leaves in options.stages:
         grown, *others = grow(most_leaves)
         folds = [one for one in others if all(part and part.weight(0) for part in one.totals)]
-        pruning = choose_pruning(grown, folds if others and grown.n_leaves > 1 else None, options)
+        has_folds = others and grown.n_leaves > 1
+        pruning = choose_pruning(grown, folds if has_folds else None, options, n_threads)
         if grown.n_leaves < most_leaves or 4 * pruning.size <= most_leaves:
             break
     return grown, pruning, most_leaves
@@ -88,7 +89,7 @@ class BinaryLearner:
 
             return map_stoppable(grow_one, range(len(growers)), self._n_threads)
 
-        grown, pruning, most_leaves = grow_and_prune(grow, options)
+        grown, pruning, most_leaves = grow_and_prune(grow, options, self._n_threads)
         if options.lookahead and grown.n_leaves > 1:
             options, budget = options.changed(objective=pruning.objective), options.max_leaves
             ahead = self._grow(binned, None, options, most_leaves, budget or pruning.size)

@@ -1,10 +1,12 @@
 """Chooses how far a grown tree is pruned, and by which loss."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from ..._base.threads import map_tasks
 from ..._base.types import Array, Floats
 from ..._model.options import CompactOptions
 from .growth import Grown
@@ -50,10 +52,12 @@ def path_of(grown: Grown, options: CompactOptions) -> Path:
     return Path(grown.shape.child_start, grown.totals, options.decision, options.objective)
 
 
-def choose_pruning(tree: Grown, folds: list[Grown] | None, options: CompactOptions) -> Pruning:
+def choose_pruning(
+    tree: Grown, folds: list[Grown] | None, options: CompactOptions, n_threads: int
+) -> Pruning:
     """`folds` are the trees grown without each. With none, the best tree within any budget."""
     auto = options.objective == "auto"
-    pruning = (_by_either_objective if auto else _pruning)(tree, folds, options)
+    pruning = (_by_either_objective if auto else _pruning)(tree, folds, options, n_threads)
     if pruning.is_weak:  # Then the splits must at least gain more than their penalties.
         nodes, sizes = pruning.path.subtree(pruning.size)
         splits = tree.tree.records(tree.shape.nodes[nodes[sizes > 1]].tolist())
@@ -63,15 +67,15 @@ def choose_pruning(tree: Grown, folds: list[Grown] | None, options: CompactOptio
 
 
 def _by_either_objective(
-    tree: Grown, folds: list[Grown] | None, options: CompactOptions
+    tree: Grown, folds: list[Grown] | None, options: CompactOptions, n_threads: int
 ) -> Pruning:
-    accurate = _pruning(tree, folds, options.changed(objective="accuracy"))
+    accurate = _pruning(tree, folds, options.changed(objective="accuracy"), n_threads)
     labels = accurate.path.labels[accurate.path.leaves(accurate.size)]
     tells_classes = labels.min() < labels.max()
     if tells_classes and not accurate.is_weak:
         return accurate
     # Where one class is likeliest nearly everywhere, splits can still tell risks apart.
-    likely = _pruning(tree, folds, options.changed(objective="log_loss"))
+    likely = _pruning(tree, folds, options.changed(objective="log_loss"), n_threads)
     no_better = likely.path.losses[0] - likely.path.tolerance
     if likely.trials is None or likely.trials[1].min() < no_better:
         if tells_classes and likely.is_weak:
@@ -81,15 +85,17 @@ def _by_either_objective(
     return accurate.as_noise()
 
 
-def _pruning(tree: Grown, folds: list[Grown] | None, options: CompactOptions) -> Pruning:
-    objective, path = options.objective, path_of(tree, options)
+def _pruning(
+    tree: Grown, folds: list[Grown] | None, options: CompactOptions, n_threads: int
+) -> Pruning:
+    path, *others = map_tasks(partial(path_of, options=options), [tree, *(folds or ())], n_threads)
+    objective = options.objective
     if folds is None:
         return Pruning(path, objective, path.size_within(options.max_leaves or tree.n_leaves))
     total_weight = path.weight
     leaf_costs = _cost_grid(path.losses.item(0) / options.row_weight) * options.row_weight
     sums = np.zeros((2, len(leaf_costs)))
-    for fold in folds:
-        own = path_of(fold, options)
+    for own in others:
         sums += own.held_out[:, own.sizes_at(leaf_costs * own.weight / total_weight) - 1]
     losses, squares = sums
     errors = np.sqrt(np.maximum(squares - losses**2 * (options.row_weight / total_weight), 0))

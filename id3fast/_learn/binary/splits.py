@@ -50,14 +50,14 @@ def split_of(record: dict[str, Any], bins: Bins) -> Split:
         if column in bins.schema.float32_columns:
             ends = as_decimals(np.array(ends, np.float32)).tolist()
         threshold = roundest_between(*ends, bins.schema.kinds[column])
-    sides = int(record["rest"]), int(record["missing"]), record["saw_missing"]
-    return Split(column, threshold, tuple(group), *sides)
+    rest, missing = int(record["rest"]), int(record["missing"])
+    return Split(column, threshold, tuple(group), rest, missing, record["saw_missing"])
 
 
 def roundest_between(low: float, high: float, kind: Kind) -> float:
     """The roundest number in the middle half of the gap: 150 for 100 and 190, and 1 for 1 and 2."""
-    if kind == "number" and high - low == 1 and low.is_integer() and high.is_integer():
-        return low + 0.0  # as below, but sooner
+    if kind == "number" and low.is_integer() and high.is_integer() and -1e9 < low < high < 1e9:
+        return _roundest_between_whole(low, high) + 0.0
     # Beside an infinity, any number up to twice as far from 0 will do.
     ends = (
         low if low > -math.inf else min(2 * high, high - 1),
@@ -76,4 +76,14 @@ def roundest_between(low: float, high: float, kind: Kind) -> float:
             nearest = (middle / step - Decimal("0.5")).to_integral_value(ROUND_CEILING) * step
             if 4 * abs(nearest - middle) <= gap and low <= float(nearest) < high:
                 return float(nearest) + 0.0
+    return low
+
+
+def _roundest_between_whole(low: float, high: float) -> float:
+    """The same in floats, which are exact here, and several times quicker."""
+    gap, middle = high - low, (low + high) / 2
+    power = 10.0 ** (len(str(int(gap))) - 1)
+    for step in (10 * power, 5 * power, power, power / 2) if gap > 1 else ():
+        if 4 * abs((nearest := math.ceil(middle / step - 0.5) * step) - middle) <= gap:
+            return nearest
     return low
