@@ -16,7 +16,7 @@ from functools import cache, lru_cache, partial
 import numpy as np
 import timing
 from memory import added_by_fit
-from workloads import ADDITIONS, REAL_FRAMES, WORKLOADS, named, predicting_estimator
+from workloads import ADDITIONS, REAL_FRAMES, SMALL_FRAMES, WORKLOADS, named, predicting_estimator
 
 import id3fast
 
@@ -51,7 +51,7 @@ FITS = {
     **{
         f"compact{title}: {name}": (name, f"CompactTreeClassifier({options})")
         for title, options in (("", ""), (", 16 leaves", "max_leaves=16"))
-        for name in REAL_FRAMES
+        for name in [*SMALL_FRAMES, *REAL_FRAMES]
     },
     **{
         f"n_jobs=2: fit {name}": (name, "ID3Classifier(n_jobs=2)")

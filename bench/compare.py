@@ -19,9 +19,10 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import numpy as np
 import peers
+import r_trees
 from memory import added_by_fit
 from timing import Race, duration, median_time, print_table, race, timed
-from workloads import ADDITIONS, REAL_FRAMES, named, predicting_estimator
+from workloads import ADDITIONS, REAL_FRAMES, SMALL_FRAMES, named, predicting_estimator
 
 import id3fast
 from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier, _native
@@ -29,6 +30,7 @@ from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier, _native
 TREES = ["mlpack", "XGBoost", "scikit-learn", "Orange"]
 BINARY_TREES = ["scikit-learn", "XGBoost"]
 BUDGETED_TREES = ["LightGBM", "scikit-learn", "XGBoost"]
+FRAMES = [*SMALL_FRAMES, *REAL_FRAMES]
 workload = cache(named)
 version = cache(peers.version)
 
@@ -120,6 +122,23 @@ def compact_with_folds(name: str) -> Line:
     return against_best_of(["scikit-learn"], CompactTreeClassifier(), name)
 
 
+def against_r(learner: str, name: str, model: Any = None) -> Line:
+    """Both choose the size themselves, and rpart does so by five inner folds."""
+    if not r_trees.version(learner):
+        return Line(learner, None)
+    data, model = workload(name), model or CompactTreeClassifier()
+    theirs = cache(partial(r_trees.seconds, learner, data))  # One run of R can take a minute.
+    return Line(learner, race(timed(model.fit, data.X, data.y), theirs))
+
+
+def with_relative_weights(name: str, **options: Any) -> Line:
+    """A cost, like `with_addition`."""
+    data, fit = workload(name), CompactTreeClassifier(**options).fit
+    weights = np.random.default_rng(1).uniform(0.5, 2, len(data.y))
+    result = race(timed(fit, data.X, data.y), timed(fit, data.X, data.y, weights))
+    return Line("no weights", result._replace(ours=result.theirs, theirs=result.ours))
+
+
 def against_j48(name: str) -> Line:
     ours, fits = fit_ours(name, C45Classifier), []
     if not version("J48"):
@@ -176,11 +195,13 @@ def ours_on_tall() -> ID3Classifier:
     return ID3Classifier(categorical="all").fit(*workload("tall").training)
 
 
-def predict_frame(name: str, model: Any = None) -> Line:
+def predict_frame(name: str, model: Any = None, gaps: float = 0) -> Line:
     """Against a tree of as many leaves, on a ready matrix."""
     if not version("scikit-learn"):
         return Line("scikit-learn", None)
     data = workload(name)
+    if gaps:
+        data = replace(data, X=data.X.mask(np.random.default_rng(0).random(data.X.shape) < gaps))
     model = model or getattr(id3fast, predicting_estimator(name))(min_cases=50)
     ours = model.fit(data.X, data.y)
     theirs, matrix = peers.fit_sklearn(data, ours.get_n_leaves()).model, peers.as_codes(data.X)
@@ -218,10 +239,10 @@ def predict_proba_one() -> Line:
     return Line("predict_one", result._replace(ours=result.theirs, theirs=result.ours))
 
 
-def two_threads(name: str, method: str) -> Line:
+def two_threads(name: str, method: str, kind: type = ID3Classifier) -> Line:
     data = workload(name)
     arguments = (data.X, data.y) if method == "fit" else (data.X,)
-    models = (data.suited(ID3Classifier(n_jobs=n)).fit(data.X, data.y) for n in (2, 1))
+    models = (data.suited(kind(n_jobs=n)).fit(data.X, data.y) for n in (2, 1))
     return Line(
         "one thread", race(*(timed(getattr(model, method), *arguments) for model in models))
     )
@@ -233,12 +254,16 @@ def each(title: str, measure: Callable[..., Line], names: Iterable[str]) -> dict
 
 # How many times faster, with the real frames first
 SPEEDS = {
+    **each("compact, 16 leaves: {}", compact_with_budget, FRAMES),
+    **each("compact, defaults: {}", compact_with_folds, FRAMES),
+    **each("compact, beside rpart: {}", partial(against_r, "rpart"), FRAMES),
+    **each("compact, beside C5.0: {}", partial(against_r, "C5.0"), FRAMES),
+    "n_jobs=2: compact flights": partial(two_threads, "flights", "fit", CompactTreeClassifier),
     **each("fit: {}", against_fastest, REAL_FRAMES),
     **each("fit, binary peers: {}", against_binary, REAL_FRAMES),
     **each("C4.5: {}", against_j48, ["adult"]),
     **each("predict: {}", predict_frame, REAL_FRAMES),
-    **each("compact, 16 leaves: {}", compact_with_budget, ["adult", "flights"]),
-    **each("compact, defaults: {}", compact_with_folds, ["adult", "flights"]),
+    **each("predict, a tenth missing: {}", partial(predict_frame, gaps=0.1), ["adult", "flights"]),
     **each("predict, 16 leaves: {}", predict_compact, ["adult", "flights"]),
     **each("fit: {}", against_fastest, [name for name in FAVOURITES if name not in REAL_FRAMES]),
     **each("C4.5: {}", against_j48, ["tall"]),
@@ -252,6 +277,14 @@ SPEEDS = {
 }
 # How many times as long
 COSTS = {
+    **each(
+        "compact, 16 leaves, relative weights: {}",
+        partial(with_relative_weights, max_leaves=16),
+        ["adult", "rotterdam"],
+    ),
+    **each(
+        "compact, defaults, relative weights: {}", with_relative_weights, ["adult", "rotterdam"]
+    ),
     **each("fit: tall with {}", with_addition, ADDITIONS),
     "predict_proba_one: tall": predict_proba_one,
 }
@@ -287,7 +320,7 @@ def draw_chart(lines: dict[str, Line], path: str) -> None:
         ratios = {
             f"{title}, against {line.against}": line.race.ratio
             for title, line in shown.items()
-            if title.endswith(tuple(REAL_FRAMES)) == real
+            if title.endswith((*FRAMES, "ames", "diamonds")) == real
         }
         bars = axes.barh(list(ratios), list(ratios.values()), color=colour, label=label)
         axes.bar_label(bars, fmt=lambda x: f"{x:.0f}x" if x >= 10 else f"{x:.1f}x", padding=3)
@@ -311,9 +344,13 @@ def print_scale() -> None:
         f"{(added - tree) / X.nbytes:.1f} times its {X.nbytes / 1e6:.0f} MB."
     )
     compileall.compile_dir(id3fast.__path__[0], quiet=1)  # as an install does
-    code = "import numpy, time; t = time.time(); import id3fast; print(time.time() - t)"
-    runs = [float(subprocess.check_output([sys.executable, "-P", "-c", code])) for _ in range(11)]
-    print(f"`import id3fast` takes {duration(np.median(runs))} after `import numpy`.")
+    steps = ["import numpy", "import id3fast", "id3fast.CompactTreeClassifier"]
+    code = "from time import time\n" + "".join(
+        f"t = time(); {one}; print(time() - t)\n" for one in steps
+    )
+    runs = [subprocess.check_output([sys.executable, "-P", "-c", code]).split() for _ in range(11)]
+    times = map(duration, np.median(np.array(runs, float), axis=0))
+    print("In turn,", ", ".join(map("`{}` takes {}".format, steps, times)) + ".")
 
 
 def main() -> None:

@@ -24,7 +24,16 @@ def version(learner: str) -> str | None:
 
 
 def cross_validate(learner: str, data: Workload) -> tuple[float, float]:
-    """As `trees.R` describes.
+    score, n_leaves = _run(learner, data, "score")
+    return score, n_leaves
+
+
+def seconds(learner: str, data: Workload) -> float:
+    return _run(learner, data, "time")[0]
+
+
+def _run(learner: str, data: Workload, job: str) -> list[float]:
+    """As `trees.R` describes. A target of floats is a number.
 
     C5.0 refuses some characters, and columns with nothing to test. So categories go as codes.
     """
@@ -34,9 +43,8 @@ def cross_validate(learner: str, data: Workload) -> tuple[float, float]:
         columns[f"c{j}"] = (
             cells.cat.codes.astype("Int32").where(cells.notna()) if nominal else cells
         )
-        kinds += "c" if nominal or j == X.shape[1] else "n"
+        kinds += "c" if nominal or (j == X.shape[1] and data.y.dtype.kind != "f") else "n"
     with tempfile.TemporaryDirectory() as folder:
         pd.DataFrame(columns).to_csv(table := Path(folder, "table.csv"), index=False)
-        command = [RSCRIPT, Path(__file__).with_name("trees.R"), learner, table, kinds]
-        share, n_leaves = map(float, subprocess.check_output(command).split())
-    return share, n_leaves
+        command = [RSCRIPT, Path(__file__).with_name("trees.R"), learner, table, kinds, job]
+        return list(map(float, subprocess.check_output(command).split()))

@@ -208,8 +208,8 @@ class CompactTreeClassifier(TreeClassifier):
         What pruning minimises. Use "log_loss" where the probabilities matter, as in ranking risk.
         "auto" is accuracy, unless no tree is more accurate than guessing one class.
     lookahead : int, default 0
-        How many tests to try at each node by growing the tree below them. 16 is a good number for
-        a budget of about 8 leaves, and takes many times as long.
+        How many splits to try at the root by growing the tree below them; lower nodes try fewer.
+        16 is a good number for a budget of about 8 leaves, and takes about 15 times as long.
     min_leaf : float, default 1
         The fewest rows in a leaf. Below 1, a share of the rows.
     max_depth : int, optional

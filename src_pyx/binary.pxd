@@ -6,6 +6,7 @@
 #
 #   table      the bins and the target that those read
 #   queue      `GrownTree`, which says which nodes to split next
+#   refit      better splits for a tree whose leaves are fixed
 #   leaves     what each node would lose as a leaf
 #   path       the best subtree of every size
 

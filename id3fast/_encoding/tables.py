@@ -251,7 +251,7 @@ def _join(schema: Schema, columns: list[_Encoded], n_rows: int) -> EncodedTable:
     numeric = [column.cells for column in columns if column.kind != "nominal"]
     code_type = np.result_type(np.uint8, *{one.dtype for one in nominal})
     codes = np.array(nominal, code_type).reshape(len(nominal), n_rows).T
-    numbers = np.array(numeric, float_type(numeric)).reshape(len(numeric), n_rows).T
+    numbers: Array = np.array(numeric, float_type(numeric)).reshape(len(numeric), n_rows).T
     float32_columns = frozenset(
         j for j, column in enumerate(columns) if column.is_float32 and column.kind != "nominal"
     )

@@ -181,6 +181,10 @@ class CompactOptions(Options):
             return FEWEST_GROWN, 4 * FEWEST_GROWN, MOST_LEAVES
         return (int(max(min(4 * budget, MOST_LEAVES), 2 * budget, FEWEST_GROWN)),)
 
+    def least_saving(self, loss: float) -> float:
+        """That lookahead must make on the plain tree's. It saves nearly so much on noise."""
+        return 0.7 * math.sqrt(loss * self.row_weight)
+
     def uses_folds(self, total_weight: float) -> bool:
         return self.max_leaves is None and round(total_weight / self.row_weight) >= FEWEST_FOR_FOLDS
 

@@ -52,6 +52,8 @@ def _likeliest(probabilities: Weights) -> list[int]:
 
 
 def _smoothed(node: Node, above: Weights, decision: Decision, costs: Costs | None) -> Weights:
+    if not node.weights:  # Refitting may leave a node with no rows.
+        return above
     if not decision.smoothing:
         return _shares(node)
     own = dict.fromkeys(above, 0.0) | _shares(node)

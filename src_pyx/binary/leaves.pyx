@@ -88,6 +88,8 @@ cdef class Smoother:
         """Replace the parent's probabilities with the node's."""
         cdef double pull = 0, top, favoured = -INFINITY
         cdef Py_ssize_t k
+        if n_cells == 0:  # Refitting may leave a node with no rows.
+            return 0
         self.shares.assign(self.n_classes, 0)
         for k in range(n_cells):
             self.shares[cells[k].label] = cells[k].weight / weight

@@ -26,6 +26,26 @@ cdef inline int check_range(bint is_in_range) except -1 nogil:
     return 0
 
 
+cdef const uint8_t* list_sides(const Split* split, int32_t n_bins,
+                               vector[uint8_t]& scratch) except NULL nogil:
+    """By bin. An ordered bin that the node lacked takes the side of the nearer one that it had."""
+    cdef uint8_t* sides = room(scratch, n_bins)
+    cdef size_t k
+    check_range(-1 <= split.low <= split.high < n_bins and split.missing_bin < n_bins)
+    memset(sides, split.rest != 0 if split.low < 0 else 1, n_bins)
+    for k in range(split.group.size()):
+        check_range(<uint32_t>split.group[k] < <uint32_t>n_bins)
+        sides[split.group[k]] = not split.rest
+    if split.low >= 0:
+        memset(sides, 0, split.high if split.high == split.missing_bin
+               else (<int64_t>split.low + split.high) // 2 + 1)
+        if split.low == split.high:
+            sides[split.low] = BY_NUMBER
+    if split.missing_bin >= 0:
+        sides[split.missing_bin] = split.missing != 0
+    return sides
+
+
 cdef int32_t move_rows(const bin_t* bins, const uint8_t* sides, const Column* column, double below,
                        bint any_by_number, int32_t* rows, int32_t n, int32_t* spare) noexcept nogil:
     """Returns the number on side 0. Each row is written to both sides, which spares a jump."""
@@ -117,61 +137,44 @@ cdef class NodeRows:
 
     def partition(self, Splits splits not None):
         """Send the rows of each split's node to its children. A parent must come first."""
-        cdef const Split* split
-        cdef const Column* column
-        cdef int32_t* rows
-        cdef int32_t n_first
-        cdef Span span
-        cdef bint inside
         cdef size_t k
         with nogil:
             for k in range(splits.items.size()):
-                split = &splits.items[k]
-                rows, column = self.first_row(split.node), self.column_of(split)
-                span = self.spans[split.node]
-                self.list_sides(split, column)
-                room(self.spare, span.size)
-                inside = 0 <= split.low == split.high
-                if self.table.itemsize == 1:
-                    n_first = move_rows(<const uint8_t*>column.bins, self.sides.data(), column,
-                                        split.below, inside, rows, span.size, self.spare.data())
-                elif self.table.itemsize == 2:
-                    n_first = move_rows(<const uint16_t*>column.bins, self.sides.data(), column,
-                                        split.below, inside, rows, span.size, self.spare.data())
-                else:
-                    n_first = move_rows(<const uint32_t*>column.bins, self.sides.data(), column,
-                                        split.below, inside, rows, span.size, self.spare.data())
-                if self.spans.size() < <size_t>split.first_child + 2:
-                    self.spans.resize(<size_t>split.first_child + 2, Span(0, 0))
-                self.spans[split.first_child] = Span(span.start, n_first)
-                self.spans[split.first_child + 1] = Span(span.start + n_first, span.size - n_first)
-                self.counter.stop_check.after(span.size)
+                self.apply(&splits.items[k])
+
+    cdef int apply(self, const Split* split) except -1 nogil:
+        cdef int32_t* rows = self.first_row(split.node)
+        cdef Span span = self.spans[split.node]
+        cdef int32_t n_first = self.divide(split, rows, span.size)
+        if self.spans.size() < <size_t>split.first_child + 2:
+            self.spans.resize(<size_t>split.first_child + 2, Span(0, 0))
+        self.spans[split.first_child] = Span(span.start, n_first)
+        self.spans[split.first_child + 1] = Span(span.start + n_first, span.size - n_first)
+        return 0
+
+    cdef int32_t divide(self, const Split* split, int32_t* rows, int32_t n) except -1 nogil:
+        """Put those of side 0 first, and return their number."""
+        cdef const Column* column = self.column_of(split)
+        cdef const uint8_t* sides = list_sides(split, column.n_bins, self.sides)
+        cdef int32_t* spare = room(self.spare, n)
+        cdef bint inside = 0 <= split.low == split.high
+        self.counter.stop_check.after(n)
+        if self.table.itemsize == 1:
+            return move_rows(<const uint8_t*>column.bins, sides, column, split.below, inside, rows,
+                             n, spare)
+        if self.table.itemsize == 2:
+            return move_rows(<const uint16_t*>column.bins, sides, column, split.below, inside, rows,
+                             n, spare)
+        return move_rows(<const uint32_t*>column.bins, sides, column, split.below, inside, rows, n,
+                         spare)
 
     cdef const Column* column_of(self, const Split* split) except NULL nogil:
         check_range(<size_t>split.column < self.table.columns.size())
         cdef const Column* column = &self.table.columns[split.column]
         cdef bint needs_numbers = split.is_coarse or 0 <= split.low == split.high
         check_range(column.bins != NULL and (column.numbers != NULL or not needs_numbers)
-                    and -1 <= split.low <= split.high < column.n_bins
-                    and split.missing_bin < column.n_bins and split.node < split.first_child)
+                    and split.node < split.first_child)
         return column
-
-    cdef int list_sides(self, const Split* split, const Column* column) except -1 nogil:
-        """An ordered bin that the node lacked takes the side of the nearer one that it had."""
-        cdef uint8_t* sides = room(self.sides, column.n_bins)
-        cdef size_t k
-        memset(sides, split.rest != 0 if split.low < 0 else 1, column.n_bins)
-        for k in range(split.group.size()):
-            check_range(<uint32_t>split.group[k] < <uint32_t>column.n_bins)
-            sides[split.group[k]] = not split.rest
-        if split.low >= 0:
-            memset(sides, 0, split.high if split.high == split.missing_bin
-                   else (<int64_t>split.low + split.high) // 2 + 1)
-            if split.low == split.high:
-                sides[split.low] = BY_NUMBER
-        if split.missing_bin >= 0:
-            sides[split.missing_bin] = split.missing != 0
-        return 0
 
     cdef Histograms new_histograms(self):
         cdef Histograms found = Histograms.__new__(Histograms)

@@ -92,7 +92,7 @@ cdef class SplitFinder:
     cdef StopCheck stop_check
     cdef vector[double] log_factorials
     # Of the node at hand
-    cdef bint by_class, has_small_counts
+    cdef bint by_class, by_regret, has_small_counts
     cdef double weight, total, tolerance
     cdef double info  # its weight times its entropy
     cdef vector[ClassSum] classes  # by label
@@ -189,6 +189,52 @@ cdef class SplitFinder:
                 if self.n_first:
                     self.move_cut(split, own)
 
+    def restate(self, Splits splits not None, Histograms histograms not None, list n_bins):
+        """Each split as its node now has it, with the same bins on each side; or else none."""
+        cdef Splits found = Splits()
+        cdef vector[uint8_t] scratch
+        cdef const uint8_t* sides
+        cdef Histogram* histogram
+        cdef Split* split
+        cdef int32_t side, n_first = 0, k
+        cdef size_t at
+        for at in range(splits.items.size()):
+            split, histogram = &splits.items[at], histograms.items.at(at).get()
+            sides = list_sides(split, n_bins[split.column], scratch)
+            found.items.push_back(no_split(histogram.node))
+            if not self.enter(histograms, histogram):
+                continue
+            check_range(<size_t>split.column + 1 < histogram.column_start.size())
+            self.list_bins(histogram, split.column)
+            check_range(self.bins[self.n_bins - 1].bin < n_bins[split.column])
+            self.order.clear()
+            for side in range(2):  # Missing goes first or last, and a divided bin goes to side 0.
+                n_first = self.order.size()
+                for k in range(self.n_bins):
+                    if sides[self.bins[k].bin] & 1 == side:
+                        self.order.insert(
+                            self.order.begin() if self.bins[k].bin == split.missing_bin and not side
+                            else self.order.end(), k)
+            self.best_score, self.least_penalty, self.penalises_size = -INFINITY, 0, False
+            if not self.ordered[split.column] or n_first != 1 or (
+                    self.bins[self.order[0]].bin != split.missing_bin):
+                self.scan(self.order.data(), max(n_first, 1), min(n_first, self.n_bins - 1))
+            if self.best_score > -INFINITY:
+                self.describe(split.column, &found.items.back())
+        return found
+
+    cdef int lessen_regret(self, Histogram* regrets, Split* split) except -1 nogil:
+        """Replace it with any of a better score, as refit.pyx describes; return whether one was."""
+        cdef double before = split.score
+        cdef Py_ssize_t k
+        self.by_class, self.by_regret, self.weight, self.total = False, True, 0, 0
+        for k in range(n_cells_of(regrets, 0)):
+            self.weight += regrets.cells[k].weight
+        self.tolerance = TIE * self.weight
+        self.search(regrets, 0, 0, regrets.column_start.size() - 1, split)
+        split.is_coarse = False
+        return split.score > before
+
     cdef void move_cut(self, Split* split, Histogram* values) noexcept nogil:
         cdef int64_t below = self.bins[self.n_first - 1].bin, above = self.bins[self.n_first].bin
         split.below, split.above = number_of_key(below), number_of_key(above)
@@ -208,7 +254,7 @@ cdef class SplitFinder:
         for j in range(n_columns):
             if n_cells_of(histogram, j) < n_cells_of(histogram, shortest):
                 shortest = j
-        self.by_class, self.weight, self.total = histograms.by_class, 0, 0
+        self.by_class, self.by_regret, self.weight, self.total = histograms.by_class, False, 0, 0
         for label in self.labels:
             self.classes[label].weight = 0
         self.labels.clear()
@@ -272,9 +318,10 @@ cdef class SplitFinder:
                 continue
             before = self.best_score
             self.list_bins(histogram, j)
-            if self.n_bins == 2 or (self.n_bins > 2 and self.ordered[offset + j]):
+            if self.n_bins >= 2 and self.ordered[offset + j] or (
+                    self.n_bins == 2 and not self.by_regret):
                 self.try_cuts(self.missing[offset + j])
-            elif self.n_bins > 2:
+            elif self.n_bins >= 2:
                 self.try_groups()
             if self.best_score > before:
                 winner = j
@@ -303,18 +350,18 @@ cdef class SplitFinder:
             at = self.log_factorials.size()
             self.log_factorials.push_back(self.log_factorials.back() + log2(at) if at else 0)
         self.least_penalty, self.penalises_size = self.group_penalty(1), True
-        if self.most_gain_of_groups() < self.least_gain():
+        if not self.by_regret and self.most_gain_of_groups() < self.least_gain():
             return 0
         self.keyed.resize(n)
         for at in range(self.heaviest.size() if self.by_class else 1):
             for k in range(n):
                 self.keyed[k] = Keyed(self.share_in(k, at), k)
             self.scan_by_keys()
-        if self.labels.size() > 2:  # This order keeps the values of each class together.
+        if self.by_class and self.labels.size() > 2:  # This order keeps the values of each class together.
             for k in range(n):
                 self.keyed[k] = Keyed(self.majority_in(k), k)
             self.scan_by_keys()
-        if self.least_penalty < (n - 1) * self.row_weight:
+        if not self.by_regret and self.least_penalty < (n - 1) * self.row_weight:
             self.try_alone()
         return 0
 
@@ -374,6 +421,8 @@ cdef class SplitFinder:
     cdef inline int64_t share_in(self, int32_t bin, size_t order) noexcept nogil:
         cdef double weight = self.bins[bin].weight, own = 0
         cdef int32_t at
+        if self.by_regret:
+            return <int64_t>floor(self.bins[bin].total / weight * SHARE_STEPS + 0.5)
         if not self.by_class:
             return share_key((weight - self.bins[bin].total) / weight)
         for at in range(self.bins[bin].label, self.bins[bin + 1].label):
@@ -406,6 +455,8 @@ cdef class SplitFinder:
         most = min(most, self.n_bins - self.n_for_a_leaf(order + self.n_bins - 1, -1))
         if self.by_class:
             self.scan_classes(order, fewest, most)
+        elif self.by_regret:
+            self.scan_regrets(order, fewest, most)
         else:
             self.scan_totals(order, fewest, most)
         if self.best_score > before:
@@ -444,6 +495,15 @@ cdef class SplitFinder:
                 self.offer(self.info - self.info_of(weight, total)
                            - self.info_of(whole - weight, self.total - total), k + 1)
                 bar = scale * self.least_gain()
+
+    cdef inline void scan_regrets(self, const int32_t* order, int32_t fewest,
+                                  int32_t most) noexcept nogil:
+        cdef double regret = 0
+        cdef int32_t k
+        for k in range(most):
+            regret += self.bins[order[k]].total
+            if -BITS_PER_ERROR * regret > self.least_gain() and k + 1 >= fewest:
+                self.offer(-BITS_PER_ERROR * regret, k + 1)
 
     cdef inline double info_of(self, double weight, double total) noexcept nogil:
         if self.has_small_counts:

@@ -187,10 +187,10 @@ def test_ctrl_c_stops_a_lookahead_that_would_take_hours():
     code = """
 import signal, traceback, numpy as np, id3fast
 from id3fast._learn.binary import learner
-def plan_ahead(*arguments, original=learner.plan_ahead, **options):
+def plan(*arguments, original=learner.Lookahead.plan):
     signal.setitimer(signal.ITIMER_REAL, 0.2)
-    return original(*arguments, **options)
-learner.plan_ahead, rng = plan_ahead, np.random.default_rng(0)
+    return original(*arguments)
+learner.Lookahead.plan, rng = plan, np.random.default_rng(0)
 signal.signal(signal.SIGALRM, signal.default_int_handler)
 model = id3fast.CompactTreeClassifier().fit([["a"]], ["earlier"])
 model.set_params(max_leaves=1000, lookahead=1000)

@@ -21,7 +21,7 @@ from ..weights import are_whole
 from .bins import Bins, bin_table, recoded, with_declared_values
 from .folds import N_FOLDS, Folds, Groups
 from .growth import Grower, Grown
-from .lookahead import plan_ahead
+from .lookahead import Lookahead
 from .rows import BinnedRows, LocalRows, weight_step
 from .size import Pruning, choose_pruning, path_of
 from .splits import finished, split_of
@@ -98,7 +98,7 @@ class BinaryLearner:
                 path.size_within(budget) if budget else path.sizes_at(np.array([leaf_cost])).item()
             )
             saving = pruning.path.losses[old - 1] - path.losses[size - 1] + leaf_cost * (old - size)
-            if saving > path.tolerance:
+            if saving > options.least_saving(pruning.path.losses[old - 1]) + path.tolerance:
                 grown, pruning = ahead, pruning._replace(path=path, size=size)
         return model_of(grown, pruning, bins, self._training.classes, options)
 
@@ -129,7 +129,7 @@ class BinaryLearner:
         most_leaves: int,
         n_ahead: int,
     ) -> Grown:
-        plan = plan_ahead(binned, rows, self._bins, options, n_ahead) if n_ahead > 1 else None
+        plan = Lookahead(binned, self._bins, options).plan(rows, n_ahead) if n_ahead > 1 else None
         source = LocalRows(binned, binned.at_root(rows))
         return Grower(source, self._bins, options, plan=plan).grow(most_leaves)[0]
 

@@ -85,7 +85,7 @@ class BinnedRows:
                 )
             self.fold_of_row = folds.of_entry
             self.observation_weights = scaled_weights(folds.observation_weights, labels, scales)
-        self.weights = scaled_weights(weights, labels, scales)
+        self.weights, self.n_classes = scaled_weights(weights, labels, scales), n_classes
         self.table = native.BinnedTable(
             list(cells), bins.n_values, list(numbers), counted or range(len(cells))
         )

@@ -102,7 +102,8 @@ def _regrow_binary(
         unspent = budget - tree.n_leaves if options.max_leaves else 0
         sizes = dict(zip(numbers.tolist(), _leaves_below(tree), strict=True))
         ahead = attempt({leaf: sizes[leaf] + unspent for leaf in leaves})
-        if ahead[2] < loss - CLASS_TIE * old.weight[0]:
+        least = options.least_saving(max(loss - leaf_cost * tree.n_leaves, 0))
+        if loss - ahead[2] > least + CLASS_TIE * old.weight[0]:
             return ahead[:2]
     return tree, numbers
 

@@ -47,10 +47,8 @@ class CompactLearner:
             plan = plan_ahead(grower, self.examples, budget or size)
             ahead = grower.path_of(grower.grow(self.examples, most_leaves, plan))
             other = ahead.size_within(budget) if budget else ahead.size_at(leaf_cost)
-            if (
-                path.losses[size] - ahead.losses[other] + leaf_cost * (size - other)
-                > ahead.tolerance
-            ):
+            saving = path.losses[size] - ahead.losses[other] + leaf_cost * (size - other)
+            if saving > options.least_saving(path.losses[size]) + ahead.tolerance:
                 path, size = ahead, other
         whole = self._finished(path.root, None, options)
         losses = np.array([list(path.losses.values()), _cv_losses(path, trials)]) / path.root.weight

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from ..._model.options import CompactOptions
 from ..._model.structure import Split
-from ..nodes import Example, Weights, class_weights
+from ..nodes import Example, Weights, branch_of, class_weights
 
 TIE = 1e-10  # bits, for each unit of weight
 WEIGHT_TIE = 1e-9  # of a weight
@@ -44,27 +44,80 @@ class Search:
     def best_of(self, column: int) -> Scored | None:
         if len(self.weights) < 2:
             return None
-        is_ordered, cells = self.is_ordered[column], [one.row[column] for one in self.examples]
-        keys = [cell[0] if is_ordered and cell else cell for cell in cells]
-        histogram, rows = self._histogram(keys)
+        is_ordered = self.is_ordered[column]
+        histogram, rows = self.histogram(self.bins_of(column))
         best: list[list[Any]] | None = None
         most, n = -math.inf, len(histogram)
         for order, tried in self._orders(histogram, is_ordered=is_ordered):
             for n_first, gain in self._cuts(order, histogram, rows):
                 penalty = math.log2(n - 1)
                 if not is_ordered and n > 2:
-                    penalty = min(n - 1, math.log2(n) + math.log2(math.comb(n, n_first)))
+                    penalty = _group_penalty(n, n_first)
                 score = gain - penalty * self.row_weight
                 if n_first in tried and score > most + self.tolerance:
                     best, most = [order[:n_first], order[n_first:]], score
+        return Scored(self._split_of_bins(column, histogram, best), most) if best else None
+
+    def bins_of(self, column: int) -> list[Any]:
+        cells = (example.row[column] for example in self.examples)
+        return [cell[0] if self.is_ordered[column] and cell else cell for cell in cells]
+
+    def restated(self, split: Split) -> Split | None:
+        """With the same bins on each side, if that suits these rows. A divided bin takes side 0."""
+        column, is_ordered = split.column, self.is_ordered[split.column]
+        (histogram, rows), sides = self.histogram(self.bins_of(column)), list[list[Any]]([[], []])
+        for key in histogram:
+            cell = (key, -math.inf) if is_ordered and key is not None else key
+            sides[branch_of(split._replace(column=0), [cell]) or 0].append(key)
+        sides[0].sort(key=lambda key: key is not None)
+        allowed = dict(self._cuts(sides[0] + sides[1], histogram, rows))
+        if (
+            len(self.weights) < 2
+            or len(sides[0]) not in allowed
+            or (is_ordered and sides[0] == [None])
+        ):
+            return None
+        return self._split_of_bins(column, histogram, sides)
+
+    def of_less_regret(self, old: Split, regrets: list[float]) -> Split | None:
+        """A row's regret counts if it is on side 0. Each error saved is worth two bits."""
+        pairs, best = list(zip(self.examples, regrets, strict=True)), None
+        most = -2 * sum(regret for one, regret in pairs if branch_of(old, one.row) == 0)
+        for column, is_ordered in enumerate(self.is_ordered):
+            histogram, rows = self.histogram(keys := self.bins_of(column))
+            sums, n = dict.fromkeys(histogram, 0.0), len(histogram)
+            for key, regret in zip(keys, regrets, strict=True):
+                sums[key] += regret
+            means = {
+                key: (sums[key] / sum(own.values()) * 2**36 + 0.5) // 1
+                for key, own in histogram.items()
+            }
+            by_regret = [(sorted(histogram, key=means.__getitem__), range(n))]
+            for order, tried in (
+                self._orders(histogram, is_ordered=True) if is_ordered else by_regret
+            ):
+                for n_first, _ in self._cuts(order, histogram, rows):
+                    penalty = math.log2(n - 1) if is_ordered else _group_penalty(n, n_first)
+                    score = (
+                        -2 * sum(map(sums.__getitem__, order[:n_first])) - penalty * self.row_weight
+                    )
+                    if n_first in tried and score > most + self.tolerance:
+                        best, most = (column, histogram, [order[:n_first], order[n_first:]]), score
         if best is None:
             return None
-        if is_ordered:
-            histogram, rows = self._histogram(cells)
-            best = self._refined(best, histogram, rows)
-        return Scored(self._split(column, histogram, best), most)
+        column, histogram, sides = best
+        if self.is_ordered[column]:  # It stays between bins.
+            histogram = {key if key is None else (key, 0): own for key, own in histogram.items()}
+            sides = [[key if key is None else (key, 0) for key in side] for side in sides]
+        return self._split(column, histogram, sides)
 
-    def _histogram(self, keys: list[Any]) -> tuple[Histogram, Counter[Any]]:
+    def _split_of_bins(self, column: int, histogram: Histogram, sides: list[list[Any]]) -> Split:
+        if self.is_ordered[column]:
+            histogram, rows = self.histogram([example.row[column] for example in self.examples])
+            sides = self._refined(sides, histogram, rows)
+        return self._split(column, histogram, sides)
+
+    def histogram(self, keys: list[Any]) -> tuple[Histogram, Counter[Any]]:
         """By each row's key; and the number of rows that have each."""
         groups: dict[Any, list[Example]] = {}
         for key, example in zip(keys, self.examples, strict=True):
@@ -143,6 +196,10 @@ class Search:
         # A bin that the node lacks takes the side of the nearer one that it has.
         last: Any = low if low[0] == high[0] else ((low[0] + high[0]) / 2, math.inf)
         return split._replace(threshold=last)
+
+
+def _group_penalty(n_values: int, size: int) -> float:
+    return min(n_values - 1, math.log2(n_values) + math.log2(math.comb(n_values, size)))
 
 
 def _majority(weights: Weights) -> int:
