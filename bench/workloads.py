@@ -208,6 +208,37 @@ def search_table(name: str) -> Workload:
     return _real_frame(table.drop(columns=dropped), table[dropped[0]])
 
 
+# Tables whose target is a number: that, and then the dropped columns
+REGRESSION_TABLES = {
+    "modeldata/ames": ["Sale_Price"],
+    "ISLR/Wage": ["wage", "logwage"],
+    "ggplot2/diamonds": ["price"],
+    "modeldata/concrete": ["compressive_strength"],
+    "Ecdat/Computers": ["price"],
+    "ISLR/College": ["Outstate"],
+    "modeldata/Sacramento": ["price"],
+    "ISLR/Carseats": ["Sales"],
+}
+OTHER_REGRESSION_TABLES = {
+    "MASS/Boston": ["medv"],
+    "ISLR/Auto": ["mpg", "name"],
+    "ISLR/Credit": ["Balance", "ID"],
+    "mosaicData/SaratogaHouses": ["price"],
+    "AER/CPS1988": ["wage"],
+    "AER/NMES1988": ["visits"],
+    "AER/CollegeDistance": ["score"],
+    "modeldata/penguins": ["body_mass_g"],
+}
+
+
+def regression_table(name: str) -> Workload:
+    """Of diamonds, every third row."""
+    dropped = (REGRESSION_TABLES | OTHER_REGRESSION_TABLES)[name]
+    table = _r_table(*name.split("/")).dropna(subset=dropped[0])[:: 3 if "diamonds" in name else 1]
+    y = table[dropped[0]]
+    return replace(_real_frame(table.drop(columns=dropped), y), y=y.to_numpy(float))
+
+
 WORKLOADS = {
     "tall": tall,
     "clean": lambda: planted(1_000_000, [4] * 20, noise=0),

@@ -1,7 +1,7 @@
 """Small decision trees that you can read, edit and deploy, learned straight from tables.
 
-Start with `CompactTreeClassifier`. `ID3Classifier` and `C45Classifier` give the exact classic
-trees. `read` reads a table from a file, and `load` a stored model.
+Start with `CompactTreeClassifier`, or for a number `CompactTreeRegressor`. `ID3Classifier` and
+`C45Classifier` give the exact classic trees. `read` reads a table, and `load` a stored model.
 """
 
 from importlib import import_module as _import_module
@@ -25,7 +25,13 @@ if TYPE_CHECKING:
         split_data_set,
         store_tree,
     )
-    from .estimators import C45Classifier, CompactTreeClassifier, ID3Classifier, load
+    from .estimators import (
+        C45Classifier,
+        CompactTreeClassifier,
+        CompactTreeRegressor,
+        ID3Classifier,
+        load,
+    )
     from .files import Table, read
 
 __version__ = "0.2.0"
@@ -33,6 +39,7 @@ __version__ = "0.2.0"
 __all__ = [
     "C45Classifier",
     "CompactTreeClassifier",
+    "CompactTreeRegressor",
     "ID3Classifier",
     "InputError",
     "InputTypeError",
@@ -60,7 +67,13 @@ _HOMES = {
     "_base.errors": ["InputError", "InputTypeError", "InputWarning", "NotFittedError"],
     "_estimator.scores": ["gain_ratio", "information_gain"],
     "_export.pictures.plot": ["plot_tree"],
-    "estimators": ["C45Classifier", "CompactTreeClassifier", "ID3Classifier", "load"],
+    "estimators": [
+        "C45Classifier",
+        "CompactTreeClassifier",
+        "CompactTreeRegressor",
+        "ID3Classifier",
+        "load",
+    ],
     "files": ["Table", "read"],
     "classic": __all__,  # all the others
     "tree": [],

@@ -4,25 +4,23 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Mapping
-from dataclasses import replace
-from numbers import Integral
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from ._base.errors import InputError, bad_option
+from ._base.types import Floats
+from ._encoding.targets import read_numbers, read_weights
 from ._estimator.classifier import TreeClassifier
-from ._export.pictures.plot import check_can_draw
-from ._model.draft import with_leaves_at
-from ._model.model import PathLosses
-from ._model.options import MOST_LEAVES, C45Options, CompactOptions, ID3Options
-from .tree import PathPoint
+from ._estimator.sizes import CompactTree
+from ._model.options import C45Options, CompactOptions, ID3Options, RegressionOptions
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-__all__ = ["C45Classifier", "CompactTreeClassifier", "ID3Classifier", "load"]
+__all__ = [
+    "C45Classifier",
+    "CompactTreeClassifier",
+    "CompactTreeRegressor",
+    "ID3Classifier",
+    "load",
+]
 
 
 class ID3Classifier(TreeClassifier):
@@ -195,7 +193,7 @@ class C45Classifier(TreeClassifier):
         self.backend = backend
 
 
-class CompactTreeClassifier(TreeClassifier):
+class CompactTreeClassifier(CompactTree, TreeClassifier):
     """A small binary tree: values go in groups, and it is pruned exactly to a few leaves.
 
     Start with this one. It takes categories, numbers and missing cells as they are.
@@ -220,6 +218,11 @@ class CompactTreeClassifier(TreeClassifier):
     max_bins : int, default 255
         A numeric column with more distinct values is searched in this many bins, up to 4,095. The
         best cut then moves to the best value in the bins beside it.
+    event : class, optional
+        The class of interest, such as "bad". For 0 and 1, or booleans, it is 1.
+    monotone : dict of column to {1, -1}, optional
+        The event's probability never falls (1) or never rises (-1) with that column, which holds
+        numbers, ordered categories or booleans. It needs two classes.
     weighting : {"auto", "counts", "relative"}, default "auto"
         What `sample_weight` means. "counts": a weight of 3 is three rows. "relative": a row is one
         observation, and only the ratios matter. "auto" takes only a grouped table's for counts.
@@ -276,6 +279,8 @@ class CompactTreeClassifier(TreeClassifier):
         max_depth: int | None = None,
         smoothing: float = 10,
         max_bins: int = 255,
+        event: Any = None,
+        monotone: Mapping[Any, int] | None = None,
         weighting: str = "auto",
         class_weight: str | Mapping[Any, float] | None = None,
         costs: Mapping[tuple[Any, Any], float] | None = None,
@@ -290,6 +295,8 @@ class CompactTreeClassifier(TreeClassifier):
         self.max_depth = max_depth
         self.smoothing = smoothing
         self.max_bins = max_bins
+        self.event = event
+        self.monotone = monotone
         self.weighting = weighting
         self.class_weight = class_weight
         self.costs = costs
@@ -298,87 +305,125 @@ class CompactTreeClassifier(TreeClassifier):
         self.backend = backend
 
     @property
-    def path_(self) -> list[PathPoint]:
-        """list of id3fast.tree.PathPoint: the best tree of each size. It makes a data frame."""
-        if (losses := self._model.losses) is None:
-            return []
-        pairs = zip(losses.train.tolist(), losses.cv.tolist(), strict=True)
-        return [PathPoint(size, *pair) for size, pair in enumerate(pairs, 1)]
-
-    @property
     def objective_(self) -> str:
         """{"accuracy", "log_loss"}: what pruning minimised."""
         return self._model.objective
 
-    def with_leaves(self, n_leaves: int) -> Self:
-        """The best tree of another size, without the data. This estimator stays as it is.
 
-        A stored model has other sizes only if it was saved with ``keep_grown=True``.
+class CompactTreeRegressor(CompactTree):
+    """The compact tree for a number, such as a price, a count or a rate.
+
+    Parameters
+    ----------
+    loss : {"squared_error", "poisson"}, default "squared_error"
+        "poisson" is for counts and rates. For a rate, y is events over exposure, and the exposure
+        is the `sample_weight`.
+    max_leaves, lookahead, min_leaf, max_depth, max_bins
+        As for `CompactTreeClassifier`.
+    smoothing : float, default 10
+        A node's mean counts its parent's as about this many more rows: fewer where its own rows
+        agree, and under "poisson" more where events are rare. With 0, a leaf predicts its mean.
+    monotone : dict of column to {1, -1}, optional
+        The prediction never falls (1) or never rises (-1) with that column, which holds numbers,
+        ordered categories or booleans.
+    weighting, categorical, n_jobs, backend
+        As for `CompactTreeClassifier`.
+
+    Attributes
+    ----------
+    path_ : list of id3fast.tree.PathPoint
+    tree_ : id3fast.tree.Tree
+    categories_ : list of length n_columns
+    feature_importances_ : ndarray of shape (n_columns,)
+    n_features_in_ : int
+    feature_names_in_ : ndarray of str, shape (n_columns,)
+    weighting_ : {"counts", "relative"}
+    backend_ : {"native", "python"}
+
+    Examples
+    --------
+    >>> from id3fast import CompactTreeRegressor
+    >>> X = {"rooms": [1, 2, 3, 4, 5] * 40}
+    >>> print(CompactTreeRegressor().fit(X, [700, 700, 1200, 1200, 1200] * 40).to_text())
+    rooms <= 2: 700 (80)
+    rooms > 2: 1200 (120)
+    """
+
+    _estimator_type = "regressor"
+    _options_type = RegressionOptions
+    _option_names = ("max_leaves", "lookahead", "min_leaf", "max_depth", "smoothing", "max_bins")
+
+    def __init__(
+        self,
+        *,
+        loss: str = "squared_error",
+        max_leaves: int | None = None,
+        lookahead: int = 0,
+        min_leaf: float = 1,
+        max_depth: int | None = None,
+        smoothing: float = 10,
+        max_bins: int = 255,
+        monotone: Mapping[Any, int] | None = None,
+        weighting: str = "auto",
+        categorical: str | Collection[str | int] = "auto",
+        n_jobs: int | None = None,
+        backend: str = "auto",
+    ) -> None:
+        self.loss = loss
+        self.max_leaves = max_leaves
+        self.lookahead = lookahead
+        self.min_leaf = min_leaf
+        self.max_depth = max_depth
+        self.smoothing = smoothing
+        self.max_bins = max_bins
+        self.monotone = monotone
+        self.weighting = weighting
+        self.categorical = categorical
+        self.n_jobs = n_jobs
+        self.backend = backend
+
+    def _options(self) -> RegressionOptions:
+        options = {name: getattr(self, name) for name in self._option_names}
+        return RegressionOptions(weighting=self.weighting, objective=self.loss, **options)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R²: 1 less the squared error, as a share of that of guessing these rows' mean.
 
         Parameters
         ----------
-        n_leaves : int
-            A size in `path_`.
+        X, y, sample_weight
+            As for `fit`.
 
         Returns
         -------
-        CompactTreeClassifier
-            Fitted, with exactly that many leaves. Its `max_leaves`, which limits later edits, is
-            set to that number, or to 1,024 if that is less.
+        float
+            If y doesn't vary, 1 for no error and otherwise 0.
         """
-        most = len(self._losses().train)
-        if self._model.grown is None:
-            raise InputError(
-                "this model was stored without its larger tree, so it has no other sizes. Fit it "
-                "again, and keep them with save(path, keep_grown=True)",
-                option="keep_grown",
-            )
-        if (
-            not isinstance(n_leaves, Integral)
-            or isinstance(n_leaves, bool)
-            or not 1 <= int(n_leaves) <= most
-        ):
-            raise bad_option("n_leaves", f"a whole number from 1 to {most}, as in path_", n_leaves)
-        budget = min(int(n_leaves), MOST_LEAVES)  # The path may go on beyond the limit.
-        model, grown = self._model, self._model.grown()
-        sizes, no_nodes = range(n_leaves, int(n_leaves) + 1), np.empty(0, np.intp)
-        leaves, _ = self._engine.best_subtree(model, grown, sizes, no_nodes, 0.0)
-        tree, params = with_leaves_at(grown, leaves)[0], {**model.params, "max_leaves": budget}
-        twin = self._with_model(replace(model, tree=tree, params=params))
-        twin.max_leaves = budget
-        return twin
+        errors, total, squares, weight, _ = self._tallied(X, y, sample_weight)
+        spread = squares - total * (total / weight)
+        return float(1 - errors / spread if spread > 1e-13 * squares else errors == 0)
 
-    def plot_path(self, *, ax: Axes | None = None) -> Figure:
-        """Draw `path_`: the training and cross-validated loss by leaves, and this tree's size.
-
-        Parameters
-        ----------
-        ax : matplotlib.axes.Axes, optional
-            Where to draw. By default, on a new figure.
-
-        Returns
-        -------
-        matplotlib.figure.Figure
-        """
-        losses = self._losses()
-        check_can_draw()
-        from ._export.pictures.path import draw_path
-
-        return draw_path(self._model, losses, ax)
-
-    def _losses(self) -> PathLosses:
-        if (losses := self._model.losses) is None:
-            raise InputError("this tree was changed after its fit, so it has no other sizes")
-        return losses
+    def _tally(self, X: Any, y: Any, sample_weight: Any) -> Floats:
+        """Sums are taken about the training mean, which every Dask partition knows."""
+        predicted = self.predict(X)
+        actual, weights = (
+            read_numbers(y, len(predicted)),
+            read_weights(sample_weight, len(predicted)),
+        )
+        weights = np.ones(len(actual)) if weights is None else weights
+        distances = actual - self.tree_.mean[0]
+        sums = np.array([np.square(actual - predicted), distances, np.square(distances)]) @ weights
+        return np.append(sums, [weights.sum(), len(actual)])
 
 
-_Estimator: TypeAlias = ID3Classifier | C45Classifier | CompactTreeClassifier
+_Estimator: TypeAlias = ID3Classifier | C45Classifier | CompactTreeClassifier | CompactTreeRegressor
 
 # By the name that model files and the command line give the algorithm
 _ESTIMATORS: dict[str, type[_Estimator]] = {
     "compact": CompactTreeClassifier,
     "c45": C45Classifier,
     "id3": ID3Classifier,
+    "regression": CompactTreeRegressor,
 }
 
 

@@ -21,7 +21,7 @@ from ._encoding.targets import array_of_classes
 from ._encoding.values import python_values
 
 if TYPE_CHECKING:
-    from ._estimator.classifier import TreeClassifier
+    from ._estimator.estimator import TreeEstimator
 
 __all__ = ["Table", "read"]
 
@@ -45,7 +45,7 @@ def read(
     decimal: str | None = None,
     date_format: _Texts = None,
     first_year: int | None = None,
-    like: TreeClassifier | None = None,
+    like: TreeEstimator | None = None,
 ) -> tuple[Table, Any]:
     """Read a table from a file, as ``id3fast fit`` does.
 
@@ -57,7 +57,7 @@ def read(
     path : str or path
         A CSV, TSV, ARFF, C4.5 or Parquet file. Text may be compressed.
     target : str, optional
-        The class column. By default, the one that the file declares, or else the last.
+        The column to predict. By default, the one that the file declares, or else the last.
     drop : str or list of str, optional
         Columns to leave out.
     categorical : str or list of str, optional
@@ -89,7 +89,7 @@ def read(
     X : Table
         The other columns, of the rows that have a class.
     y : ndarray of shape (n_rows,)
-        The classes. None if `like` is given with no `target`.
+        The classes or the numbers. None if `like` is given with no `target`.
 
     Raises
     ------
@@ -129,7 +129,7 @@ def read(
             raise InputTypeError("like must be a fitted id3fast estimator", option="like")
         refuse_options(options, ["categorical", "numeric"], "a file that is read like a model")
         source, classes = read_alike(path, options, like._model)
-        return _table_of(source), classes and _array_of_classes(classes)
+        return _table_of(source), classes and _array_of_target(classes)
     dataset = read_dataset(path, options, lambda *_: None)
     notes = list(dataset.notes)
     if dataset.n_without_class:
@@ -140,7 +140,7 @@ def read(
     for name in dataset.roles.categorical_names:  # Parquet's numbers have come as they are.
         column = coded(table._columns[name], name, decimals=True)
         table._columns[name] = replace(column, is_category=True)
-    return table, _array_of_classes(dataset.classes)
+    return table, _array_of_target(dataset.target)
 
 
 class Table:
@@ -273,8 +273,10 @@ def _table_of(source: Source, notes: Sequence[str] = ()) -> Table:
     return Table(columns, source.n_rows, source.reading, notes)
 
 
-def _array_of_classes(classes: Indexed) -> Array:
-    return array_of_classes(tuple(classes.values)).take(classes.index)
+def _array_of_target(target: Column) -> Array:
+    if isinstance(target, Plain):
+        return _array_of(target)
+    return array_of_classes(tuple(target.values)).take(target.index)
 
 
 def _rows_of(column: Column, rows: Array) -> Column:

@@ -1,5 +1,6 @@
 """The types of what a fitted estimator gives: its tree, its rules and its explanations."""
 
+import math
 from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any, Literal, NamedTuple
@@ -10,6 +11,7 @@ from ._base.errors import bad_option
 from ._base.types import Array, Floats
 from ._base.words import percent_text, weight_text
 from ._model.leaves import CLASS_TYPES, MAJORITY, ClassLeaves, Decision
+from ._model.number_leaves import NumberLeaves
 from ._model.structure import NODE_TYPES, Sides, Structure
 
 __all__ = ["Candidate", "Condition", "Explanation", "PathPoint", "Rule", "Sides", "Step", "Tree"]
@@ -21,7 +23,8 @@ Sides.__module__ = __name__  # which pickles name
 class Tree(Structure):
     """A fitted tree as read-only arrays: an estimator's `tree_`.
 
-    Nodes are numbered breadth first from the root, 0, and siblings by branch.
+    Nodes are numbered breadth first from the root, 0, and siblings by branch. A regression tree
+    has `value` and `mean` in place of all that is about classes.
 
     Attributes
     ----------
@@ -57,7 +60,7 @@ class Tree(Structure):
     [[2.0, 0.0], [0.0, 1.0]]
     """
 
-    _leaves: ClassLeaves
+    _leaves: ClassLeaves | NumberLeaves
 
     def __init__(self, n_classes: int, *arrays: Any, decision: Decision = MAJORITY) -> None:
         """The arrays in the order above. Pickles hold a tree in this form."""
@@ -66,7 +69,7 @@ class Tree(Structure):
         vars(self).update(vars(structure), _leaves=leaves)
 
     @classmethod
-    def _of(cls, leaves: ClassLeaves) -> "Tree":
+    def _of(cls, leaves: ClassLeaves | NumberLeaves) -> "Tree":
         tree = object.__new__(cls)
         vars(tree).update(vars(leaves.structure), _leaves=leaves)
         return tree
@@ -76,8 +79,12 @@ class Tree(Structure):
         return Tree._of(replace(self._leaves, structure=replace(self._leaves.structure, **arrays)))
 
     def __reduce__(self) -> tuple[object, ...]:
+        leaves, state = self._leaves, {"decision": self._leaves.decision._asdict()}
+        if isinstance(leaves, NumberLeaves):
+            nodes = [getattr(self, name) for name in (*NODE_TYPES, "sides")]
+            return _regression_tree, (nodes, *leaves.means, leaves.loss), state
         arrays = (getattr(self, name) for name in (*NODE_TYPES, *CLASS_TYPES, "sides"))
-        return Tree, (self.n_classes, *arrays), {"decision": self._leaves.decision._asdict()}
+        return Tree, (self.n_classes, *arrays), state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self)["_leaves"] = replace(self._leaves, decision=Decision(**state["decision"]))
@@ -86,24 +93,46 @@ class Tree(Structure):
         return f"<Tree of {self.n_nodes} nodes, {self.n_leaves} leaves, depth {self.max_depth}>"
 
     @property
+    def _classes(self) -> ClassLeaves:
+        if isinstance(self._leaves, NumberLeaves):
+            raise AttributeError("a regression tree has no classes; see its value and its mean")
+        return self._leaves
+
+    @property
+    def _numbers(self) -> NumberLeaves:
+        if isinstance(self._leaves, ClassLeaves):
+            raise AttributeError("only a regression tree has that; see label and class_weights")
+        return self._leaves
+
+    @property
+    def value(self) -> Floats:
+        """ndarray of float64, shape (n_nodes,): what each node of a regression tree predicts."""
+        return self._numbers.value
+
+    @property
+    def mean(self) -> Floats:
+        """ndarray of float64, shape (n_nodes,): the mean of its training rows, before smoothing."""
+        return self._numbers.mean
+
+    @property
     def n_classes(self) -> int:
         """int: see above."""
-        return self._leaves.n_classes
+        return self._classes.n_classes
 
     @property
     def class_start(self) -> Array:
         """ndarray: see above."""
-        return self._leaves.class_start
+        return self._classes.class_start
 
     @property
     def class_index(self) -> Array:
         """ndarray: see above."""
-        return self._leaves.class_index
+        return self._classes.class_index
 
     @property
     def class_weight(self) -> Floats:
         """ndarray: see above."""
-        return self._leaves.class_weight
+        return self._classes.class_weight
 
     @property
     def weight(self) -> Floats:
@@ -113,12 +142,12 @@ class Tree(Structure):
     @property
     def label(self) -> Array:
         """ndarray of int32, shape (n_nodes,): each node's class, as a position in `classes_`."""
-        return self._leaves.label
+        return self._classes.label
 
     @property
     def errors(self) -> Floats:
         """ndarray of float64, shape (n_nodes,): the part of `weight` that is not of `label`."""
-        return self._leaves.errors
+        return self._classes.errors
 
     def class_weights(self, nodes: "int | Array | list[int]") -> Floats:
         """The training weight of every class at some nodes.
@@ -135,8 +164,15 @@ class Tree(Structure):
         nodes = np.asarray(nodes)
         if nodes.dtype.kind not in "iu" or nodes.min(initial=0) < 0:
             nodes = np.arange(self.n_nodes)[_as_index(nodes)]
-        dense = self._leaves.class_weights(np.reshape(nodes, -1).astype(np.intp, copy=False))
+        dense = self._classes.class_weights(np.reshape(nodes, -1).astype(np.intp, copy=False))
         return dense.reshape((*np.shape(nodes), self.n_classes))
+
+
+def _regression_tree(
+    nodes: list[Any], weight: Floats, mean: Floats, mean_loss: Floats, loss: str
+) -> Tree:
+    """Pickles name this function."""
+    return Tree._of(NumberLeaves(Structure(*nodes), weight, mean, mean_loss, loss, MAJORITY))
 
 
 def _as_index(nodes: Array) -> Array:
@@ -193,10 +229,11 @@ class Rule(_Record):
     when : str
         The same as text. It says "or missing" only where training had such cells.
     label : object
+        The class, or a regression's number.
     coverage : float
         The training weight that the rule covers; 0 for an "otherwise" rule.
     precision : float
-        The share of `label` in the training weight at `node`.
+        The share of `label` in the training weight at `node`; NaN for a regression.
     otherwise : bool
         Whether the rule is for the values that have no branch at `node`.
     node : int
@@ -219,6 +256,8 @@ class Rule(_Record):
         start = f"if {self.when} then" if self.conditions else "always"
         if self.otherwise:
             return f"{start} {self._label_text} (otherwise)"
+        if math.isnan(self.precision):
+            return f"{start} {self._label_text} (coverage {weight_text(self.coverage)})"
         coverage, precision = weight_text(self.coverage), percent_text(self.precision)
         return f"{start} {self._label_text} (coverage {coverage}, precision {precision})"
 
@@ -256,9 +295,9 @@ class Explanation:
     Attributes
     ----------
     label : object
-        The class that `predict` gives.
+        The class or the number that `predict` gives.
     probabilities : dict of class to float
-        What `predict_proba` gives.
+        What `predict_proba` gives; empty for a regression.
     steps : tuple of Step
         The nodes that the row visits, depth first.
     """
@@ -276,7 +315,8 @@ class PathPoint(NamedTuple):
     """The best tree of one size: an item of a compact tree's `path_`.
 
     A loss is the share of rows that are wrong, or with `costs` their mean cost; or under that
-    objective, the mean log loss. Rows count with their class weights.
+    objective, the mean log loss. Rows count with their class weights. For a regression it is
+    the mean squared error, or the mean Poisson deviance.
 
     Attributes
     ----------

@@ -5,6 +5,7 @@
 #   rows       the rows at each node                              3. NodeRows.partition
 #
 #   table      the bins and the target that those read
+#   moments    the mean of a numeric target at a node, and its spread
 #   queue      `GrownTree`, which says which nodes to split next
 #   refit      better splits for a tree whose leaves are fixed
 #   leaves     what each node would lose as a leaf
@@ -25,6 +26,19 @@ ctypedef fused bin_t:
     uint32_t
 
 
+cdef enum Loss:  # by which a split's gain is measured
+    ENTROPY
+    SQUARED_ERROR
+    POISSON
+
+
+cdef struct Moments:
+    # Of a numeric target at a node
+    double weight
+    double mean
+    double squares  # the sum of the squared distances from that mean
+
+
 cdef struct Cell:
     # The sums over a node's rows in one bin. Two classes count as a number y of 0 or 1, so 7 rows
     # of which 2 are of the second class are one cell: weight 7, total 2. More classes take a cell
@@ -42,6 +56,7 @@ cdef struct Histogram:
     int32_t node
     vector[Cell] cells
     vector[int64_t] column_start
+    Moments moments  # zeros, for classes
 
 
 cdef struct Split:
@@ -61,6 +76,7 @@ cdef struct Split:
     int32_t missing_bin  # or -1
     double gain          # in bits, over all the rows
     double score         # the gain less the penalty
+    double dispersion    # at the node: half a nat of gain saves this much loss. For classes, 1.
     double first_weight  # of side 0
     double second_weight
     bint is_coarse       # whether `refine` has yet to look inside the bins `low` and `high`

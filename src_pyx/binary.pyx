@@ -1,7 +1,7 @@
 """Grows and prunes the compact tree. binary.pxd lists the parts."""
 
 cimport cython
-from libc.math cimport INFINITY, M_LN2, NAN, floor, log, log2
+from libc.math cimport INFINITY, M_LN2, NAN, floor, log, log2, sqrt
 from libc.stdint cimport (
     INT32_MAX, INT64_MAX, INT64_MIN, UINT32_MAX, int32_t, int64_t, uint16_t, uint32_t, uint64_t,
     uint8_t,
@@ -16,6 +16,7 @@ from libcpp.vector cimport vector
 import numpy as np
 
 include "binary/table.pyx"
+include "binary/moments.pyx"
 include "binary/histogram.pyx"
 include "binary/split.pyx"
 include "binary/rows.pyx"

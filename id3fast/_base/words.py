@@ -1,5 +1,6 @@
 """How numbers and users' text are spelled for people, in messages and in printed trees."""
 
+import math
 import unicodedata
 
 from .types import CLASS_TIE
@@ -56,3 +57,11 @@ def quoted(text: object) -> str:
     """A cell or a name, short enough for a one-line message."""
     shown = repr(text)
     return shown if len(shown) <= 60 else f"{shown[:56]}...{shown[-1]}"
+
+
+def rounded_text(number: float, scale: float) -> str:
+    """To the fourth digit of `scale`, which is the size of the differences that matter."""
+    if not 1e-7 < (scale := scale or abs(number)) < 1e15:
+        return f"{number:.4g}"
+    decimals = max(3 - math.floor(math.log10(scale)), 0)
+    return number_text(round(number, decimals) + 0.0)

@@ -1,7 +1,8 @@
-"""`--class-weight` and `--cost`, whose classes are text until the table has been read."""
+"""The flags whose classes and columns are mere text until the table has been read."""
 
 import contextlib
 import math
+import re
 from argparse import Namespace
 from collections.abc import Sequence
 from decimal import Decimal
@@ -10,7 +11,7 @@ from typing import Any
 from .._base.errors import InputError, UsageError
 from .._base.words import quoted
 from .._read.chunks import tidy
-from .._read.names import listing
+from .._read.names import Names, listing
 
 
 class ClassFlags:
@@ -23,10 +24,11 @@ class ClassFlags:
             raise UsageError("--class-weight takes either balanced or CLASS=WEIGHT, not both")
         self._weights = [] if self._balanced else list(map(_class_weight, items))
         self._costs = [(one, other, _cost(text)) for one, other, text in options.cost or ()]
-        self.names_classes = bool(self._weights or self._costs)
+        self._event, self._monotone = options.event, _directions(options.monotone or [])
+        self.names_classes = bool(self._weights or self._costs or self._event is not None)
 
-    def parameters(self, classes: Sequence[Any]) -> dict[str, Any]:
-        """The estimator's `class_weight` and `costs`, for a table that has these classes."""
+    def parameters(self, classes: Sequence[Any], columns: Sequence[str]) -> dict[str, Any]:
+        """Those of the estimator that were given, for a table with these classes and columns."""
         weights: dict[Any, float] = {}
         for text, weight in self._weights:
             if weights.setdefault(find_class(text, classes, "--class-weight"), weight) != weight:
@@ -36,10 +38,31 @@ class ClassFlags:
             pair = find_class(actual, classes, "--cost"), find_class(predicted, classes, "--cost")
             if costs.setdefault(pair, cost) != cost:
                 raise UsageError(f"--cost gives {quoted(actual)} {quoted(predicted)} two costs")
-        return {
+        monotone: dict[str, int] = {}
+        for text, direction in self._monotone:
+            if (
+                monotone.setdefault(columns[Names(columns).place(text, "monotone")], direction)
+                != direction
+            ):
+                raise UsageError(f"--monotone gives {quoted(text)} two directions")
+        given = {
             "class_weight": "balanced" if self._balanced else weights or None,
             "costs": costs or None,
+            "event": None if self._event is None else find_class(self._event, classes, "--event"),
+            "monotone": monotone or None,
         }
+        return {name: value for name, value in given.items() if value is not None}
+
+
+def _directions(items: list[str]) -> list[tuple[str, int]]:
+    """An item may list several, as in debt=1,income=-1."""
+    found = []
+    for item in (one for text in items for one in re.split(r"(?:(?<==1)|(?<==[-+]1)), ?", text)):
+        name, _, direction = item.rpartition("=")
+        if not name or direction.strip() not in ("1", "+1", "-1"):
+            raise UsageError(f"--monotone needs COLUMN=1 or COLUMN=-1, not {quoted(item)}")
+        found.append((name, int(direction)))
+    return found
 
 
 def _class_weight(item: str) -> tuple[str, float]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from .._base.errors import UsageError, refuse_options, require
 from .._base.words import printable, quoted
-from .._estimator.classifier import TreeClassifier
+from .._estimator.estimator import TreeEstimator
 from .._export.pictures.plot import check_can_draw, picture_bytes
 from .._export.view import Style
 from .._read.formats import suffix_of
@@ -53,7 +53,7 @@ def run(options: Namespace, console: Console) -> None:
             write(text.removesuffix("\n") + "\n")
 
 
-def write_picture(model: TreeClassifier, path: str, form: str, options: Namespace) -> None:
+def write_picture(model: TreeEstimator, path: str, form: str, options: Namespace) -> None:
     write_bytes(
         path, picture_bytes(model._model, form, options.show_depth, Style(**_looks(options)))
     )
@@ -76,7 +76,7 @@ def _format_of(path: str) -> str | None:
     return form
 
 
-def as_text(model: TreeClassifier, form: str, options: Namespace) -> str:
+def as_text(model: TreeEstimator, form: str, options: Namespace) -> str:
     if form == "rules":
         return "\n".join(map(str, model.rules()))
     if form == "python":
@@ -87,9 +87,11 @@ def as_text(model: TreeClassifier, form: str, options: Namespace) -> str:
     return show(max_depth=options.show_depth, **_looks(options))
 
 
-def _sql(model: TreeClassifier, options: Namespace) -> str:
-    output: str | tuple[str, Any] = "leaf" if options.leaf else "class"
+def _sql(model: TreeEstimator, options: Namespace) -> str:
+    output: str | tuple[str, Any] | None = "leaf" if options.leaf else None
     if options.probability is not None:
-        classes = model._model.class_values
+        classes = model._model.answers
+        if model._model.is_regression:
+            raise UsageError("--probability is about classes, and a regression has none")
         output = "probability", find_class(options.probability, classes, "--probability")
     return model.to_sql(dialect=options.dialect, output=output, blend=options.blend is None)

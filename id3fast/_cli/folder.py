@@ -6,26 +6,26 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .._base.errors import UsageError, refuse_options, require
+from .._encoding.suspects import MOST_CLASS_CODES
 from .._encoding.targets import encode_labels
 from .._encoding.values import python_values
-from .._estimator.classifier import TreeClassifier
+from .._estimator.estimator import TreeEstimator
 from .._read.chunks import Place
-from .._read.roles import assign_roles, no_class
+from .._read.roles import Roles, assign_roles, no_class
 from .._read.weights import check_total
-from .class_flags import ClassFlags
+from .choice import Choice
 from .console import Console
-from .options import read_options
 from .reports import describe_fit
 
 
 def fit_folder(
-    model: TreeClassifier, class_flags: ClassFlags, options: Namespace, console: Console
-) -> Callable[[], tuple[Any, Any, Any]]:
-    """Returns a function that reads X, y and the weights into this process's memory."""
-    reading, subject = read_options(options), "a folder of Parquet files"
+    choice: Choice, options: Namespace, console: Console
+) -> tuple[TreeEstimator, Callable[[], tuple[Any, Any, Any]]]:
+    """Also returns a function that reads X, y and the weights into this process's memory."""
+    reading, subject = choice.reading, "a folder of Parquet files"
     reading.refuse_text_options(subject)
     refuse_options(options, ["cv"], subject)
-    if model._options_type.shares_missing:
+    if options.algorithm == "c45":
         raise UsageError(
             f"--algorithm {options.algorithm} needs the table in one file. For a folder, the "
             "nearest is --algorithm id3 --criterion gain_ratio --pruning pessimistic"
@@ -48,10 +48,10 @@ def fit_folder(
         roles.check_classes(options.file, n_rows + n_without_class, n_rows)
         if n_without_class:
             table = table.dropna(subset=[target])
-        model.set_params(categorical=roles.categorical_names or "auto")
-        model.set_params(
-            **class_flags.parameters(_classes(table[target]) if class_flags.names_classes else ())
-        )
+        classes = None
+        if not _is_regression(table[target], roles):
+            classes = list(_classes(table[target]) if choice.flags.names_classes else ())
+        model = choice.estimator(roles, classes)
         weights = None if weight is None else table[weight]
         if weight is not None:
             check_total(table[weight].sum().compute(), Place(options.file, weight))
@@ -65,7 +65,19 @@ def fit_folder(
         ].compute()
         return rows[roles.feature_names], rows[target], None if weight is None else rows[weight]
 
-    return in_memory
+    return model, in_memory
+
+
+def _is_regression(target: Any, roles: Roles) -> bool:
+    """Each partition shows a few more numbers than classes could have."""
+    if target.dtype.kind not in "iuf" or roles.task in ("classification", "regression"):
+        return roles.task == "regression"
+    values = target.map_partitions(_first_values).compute().drop_duplicates().astype(float)
+    return roles.is_regression(len(values), has_fractions=bool((values % 1).any()))
+
+
+def _first_values(cells: Any) -> Any:
+    return cells.drop_duplicates().head(MOST_CLASS_CODES + 1)
 
 
 def _classes(target: Any) -> Sequence[Any]:

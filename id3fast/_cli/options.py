@@ -9,16 +9,16 @@ from typing import NoReturn
 from .. import __version__
 from .._base.errors import UsageError
 from .._read.options import ReadOptions, checked_options
-from ..estimators import _ESTIMATORS
 
 PICTURE_FORMATS = ("svg", "png", "pdf")
 TREE_OPTIONS = (
     "criterion", "max_depth", "min_cases", "min_gain", "pruning", "confidence",
     "subtree_raising", "max_leaves", "objective", "lookahead", "min_leaf", "smoothing", "max_bins",
-    "weighting", "n_jobs", "backend",
+    "loss", "weighting", "n_jobs", "backend",
 )  # fmt: skip
 
-_N_VALUES = {"--class-weight": 1, "--cost": 3, "--probability": 1}  # of the flags that name classes
+# Of the flags that name classes
+_N_VALUES = {"--class-weight": 1, "--cost": 3, "--probability": 1, "--event": 1}
 _SHIELD = "\0"  # which no argument can hold
 
 
@@ -36,7 +36,7 @@ def parse_options(argv: Sequence[str] | None) -> argparse.Namespace:
     commands = parser.add_subparsers(dest="command", required=True, metavar="{fit,predict,export}")
     for name, summary, add_options in (
         ("fit", "learn a tree from a table, and print it", _add_fit),
-        ("predict", "write the class of each row of a table, as CSV", _add_predict),
+        ("predict", "write the prediction for each row of a table, as CSV", _add_predict),
         ("export", "write a model as text, rules, a picture, SQL, Python or ONNX", _add_export),
     ):
         add_options(
@@ -74,7 +74,7 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", metavar="MODEL", help="save the model to this file")
     add("--plot", metavar="FILE", help="draw the tree to a .png, .svg or .pdf file")
     _add_looks(parser)
-    add("--cv", type=_whole_number(2), metavar="K", help="cross-validate in K stratified folds")
+    add("--cv", type=_whole_number(2), metavar="K", help="cross-validate in K folds")
     add("--seed", type=_whole_number(0), metavar="N", help="picks the folds (default: 0)")
     add(
         "--why",
@@ -89,7 +89,13 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
 
     group = parser.add_argument_group("columns", "COLUMNS is a name, or names and commas.")
     add = group.add_argument
-    add("--target", metavar="NAME", help="the class column (default: the last)")
+    add("--target", metavar="NAME", help="the column to predict (default: the last)")
+    add(
+        "--task",
+        type=str.lower,
+        choices=("auto", "classification", "regression"),
+        help="auto: a target with fractions, or over 100 numbers, is a regression (default)",
+    )
     add("--weight", metavar="NAME", help="a column of weights")
     add(
         "--weighting",
@@ -121,7 +127,7 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
     add(
         "--algorithm",
         type=str.lower,
-        choices=list(_ESTIMATORS),
+        choices=("compact", "c45", "id3"),
         default="compact",
         help="default: compact",
     )
@@ -138,7 +144,19 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the compact tree").add_argument
     add("--max-leaves", type=int, metavar="N", help="default: chosen by inner cross-validation")
     add("--objective", choices=("auto", "accuracy", "log_loss"), help="default: auto")
-    add("--lookahead", type=int, metavar="N", help="tests to try at each node (default: 0)")
+    add(
+        "--loss",
+        choices=("squared_error", "poisson"),
+        help="of a regression; poisson is for counts and rates",
+    )
+    add("--event", type=_unshielded, metavar="CLASS", help="the class of interest, such as bad")
+    add(
+        "--monotone",
+        action="append",
+        metavar="COLUMN=1|-1",
+        help="the number or the event's probability never falls (1) or rises (-1); repeatable",
+    )
+    add("--lookahead", type=int, metavar="N", help="splits to try at the root; try 16 (default: 0)")
     add("--min-leaf", type=float, metavar="N", help="the fewest rows in a leaf (default: 1)")
     add("--smoothing", type=float, metavar="N", help="rows that a parent counts as (default: 10)")
     add("--max-bins", type=int, metavar="N", help="of a numeric column (default: 255)")

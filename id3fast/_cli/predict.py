@@ -6,11 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from .._base.errors import UsageError
 from .._base.types import Array
 from .._encoding.columns import object_array
 from .._encoding.sources import Source
 from .._encoding.used_columns import UsedColumns, encode_columns
-from .._estimator.classifier import TreeClassifier
+from .._estimator.estimator import TreeEstimator
 from .._read.chunks import Chunk, ColumnReader, TextReader
 from .._read.inputs import open_table
 from .._read.matching import MatchedColumns, cells_of, is_matched_by_name
@@ -28,6 +29,8 @@ def run(options: Namespace, console: Console) -> None:
     reading = read_options(options)
     check_output(options.output, options.model, options.file)
     model = load(options.model)
+    if options.probabilities and model._model.is_regression:
+        raise UsageError("--probabilities is about classes, and a regression has none")
     if options.output == "-" and sys.stdout.isatty():
         console.quiet = True  # The rows themselves show the progress.
     with (
@@ -49,7 +52,7 @@ def run(options: Namespace, console: Console) -> None:
 
 
 class _Answers:
-    def __init__(self, model: TreeClassifier, reader: ColumnReader, options: Namespace) -> None:
+    def __init__(self, model: TreeEstimator, reader: ColumnReader, options: Namespace) -> None:
         self._predictor, self._reader, self._options = model._fitted, reader, options
         self.matched = MatchedColumns(reader, model._model, read_options(options))
         self._kept = Names(reader.names).places(options.keep, "keep")
@@ -59,13 +62,13 @@ class _Answers:
         self.places = sorted({*map(self.matched.places.__getitem__, self._read), *self._kept})
         if isinstance(reader, TextReader):
             reader.keeps_spaces = bool(options.raw and self._kept)
-        self._classes = object_array(csv_cells(self._predictor.model.class_values, options.raw))
+        self._classes = object_array(csv_cells(self._predictor.model.answers, options.raw))
 
     def header(self) -> str:
         kept = [self._reader.names[place] for place in self._kept]
         added = ["prediction"]
         if self._options.probabilities:
-            added += [f"probability_{value}" for value in self._predictor.model.class_values]
+            added += [f"probability_{value}" for value in self._predictor.model.answers]
         while not set(kept).isdisjoint(added):  # as when the input is an earlier output
             added = [f"new_{name}" for name in added]
         return csv_lines([[cell] for cell in csv_cells(kept + added, self._options.raw)])

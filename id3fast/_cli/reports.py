@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from .._base.phrases import Phrase, as_phrase
 from .._base.words import counted, printable, weight_text
-from .._estimator.classifier import TreeClassifier
+from .._estimator.estimator import TreeEstimator
 from .._model.model import Model
 from .._model.options import CompactOptions
 from .._model.wording import Wording
@@ -23,7 +23,7 @@ _KIND_NAMES = {
 
 
 def describe_fit(
-    model: TreeClassifier,
+    model: TreeEstimator,
     label: str,
     roles: Roles,
     n_rows: int,
@@ -31,8 +31,11 @@ def describe_fit(
     remarks: Sequence[Sequence[str | Phrase]] | None = None,
 ) -> Iterator[str]:
     schema, wording = model._model.schema, Wording(model._model)
+    is_regression, directions = model._model.is_regression, model.monotone or {}
     yield f"{label}: {counted(n_rows, 'row')}" + (
-        f", and {n_without_class:,} left out for having no class" if n_without_class else ""
+        f", and {n_without_class:,} left out for having no {'target' if is_regression else 'class'}"
+        if n_without_class
+        else ""
     )
     rows = []
     for j, kind in enumerate(schema.kinds):
@@ -41,15 +44,21 @@ def describe_fit(
         )
         if j in schema.identifiers:
             reading = "left out, as an identifier"
-        said = filter(None, remarks[j] if remarks else ())
+        said = list(filter(None, remarks[j] if remarks else ()))
+        if direction := directions.get(schema.name(j)):
+            said.append(f"monotone, {'rising' if direction > 0 else 'falling'}")
         details = "; ".join(as_phrase(remark).command_line for remark in said)
         rows.append((wording.column(j), f"{reading} ({details})" if details else reading))
     if roles.weight is not None:
         how = "as counts of rows" if model.weighting_ == "counts" else "as relative ones"
-        total = weight_text(model._model.counts.weight[0])
+        total = weight_text(model._model.rows[0])
         rows.append((printable(roles.names[roles.weight]), f"the weights, {how}: {total} in all"))
+    classes = counted(len(model._model.classes), "class", "classes")
     rows.append(
-        (roles.target_name, f"the target: {counted(len(model.classes_), 'class', 'classes')}")
+        (
+            roles.target_name,
+            f"the target: {'numbers, so this is a regression' if is_regression else classes}",
+        )
     )
     width = min(max(width_of(name) for name, _ in rows), 40)
     for name, reading in rows:

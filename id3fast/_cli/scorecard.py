@@ -5,15 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._base.types import Array, Floats
-from .._base.words import counted, weight_text
+from .._base.words import counted, rounded_text, weight_text
+from .._evaluate.scores import log_loss, ranking_scores, regression_scores
 from .._model.model import Model
 from .._model.wording import Wording
 from .aligned import aligned, width_of
-from .validation import HeldOut
+from .validation import HeldOut, HeldOutNumbers
 
 _LINE_WIDTH = 100
 _MOST_CLASSES_IN_A_MATRIX = 40
-_LEAST_PROBABILITY = float(np.finfo(np.float64).eps)  # in the log loss, as in scikit-learn's
 
 
 def describe_validation(model: Model, held_out: HeldOut, n_folds: int) -> Iterator[str]:
@@ -28,6 +28,15 @@ def describe_validation(model: Model, held_out: HeldOut, n_folds: int) -> Iterat
         yield from _two_class_scores(held_out, held_out.probabilities)
     if held_out.costs:
         yield _mean_cost(tally, held_out.costs, classes)
+
+
+def describe_regression(held_out: HeldOutNumbers, n_folds: int) -> Iterator[str]:
+    actual, predicted, guessed, weights = held_out
+    rows = [[f"In {n_folds}-fold cross-validation", "R²", "RMSE", "MAE"]]
+    for name, answers in ("this tree", predicted), ("always guessing the mean", guessed):
+        r2, *errors = regression_scores(actual, answers, weights).values()
+        rows.append([name, f"{r2:.4f}", *(rounded_text(one, one) for one in errors)])
+    return aligned(rows)
 
 
 class _Tally:
@@ -83,21 +92,12 @@ def _recall_and_precision(tally: _Tally, classes: list[str]) -> Iterator[str]:
 def _two_class_scores(held_out: HeldOut, probabilities: Floats) -> Iterator[str]:
     actual, weights = held_out.actual, held_out.weights
     if actual.min() < actual.max():  # One of the classes may have no weight.
-        yield f"AUC: {_area_under_curve(actual, probabilities[:, 1], weights):.4f}"
+        yield f"AUC: {ranking_scores(actual, probabilities[:, 1], weights)['auc']:.4f}"
     of_truth = probabilities[np.arange(len(actual)), actual]
-    loss = np.average(-np.log(np.maximum(of_truth, _LEAST_PROBABILITY)), weights=weights)
-    line = f"Log loss: {abs(loss):.4f}"
+    line = f"Log loss: {log_loss(of_truth, weights):.4f}"
     if n_impossible := np.count_nonzero(of_truth == 0):  # They would swamp the figure unexplained.
         line += f" (the actual class had probability 0 in {counted(int(n_impossible), 'row')})"
     yield line
-
-
-def _area_under_curve(actual: Array, scores: Floats, weights: Floats | None) -> float:
-    """The chance that a row of class 1 scores above one of class 0. A tie counts half."""
-    levels, ranks = np.unique(scores, return_inverse=True)
-    at_level = np.bincount(2 * ranks + actual, weights, 2 * len(levels)).reshape(-1, 2)
-    negative, positive = (at_level / at_level.sum(axis=0)).T
-    return float(positive @ (np.cumsum(negative) - negative / 2))
 
 
 def _mean_cost(tally: _Tally, costs: dict[tuple[int, int], float], classes: list[str]) -> str:

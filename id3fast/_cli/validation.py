@@ -1,14 +1,18 @@
-"""Stratified cross-validation."""
+"""Cross-validation, which for classes is stratified."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from .._base.types import Array, Floats, code_dtype
-from .._encoding.used_columns import encode_columns
-from .._estimator.classifier import TreeClassifier
+from .._base.types import Array, Floats, Progress, code_dtype
+from .._encoding.columns import Indexed
+from .._encoding.targets import read_numbers
+from .._encoding.used_columns import UsedColumns, encode_columns
+from .._estimator.estimator import TreeEstimator
+from .._predict.predictor import Predictor
 from .._read.dataset import Dataset
 
 
@@ -32,46 +36,81 @@ class HeldOut(NamedTuple):
     costs: dict[tuple[int, int], float]  # those that were given
 
 
-def predict_held_out(
-    model: TreeClassifier,
-    dataset: Dataset,
-    n_folds: int,
-    seed: int,
-    progress: Callable[[float], None],
-) -> HeldOut:
-    source, classes, weights = dataset.source, dataset.classes, dataset.weights
-    if weights is not None and not (kept := weights > 0).all():
-        source, classes, weights = source.take(kept), classes.take(kept), weights[kept]
-    folds = assign_folds(classes.index, n_folds, seed)
-    predicted = np.empty_like(classes.index)
-    probabilities = np.zeros((len(folds), 2)) if len(model.classes_) == 2 else None
+class HeldOutNumbers(NamedTuple):
+    actual: Floats
+    predicted: Floats
+    guessed: Floats  # the mean of the other folds
+    weights: Floats | None
 
-    params = {**model.get_params(), "weighting": model.weighting_}
 
-    def run_fold(fold: int) -> None:
-        held_out = folds == fold
-        known = np.flatnonzero(np.bincount(classes.index[~held_out]))
-        trained = type(model)(**params)._fit(
-            source.take(~held_out),
-            classes.take(~held_out),
-            None if weights is None else weights[~held_out],
-            progress=lambda share: progress((fold + share) / n_folds),
+class Folds:
+    def __init__(
+        self, model: TreeEstimator, dataset: Dataset, n_folds: int, seed: int, progress: Progress
+    ) -> None:
+        source, target, weights = dataset.source, dataset.target, dataset.weights
+        if weights is not None and not (kept := weights > 0).all():
+            source, target, weights = source.take(kept), target.take(kept), weights[kept]
+        strata = target.index if isinstance(target, Indexed) else np.zeros(source.n_rows)
+        self._model, self._source, self._target, self._weights = model, source, target, weights
+        self._folds, self._n_folds, self._progress = (
+            assign_folds(strata, n_folds, seed),
+            n_folds,
+            progress,
         )
-        # The file's reader has settled which spellings are one value, so none is a near miss.
-        fitted, predictor = trained._model, trained._fitted
-        rows = encode_columns(
-            source.take(held_out), fitted.schema, fitted.used_columns, watched=False
-        )
-        predicted[held_out] = known[predictor.labels(rows)]
-        if probabilities is not None:
-            probabilities[np.ix_(held_out, known)] = predictor.probabilities(rows)
 
-    with warnings.catch_warnings():
-        # The fit on all rows has already said whatever is true of the table.
-        warnings.simplefilter("ignore", UserWarning)
-        for fold in range(n_folds):
-            progress(fold / n_folds)
-            run_fold(fold)
-    places, given = {value: k for k, value in enumerate(classes.values)}, model.costs or {}
-    costs = {(places[one], places[other]): cost for (one, other), cost in given.items()}
-    return HeldOut(classes.index, predicted, probabilities, weights, costs)
+    def classes(self) -> HeldOut:
+        classes, given = self._target, self._model.costs or {}
+        assert isinstance(classes, Indexed)
+        predicted = np.empty_like(classes.index)
+        probabilities = np.zeros((len(predicted), 2)) if len(classes.values) == 2 else None
+        for held_out, predictor, rows in self._fits():
+            known = np.flatnonzero(np.bincount(classes.index[~held_out]))
+            predicted[held_out] = known[predictor.labels(rows)]
+            if probabilities is not None:
+                probabilities[np.ix_(held_out, known)] = predictor.probabilities(rows)
+        places = {value: k for k, value in enumerate(classes.values)}
+        costs = {(places[one], places[other]): cost for (one, other), cost in given.items()}
+        return HeldOut(classes.index, predicted, probabilities, self._weights, costs)
+
+    def numbers(self) -> HeldOutNumbers:
+        predicted, guessed = np.empty((2, len(self._folds)))
+        for held_out, predictor, rows in self._fits():
+            predicted[held_out] = predictor.answers(rows)
+            guessed[held_out] = predictor.model.tree.mean[0]
+        return HeldOutNumbers(
+            read_numbers(self._target, len(guessed)), predicted, guessed, self._weights
+        )
+
+    def _fits(self) -> Iterator[tuple[Array, Predictor, UsedColumns]]:
+        """For each fold: its mask, the tree of the other rows, and its own rows."""
+        params = {**self._model.get_params(), "weighting": self._model.weighting_}
+        source, weights = self._source, self._weights
+        for fold in range(self._n_folds):
+            held_out = self._folds == fold
+            self._tell(fold, 0)
+            own, target = dict(params), self._target.take(~held_out)
+            if (
+                isinstance(target, Indexed)
+                and len(np.unique(target.index)) < len(target.values)
+                and own.get("event") is not None
+            ):
+                own.update(event=None, monotone=None)  # The rare class may be all in this fold.
+            with warnings.catch_warnings():
+                # The fit on all rows has already said whatever is true of the table.
+                warnings.simplefilter("ignore", UserWarning)
+                trained = type(self._model)(**own)._fit(
+                    source.take(~held_out),
+                    target,
+                    None if weights is None else weights[~held_out],
+                    partial(self._tell, fold),
+                )
+            # The file's reader has settled which spellings are one value, so none is a near miss.
+            schema, used = trained._model.schema, trained._model.used_columns
+            yield (
+                held_out,
+                trained._fitted,
+                encode_columns(source.take(held_out), schema, used, watched=False),
+            )
+
+    def _tell(self, fold: int, share: float) -> None:
+        self._progress((fold + share) / self._n_folds)

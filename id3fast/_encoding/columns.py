@@ -80,3 +80,11 @@ def column_of(array: Array) -> Plain:
 
 def has_category_type(column: Column) -> bool:
     return isinstance(column, Indexed) and column.is_category
+
+
+def has_value(column: Column) -> Array:
+    """By row, for a column from a file: missing is None, NaN or masked."""
+    if isinstance(column, Plain):
+        return column.spread(column.cells == column.cells, False)
+    found: Array = np.array([value is not None for value in column.values], bool)[column.index]
+    return found

@@ -1,10 +1,11 @@
-"""Which of a table's columns the `categorical` option makes nominal."""
+"""Finds the columns that options name, such as those that `categorical` makes nominal."""
 
 from collections.abc import Collection
 from numbers import Integral
 from typing import Any
 
 from .._base.errors import InputError, bad_option
+from .._base.words import quoted
 from .schema import Schema
 from .sources import Source
 
@@ -52,3 +53,29 @@ def named_columns(categorical: Any, schema: Schema) -> Collection[int]:
     return {
         names.index(one) if isinstance(one, str) else int(one) % len(schema) for one in categorical
     }
+
+
+def is_whole(value: Any) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def column_position(column: Any, schema: Schema, option: str) -> int:
+    names = list(map(schema.name, range(len(schema))))
+    if isinstance(column, str) and column in names:
+        return names.index(column)
+    if is_whole(column) and -len(names) <= column < len(names):
+        name, label = names[column], str(column)
+        if label in names and label != name:
+            raise InputError(
+                f"{label} in {option} is the label of one column, and the position of the one "
+                f"labelled {name}. Give a label as text: {label!r} or {name!r}",
+                column=name,
+                option=option,
+            )
+        return int(column) % len(names)
+    shown = ", ".join(map(quoted, names[:8])) + (", ..." if len(names) > 8 else "")
+    raise InputError(
+        f"{option} has {quoted(column)}, which is neither a column's name ({shown}) nor a position "
+        f"below {len(names)}",
+        option=option,
+    )

@@ -7,11 +7,14 @@ from typing import Any
 
 from .._base.errors import InputError, Subject, warn
 from .._base.phrases import keyword
+from .._base.types import Array
 from .._base.words import counted, quoted
 from .schema import Schema
 
 MANY_VALUES = 10  # Fewer numbers among text are categories, as in 2, 3, 4, 5more.
 _MANY_CLASSES = 10
+MOST_CLASS_CODES = 100  # More whole numbers in a target are probably amounts.
+_FEWEST_ROWS_A_CODE = 20
 _MOST_SAMPLED = 200
 _USUAL_SHARE = 0.8  # of a column's values that must look like quantities
 
@@ -83,11 +86,32 @@ def _are_serial_numbers(values: tuple[Any, ...]) -> bool:
     return len(set(map(len, values))) == 1 or max(numbers) - min(numbers) < 2 * len(numbers)
 
 
-def warn_of_many_classes(n_classes: int, n_rows: int) -> None:
-    if n_classes > max(n_rows / 2, _MANY_CLASSES):
+def refuse_amounts(classes: Array, n_rows: int) -> None:
+    """As classes. Codes fill most of their range, or else have many rows each."""
+    if _may_be_amounts(classes):
+        span = float(classes[-1]) - float(classes[0])
+        if len(classes) < span / 2 and n_rows < _FEWEST_ROWS_A_CODE * len(classes):
+            raise InputError(
+                f"y has {len(classes):,} different numbers, from {classes[0]} to {classes[-1]}, "
+                "which look like amounts. Use CompactTreeRegressor; or if they are classes, give "
+                "them as text or with a category type"
+            )
+
+
+def _may_be_amounts(classes: Array) -> bool:
+    """A run of whole numbers with no gap is what an encoder of labels gives."""
+    if len(classes) <= MOST_CLASS_CODES or classes.dtype.kind not in "iuf":
+        return False
+    return float(classes[-1]) - float(classes[0]) >= len(classes)
+
+
+def warn_of_many_classes(classes: Array, n_rows: int, *, is_chosen: bool) -> None:
+    """`is_chosen` says that y has a category type."""
+    n_classes = len(classes)
+    if (_may_be_amounts(classes) and not is_chosen) or n_classes > max(n_rows / 2, _MANY_CLASSES):
         warn(
             f"y has {counted(n_classes, 'value')} in {counted(n_rows, 'row')}, and each becomes a "
-            "class. If it is a quantity, bin it; if it isn't the class, pass another column"
+            "class. If it is an amount, use CompactTreeRegressor"
         )
 
 

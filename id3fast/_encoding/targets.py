@@ -1,15 +1,18 @@
-"""Reads the classes and the weights, and makes a training set of them and a table."""
+"""Reads the target and the weights, and makes a training set of them and a table."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import cached_property
+from numbers import Real
 from typing import Any, overload
 
 import numpy as np
 
 from .._base.errors import InputError, InputWarning, Subject, issue_warning
 from .._base.types import MAX_TOTAL_WEIGHT, Array, Floats
+from .._base.words import quoted
 from .columns import Column, Indexed, Plain, object_array
 from .factorize import encode_nominal
 from .near_misses import KnownValues
@@ -17,6 +20,8 @@ from .sources import Source, n_rows_of, read_column, read_table
 from .tables import EncodedTable, check_not_empty, encode_table
 
 _Y = Subject(argument="y")
+NO_CLASSES = np.empty(0)
+LARGEST_NUMBER = 1e100  # in a target, since its square times the weights must stay finite
 _FEW_CLASSES = 16  # A pass for each is then quicker than one `bincount`.
 
 
@@ -25,8 +30,8 @@ class Training:
     """Rows of weight 0 are gone. Weights are None where they would all be 1."""
 
     table: EncodedTable
-    labels: Array  # unsigned positions in `classes`
-    classes: Array
+    labels: Array  # unsigned positions in `classes`; or the numbers of a regression
+    classes: Array  # `NO_CLASSES` for a regression
     row_weights: Floats | None  # from `sample_weight` alone
     class_scales: Sequence[float] | None = None
 
@@ -45,8 +50,10 @@ class Training:
         return len(self.table) if self.row_weights is None else float(self.row_weights.sum())
 
     def class_totals(self) -> Floats:
-        """Each class's sum of `row_weights`."""
+        """Each class's sum of `row_weights`. A regression's rows count as one class."""
         labels, n_classes = self.labels, len(self.classes)
+        if n_classes == 0:
+            return np.array([self.total_weight], np.float64)
         if self.row_weights is None and n_classes <= _FEW_CLASSES:
             return np.array([np.count_nonzero(labels == k) for k in range(n_classes)], np.float64)
         return np.bincount(labels.astype(np.intp), self.row_weights, n_classes).astype(np.float64)
@@ -80,9 +87,14 @@ def encode_training(
     categorical: object = "auto",
     n_threads: int = 1,
     any_floats: bool = False,
+    loss: str | None = None,
 ) -> Training:
+    """With a `loss`, y is a number."""
     check_not_empty(source.n_rows, source.n_columns)
-    classes, labels = encode_labels(y, source.n_rows)
+    if loss is None:
+        classes, labels = encode_labels(y, source.n_rows)
+    else:
+        classes, labels = NO_CLASSES, read_numbers(y, source.n_rows, loss)
     if not any_floats:
         refuse_continuous(classes)
     weights = read_weights(sample_weight, source.n_rows)
@@ -106,9 +118,7 @@ def without_weightless(
 
 def encode_labels(y: Any, n_rows: int) -> tuple[Array, Array]:
     """The sorted classes, in the labels' own type, and each row's position among them."""
-    column = _read_labels(y)
-    if n_rows_of(column) != n_rows:
-        raise InputError(f"X has {n_rows} rows, but y has {n_rows_of(column)}")
+    column = _column_of(y, n_rows)
     values, labels, any_missing = encode_nominal(column, _Y)
     if any_missing:
         row = np.argmax(labels == len(values))
@@ -118,8 +128,46 @@ def encode_labels(y: Any, n_rows: int) -> tuple[Array, Array]:
     return array_of_classes(values), labels
 
 
-def labels_like(y: Any, n_rows: int, classes: Array) -> Array:
-    """Each row's position among a model's classes, or -1 for a class that it lacks."""
+def read_numbers(y: Any, n_rows: int, loss: str | None = None) -> Floats:
+    """The target of a regression. Booleans are 0 and 1."""
+    column = _column_of(y, n_rows)
+    if isinstance(column, Plain) and column.cells.dtype.kind in "biuf":
+        numbers = column.spread(column.cells.astype(np.float64), np.nan)
+    else:
+        values, index, _ = encode_nominal(column, _Y)
+        for at, value in enumerate(values):
+            if not isinstance(value, Real | Decimal):
+                row = int(np.argmax(index == at))
+                raise InputError(
+                    f"y has {quoted(value)} in row {row}, and a regression needs numbers. Convert "
+                    "it, or for classes use CompactTreeClassifier",
+                    row=row,
+                )
+        numbers = np.array([*(max(min(v, 1e308), -1e308) for v in values), np.nan], float)[index]
+    least = 0 if loss == "poisson" else -LARGEST_NUMBER
+    if n_rows and not least <= numbers.min() <= numbers.max() <= LARGEST_NUMBER:
+        row = int(np.argmin((numbers >= least) & (numbers <= LARGEST_NUMBER)))
+        if math.isnan(number := numbers.item(row)):
+            raise InputError(f"y is missing (None or NaN) in row {row}; leave it out", row=row)
+        rule = f"it must be finite, and at most {LARGEST_NUMBER:g} in size"
+        if -LARGEST_NUMBER <= number < 0:
+            rule = "a count or a rate can't be negative"
+        raise InputError(f"y is {number} in row {row}; {rule}", row=row)
+    return numbers
+
+
+def name_of_target(y: Any) -> str | None:
+    name = getattr(y, "name", None)
+    return name if isinstance(name, str) and name else None
+
+
+def labels_like(y: Any, n_rows: int, classes: Array, loss: str | None = None) -> Array:
+    """Each row's position among a model's classes, or -1 for a class that it lacks.
+
+    Where the model has no classes, each row's number.
+    """
+    if len(classes) == 0:
+        return read_numbers(y, n_rows, loss)
     found, labels = encode_labels(y, n_rows)
     places = {value: place for place, value in enumerate(_comparable(classes))}
     values = _comparable(found)
@@ -142,6 +190,12 @@ def array_of_classes(values: tuple[Any, ...]) -> Array:
         if tuple(array.tolist()) == values and (array.dtype.kind != "f" or float in types):
             return array
     return object_array(values)
+
+
+def _column_of(y: Any, n_rows: int) -> Column:
+    if n_rows_of(column := _read_labels(y)) != n_rows:
+        raise InputError(f"X has {n_rows} rows, but y has {n_rows_of(column)}")
+    return column
 
 
 def _read_labels(y: Any) -> Column:
@@ -177,7 +231,7 @@ def refuse_continuous(classes: Array) -> None:
             if isinstance(value, float) and not value.is_integer():
                 raise InputError(
                     f"Unknown label type: continuous. y holds {value!r}, but a classifier needs "
-                    "classes; bin y, or convert it to text"
+                    "classes. For a number, use CompactTreeRegressor; or convert y to text"
                 )
 
 
@@ -223,3 +277,8 @@ def check_total_weight(total: float) -> None:
             f"{1 / MAX_TOTAL_WEIGHT:g} and {MAX_TOTAL_WEIGHT:g}",
             option="sample_weight",
         )
+
+
+def has_chosen_classes(y: Any) -> bool:
+    """Whether y is of a category type, or a file's reader has settled what it is."""
+    return isinstance(y, Indexed) or str(getattr(y, "dtype", "")).lower().startswith("categor")

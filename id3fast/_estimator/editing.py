@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 from .._base.errors import InputError
-from .._encoding.roles import named_columns
+from .._encoding.roles import column_position, named_columns
 from .._encoding.suspects import refuse_other_order
 from .._learn.engine import without_identifiers_of
 from .._model.model import Model
@@ -93,8 +93,8 @@ class Editing(Fitted):
         """A new estimator in which a node tests a column, with leaves below it.
 
         The test needn't gain anything or have `min_cases`, but the tree must keep within
-        `max_depth` and `max_leaves`. `regrow` keeps it, but `prune` may cut it like any other.
-        This estimator stays as it is.
+        `max_depth`, `max_leaves` and `monotone`. `regrow` keeps it, but `prune` may cut it like
+        any other. This estimator stays as it is.
 
         Parameters
         ----------
@@ -126,11 +126,11 @@ class Editing(Fitted):
         warmth <= 24: thyme (3/1)
         warmth > 24: kale (1)
         """
-        from .._learn.editing.arguments import read_column, read_node
+        from .._learn.editing.arguments import read_node
         from .._learn.editing.edits import split_node
 
         node = read_node(node, self.tree_)
-        position = read_column(column, self._model.schema, "column")
+        position = column_position(column, self._model.schema, "column")
         job = self._job(X, y, sample_weight)
         return self._with_model(split_node(job, node, position, threshold=threshold, groups=groups))
 
@@ -200,7 +200,12 @@ class Editing(Fitted):
         )
         if isinstance(options, CompactOptions):
             objective = model.objective if options.objective == "auto" else options.objective
-            options = options.changed(objective=objective, smoothing=decision.smoothing)
+            options = options.changed(
+                objective=model.objective if model.is_regression else objective,
+                smoothing=decision.smoothing,
+                monotone=decision.monotone,
+                event=decision.event,
+            )
         now = {name: getattr(self, name) for name in self._option_names if name != "smoothing"}
         model = replace(model, schema=schema, params={**model.params, **now})
         return Job(model, training, options, self._engine, n_threads)

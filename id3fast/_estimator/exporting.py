@@ -16,7 +16,7 @@ class Exporting(Fitted):  # Exports are imported on use, to keep `import id3fast
         self,
         *,
         dialect: str | None = None,
-        output: str | tuple[str, Any] = "class",
+        output: str | tuple[str, Any] | None = None,
         blend: bool = True,
     ) -> str:
         """The tree as one SQL expression, over columns named and typed as in training.
@@ -25,8 +25,9 @@ class Exporting(Fitted):  # Exports are imported on use, to keep `import id3fast
         ----------
         dialect : {"sqlite", "duckdb", "postgresql", "mysql", "spark"}
             The engine, which must be named; "mysql" serves MariaDB too.
-        output : "class", "leaf" or ("probability", label), default "class"
-            What `predict` gives, what `apply` gives, or one column of `predict_proba`.
+        output : "class", "value", "leaf" or ("probability", label), optional
+            By default what `predict` gives: the class, or a regression's value. Or else what
+            `apply` gives, or one column of `predict_proba`.
         blend : bool, default True
             C4.5 shares a row that misses a tested value among the branches. If False, the
             expression is a plain ``CASE``, which is NULL for such a row.
@@ -60,7 +61,7 @@ class Exporting(Fitted):  # Exports are imported on use, to keep `import id3fast
         Returns
         -------
         str
-            A module that defines ``predict(row)``, which gives `predict`'s class for a dict with
+            A module that defines ``predict(row)``, which gives `predict`'s answer for a dict with
             the tested columns. A small tree is nested ``if`` statements, and a large one a table.
 
         Examples
@@ -92,7 +93,8 @@ class Exporting(Fitted):  # Exports are imported on use, to keep `import id3fast
             Each tested column is an input of shape (n_rows,), named as the column: doubles with
             NaN for missing, or strings with "<missing>". Booleans are 0 and 1, and times are
             microseconds, from 1970 for dates. A bare leaf takes the first column. The outputs
-            are the class, and then the probabilities, of shape (n_rows, n_classes).
+            are the class, and then the probabilities, of shape (n_rows, n_classes). A regression
+            has one output, its value.
         """
         if not isinstance(blend, bool | np.bool_):
             raise bad_option("blend", "True or False", blend)

@@ -20,7 +20,7 @@ from .._model.model import Model
 from .._model.options import Options
 from .._predict.predictor import Predictor, Rows
 from ..tree import Tree
-from .sklearn import SklearnClassifier
+from .sklearn import SklearnEstimator
 
 
 def _copied(value: Any) -> Any:
@@ -31,13 +31,15 @@ def _copied(value: Any) -> Any:
     return list(value) if isinstance(value, Collection) else value
 
 
-class Fitted(SklearnClassifier):
+class Fitted(SklearnEstimator):
     categorical: Any
     n_jobs: int | None
     backend: str
     # Defaults for a subclass whose `__init__` doesn't set them
     class_weight: Any = None
     costs: Any = None
+    event: Any = None
+    monotone: Any = None
     weighting: str = "auto"
 
     _options_type: ClassVar[type[Options]]
@@ -82,11 +84,6 @@ class Fitted(SklearnClassifier):
         return self._model.tree
 
     @property
-    def classes_(self) -> Array:
-        """ndarray of shape (n_classes,): the classes, sorted."""
-        return self._model.classes
-
-    @property
     def categories_(self) -> list[tuple[Any, ...] | None]:
         """list of length n_columns: a tuple of each column's sorted values; None if numeric.
 
@@ -129,7 +126,7 @@ class Fitted(SklearnClassifier):
 
     @property
     def feature_importances_(self) -> Floats:
-        """ndarray of shape (n_columns,): each column's share of the entropy that tests remove."""
+        """ndarray of shape (n_columns,): each column's share of the impurity that tests remove."""
         return self._model.importances()
 
     def get_depth(self) -> int:

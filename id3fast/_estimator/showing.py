@@ -53,7 +53,8 @@ class Showing(Fitted):
         Returns
         -------
         str
-            One line a branch. A leaf shows its class and (rows) or (rows/errors).
+            One line a branch. A leaf shows its class and (rows) or (rows/errors), or its number
+            and (rows).
         """
         return to_text(self._model, max_depth, Style(node_numbers, class_names, merge_leaves))
 
@@ -104,7 +105,7 @@ class Showing(Fitted):
 
         source = self._align(table_of_row(row))
         table = encode_like(source, self._model.schema, watched=True, only=self._model.used_columns)
-        return explain(self._model, source, table, self._fitted.probabilities(table)[0])
+        return explain(self._fitted, source, table)
 
     def to_dot(
         self,

@@ -1,9 +1,9 @@
-"""scikit-learn's contract for a classifier, kept without importing it."""
+"""scikit-learn's contract for an estimator, kept without importing it."""
 
 import copy
 import functools
 import inspect
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from .._base.errors import UsageError
 
@@ -16,10 +16,10 @@ def _defaults_of(estimator_class: Any) -> dict[str, Any]:
     return {one.name: one.default for one in parameters if one.kind != one.VAR_KEYWORD}
 
 
-class SklearnClassifier:
+class SklearnEstimator:
     """The parameters are those of `__init__`, which stores them unchecked."""
 
-    _estimator_type = "classifier"
+    _estimator_type: ClassVar[str]
     _metadata_request: Any
 
     @classmethod
@@ -73,12 +73,17 @@ class SklearnClassifier:
         return f"{type(self).__name__}({', '.join(shown)})"
 
     def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
+        from sklearn.utils import ClassifierTags, InputTags, RegressorTags, Tags, TargetTags
 
+        is_classifier, is_of_counts = (
+            self._estimator_type == "classifier",
+            vars(self).get("loss") == "poisson",
+        )
         return Tags(
-            estimator_type="classifier",
-            target_tags=TargetTags(required=True),
-            classifier_tags=ClassifierTags(),
+            estimator_type=self._estimator_type,
+            target_tags=TargetTags(required=True, positive_only=is_of_counts),
+            classifier_tags=ClassifierTags() if is_classifier else None,
+            regressor_tags=None if is_classifier else RegressorTags(),
             input_tags=InputTags(allow_nan=True, categorical=True, sparse=True, string=True),
         )
 

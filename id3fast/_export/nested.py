@@ -30,7 +30,7 @@ def to_dict(model: Model, names: Sequence[Any] | None = None) -> Any:
                 column=schema.name(column),
                 option="categorical",
             )
-    nodes = object_array(python_values(model.classes))[tree.label].tolist()
+    nodes = object_array(python_values(model.answer_array))[model.leaves.label].tolist()
     starts, values = tree.child_start.tolist(), model.conditions.category_of_each_node()
     # Children come after their parent, so going backwards finds them finished.
     for node, column in zip(reversed(inner.tolist()), reversed(columns), strict=True):

@@ -3,6 +3,7 @@
 Under a compact tree, so does any other row.
 """
 
+import math
 from typing import NamedTuple, TypeAlias
 
 from .._model.conditions import Branch, Interval
@@ -23,9 +24,11 @@ _Path: TypeAlias = dict[int, _Clause]  # by column, in the order of their first 
 
 
 def rules(model: Model) -> list[Rule]:
-    tree, wording, classes = model.tree, Wording(model), model.class_values
-    features, labels, counts = tree.feature.tolist(), tree.label.tolist(), model.counts
-    weights, precisions = counts.weight.tolist(), (1 - counts.errors / counts.weight).tolist()
+    tree, wording, classes = model.tree, Wording(model), model.answers
+    features, labels = tree.feature.tolist(), model.leaves.label.tolist()
+    weights, precisions = model.rows.tolist(), [math.nan] * tree.n_nodes
+    if not model.is_regression:
+        precisions = (1 - model.counts.errors / model.rows).tolist()
 
     def rule(node: int, path: _Path) -> Rule:
         clauses, otherwise = path.values(), features[node] >= 0

@@ -48,7 +48,9 @@ class View:
         self._merges = style.merge_leaves
         tree = model.tree
         self._leaf_label = (
-            _agreed_labels(model) if self._merges else np.where(tree.feature < 0, tree.label, -1)
+            _agreed_labels(model)
+            if self._merges
+            else np.where(tree.feature < 0, model.leaves.label, -1)
         )
         self.root = self._item(0)
 
@@ -87,8 +89,10 @@ class View:
 
     def outcome(self, item: Item) -> str:
         node = item.nodes[0]
-        if len(item.nodes) == 1 and item.label == self.model.tree.label[node]:
+        if len(item.nodes) == 1 and item.label == self.model.leaves.label[node]:
             return self.wording.outcome(node)
+        if self.model.is_regression:
+            return self.wording.counted_class(item.label, self.model.rows[node], 0)
         mix = self.mix(item)
         errors = sum(count for label, count in mix.items() if label != item.label)
         return self.wording.counted_class(item.label, sum(mix.values()), errors)
@@ -118,7 +122,9 @@ class View:
 
     def _item(self, node: int) -> Item:
         label = self._leaf_label.item(node)
-        return Item((node,), label if label >= 0 else self.model.tree.label.item(node), label >= 0)
+        return Item(
+            (node,), label if label >= 0 else self.model.leaves.label.item(node), label >= 0
+        )
 
 
 def numbers_text(nodes: Sequence[int]) -> str:
@@ -130,9 +136,13 @@ def _agreed_labels(model: Model) -> Array:
     tree = model.tree
     # A row can stop at a test that has no branch for it, but a compact tree has none such.
     can_stop = ((tree.feature < 0) | (tree.sides is None))[:, None]
-    answers = tree.label[:, None]
-    if model.objective == "log_loss":  # Such a tree is there to tell probabilities apart.
-        answers = np.column_stack([answers, tree._leaves.probabilities(np.arange(tree.n_nodes))])
+    answers = model.leaves.label[:, None]
+    if model.is_regression:  # Equal numbers share the label of the first.
+        _, firsts, places = np.unique(tree.value, return_index=True, return_inverse=True)
+        answers = firsts[places, None]
+    elif model.objective == "log_loss" and model.leaves.decision.cutoff is None:
+        # Such a tree is there to tell probabilities apart.
+        answers = np.column_stack([answers, tree._classes.probabilities(np.arange(tree.n_nodes))])
     low, high = np.where(can_stop, answers, np.inf), np.where(can_stop, answers, -np.inf)
     levels = list(pairwise(np.cumsum(np.bincount(tree.depth)).tolist()))
     for start, stop in reversed(levels):

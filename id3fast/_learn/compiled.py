@@ -9,6 +9,7 @@ from .._encoding.targets import Training
 from .._model.draft import Draft
 from .._model.learner import Learner
 from .._model.model import Model
+from .._model.number_leaves import NumberLeaves, deviance
 from .._model.options import CompactOptions, MultiwayOptions, Options
 from .._model.structure import by_depth
 from .._predict.predictor import CompiledPredictor
@@ -49,12 +50,21 @@ def pruned_on(
 ) -> tuple[Tree, Array]:
     tree, leaves, router = model.tree, model.leaves, predictor(model)
     # By node: the worth of the rows that reach it, were it a leaf, and of those that stop at it
-    if model.objective == "log_loss":
+    if isinstance(leaves, NumberLeaves):
+        nodes, as_leaf = router.stops(table), np.zeros(tree.n_nodes)
+        worths = -(np.ones(len(nodes)) if weights is None else weights)
+        while len(nodes):
+            losses = deviance(labels, leaves.value[nodes], leaves.loss) / (leaves.mean_loss[0] or 1)
+            as_leaf += np.bincount(nodes, worths * losses, tree.n_nodes)
+            labels, worths, nodes = (one[nodes > 0] for one in (labels, worths, nodes))
+            nodes = tree.parent.take(nodes.astype(np.intp))
+        as_is = np.where(tree.feature < 0, as_leaf, 0.0)
+    elif model.objective == "log_loss":
         known, reaching = labels >= 0, np.zeros((tree.n_nodes, tree.n_classes))
         cells = router.stops(table)[known], labels[known]
         np.add.at(reaching, cells, 1.0 if weights is None else weights[known])
-        for nodes in by_depth(tree)[:0:-1]:
-            np.add.at(reaching, tree.parent[nodes], reaching[nodes])
+        for level in by_depth(tree)[:0:-1]:
+            np.add.at(reaching, tree.parent[level], reaching[level])
         probabilities = leaves.probabilities(np.arange(tree.n_nodes))
         as_leaf = (reaching * np.log(np.maximum(probabilities, _LEAST_PROBABILITY))).sum(axis=1)
         as_is = np.where(tree.feature < 0, as_leaf, 0.0)
@@ -64,12 +74,12 @@ def pruned_on(
             leaves, table.for_kernels(), labels.astype(np.int64), weights, costs
         )
     draft = Draft(tree)
-    for nodes in reversed(by_depth(tree)):
-        worth = as_leaf[nodes]
-        is_cut = as_is[nodes] <= worth + _HELD_OUT_TIE + rounding * np.abs(worth)
-        draft.make_leaves(nodes.start + np.flatnonzero(is_cut))
-        if nodes.start:
-            np.add.at(as_is, tree.parent[nodes], np.where(is_cut, worth, as_is[nodes]))
+    for level in reversed(by_depth(tree)):
+        worth = as_leaf[level]
+        is_cut = as_is[level] <= worth + _HELD_OUT_TIE + rounding * np.abs(worth)
+        draft.make_leaves(level.start + np.flatnonzero(is_cut))
+        if level.start:
+            np.add.at(as_is, tree.parent[level], np.where(is_cut, worth, as_is[level]))
     return draft.to_tree()
 
 

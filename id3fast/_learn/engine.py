@@ -102,7 +102,10 @@ def prune_on_held_out(
     weights = scaled_weights(weights, labels, decision.class_scales)
     are_whole_sums = weights is None and decision.costs is None and model.objective == "accuracy"
     rounding = 0.0 if are_whole_sums else CLASS_TIE
-    return model.edited(*engine_for(backend).pruned_on(model, table, labels, weights, rounding))
+    # Pooling and a cut-off apply to whichever tree is left.
+    plain = model.with_decision(monotone=(), cutoff=None)
+    pruned = model.edited(*engine_for(backend).pruned_on(plain, table, labels, weights, rounding))
+    return pruned.with_decision(monotone=decision.monotone, cutoff=decision.cutoff)
 
 
 def score_columns(training: Training, *, criterion: str, backend: Backend) -> Floats:

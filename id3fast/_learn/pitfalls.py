@@ -36,6 +36,7 @@ def warn_after_learning(
     *,
     n_rows: int,
     table: EncodedTable | None = None,
+    has_chosen_classes: bool = False,
 ) -> None:
     """`table` has the training rows, if they are in memory."""
     schema = model.schema
@@ -43,7 +44,7 @@ def warn_after_learning(
     if table is not None and table.numbers.size and len(schema) > 1 and schema.reading is None:
         _check_row_numbers(model, table)
     if schema.reading is None:  # A reader has said it in its own words.
-        warn_of_many_classes(len(model.classes), n_rows)
+        warn_of_many_classes(model.classes, n_rows, is_chosen=has_chosen_classes)
     if _prunes_by_accuracy(options):
         _warn_of_one_class(model, n_rows)
 
@@ -129,7 +130,7 @@ def _warn_of_one_class(model: Model, n_rows: float) -> None:
             "with the class weights or costs. Raise those, if missing a rarer class is worse"
         )
     warn(
-        f"the pruned tree predicts {quoted(model.class_values[tree.label[0]])} for every row, "
+        f"the pruned tree predicts {quoted(model.answers[tree.label[0]])} for every row, "
         + cause
         + ". To rank rows by their chance of it, use "
         + _RANKING,

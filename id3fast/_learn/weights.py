@@ -54,4 +54,4 @@ def as_given(tree: Tree) -> Tree:
     if (row_weight := tree._leaves.decision.row_weight) == 1:
         return tree
     weights = nearly_whole(divided(tree.class_weight, 1 / row_weight))
-    return Tree._of(replace(tree._leaves, class_weight=weights))
+    return Tree._of(replace(tree._classes, class_weight=weights))

@@ -140,6 +140,8 @@ class _Places:
         )
 
     def unknown(self, label: Any, name: Phrase, option: str) -> InputError:
+        if not self._values:
+            return InputError(name + " is about classes, and a regression has none", option=option)
         shown = ", ".join(map(quoted, self._values[:_MOST_LISTED]))
         more = ", ..." * (len(self._values) > _MOST_LISTED)
         complaint = f" names {quoted(plain(label))}, which is not a class; the classes are "

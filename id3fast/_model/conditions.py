@@ -96,26 +96,29 @@ class Branching(NamedTuple):
         return next((branch for branch in self.branches if branch.takes(cell)), None)
 
 
+def side_of(split: Split, side: int, child: int = -1) -> Branch:
+    """Of a binary split."""
+    takes_missing, threshold = split.missing == side, split.threshold
+    by_default = takes_missing and not split.saw_missing
+    branch = Branch(child, takes_missing=takes_missing, missing_by_default=by_default)
+    if threshold is None:
+        return branch._replace(codes=split.group or (), is_complement=split.rest == side)
+    if threshold == math.inf:  # It only tells missing from known.
+        return branch if side else branch._replace(interval=Interval())
+    return branch._replace(interval=Interval(threshold) if side else Interval(None, threshold))
+
+
 def branch_of(split: Split, schema: Schema, number: int, child: int = -1) -> Branch:
     """`number` is as in `Tree.branch`."""
-    threshold = split.threshold
     if split.group is not None:
-        takes_missing = split.missing == number
-        by_default = takes_missing and not split.saw_missing
-        branch = Branch(child, takes_missing=takes_missing, missing_by_default=by_default)
-        if threshold is None:
-            return branch._replace(codes=split.group, is_complement=split.rest == number)
-        if threshold == math.inf:  # It only tells missing from known.
-            return branch if number else branch._replace(interval=Interval())
-    elif number == missing_branch(schema, split.column):
+        return side_of(split, number, child)
+    if number == missing_branch(schema, split.column):
         return Branch(child, takes_missing=True)
-    elif threshold is None:
+    if (threshold := split.threshold) is None:
         return Branch(child, codes=(number,))
-    else:
-        branch = Branch(child)
     if number == ABOVE:
-        return branch._replace(interval=Interval(above=threshold))
-    return branch._replace(interval=Interval(up_to=None if threshold == math.inf else threshold))
+        return Branch(child, interval=Interval(above=threshold))
+    return Branch(child, interval=Interval(up_to=None if threshold == math.inf else threshold))
 
 
 class Conditions:

@@ -10,11 +10,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from .._base.types import CLASS_TIE, Array, Floats
+from .monotone import pooled
 from .structure import Structure, by_depth, frozen, ranges, starts_of
 
 CLASS_TYPES = {"class_start": np.int64, "class_index": np.int32, "class_weight": np.float64}
@@ -39,6 +40,15 @@ class Decision(NamedTuple):
     costs: tuple[Cost, ...] | None = None
     # The weight that counts as one row. Under relative weights, it is their mean.
     row_weight: float = 1.0
+    # (column, 1 or -1), ascending: a number, or the probability of class 1, never falls (or rises)
+    monotone: tuple[tuple[int, int], ...] = ()
+    event: int | None = None  # the class of interest, if one was named
+    cutoff: float | None = None  # The event is the answer from this probability up.
+
+    @property
+    def adjusts_shares(self) -> bool:
+        """Whether a node's probabilities may differ from its own classes' shares."""
+        return bool(self.smoothing or self.monotone)
 
     def cost_matrix(self, n_classes: int) -> Floats:
         """[actual, predicted]"""
@@ -102,7 +112,7 @@ class ClassLeaves:
         own = vars(self)
         own.update({name: frozen(own[name], dtype) for name, dtype in CLASS_TYPES.items()})
 
-    def joined(self, others: Sequence[ClassLeaves]) -> ClassLeaves:
+    def joined(self, others: Sequence[Any]) -> ClassLeaves:
         """With their nodes after its own, to `take` from."""
         pieces = [self, *others]
         return replace(
@@ -157,13 +167,17 @@ class ClassLeaves:
 
     def probabilities(self, nodes: Array) -> Floats:
         """[node, class], for rows whose paths end at those nodes."""
-        if self.decision.smoothing:
+        if self.decision.adjusts_shares:
             return self._smoothed.take(nodes, axis=0)
         return level_ties(self.class_weights(nodes) / self.weight[nodes, None])
 
     @cached_property
     def _smoothed(self) -> Floats:
-        return np.concatenate(list(self._smoothed_by_depth()))
+        shares = np.concatenate(list(self._smoothed_by_depth()))
+        if self.decision.monotone and self.n_classes == 2:
+            risks = pooled(self.structure, shares[:, 1], self.weight, self.decision.monotone)
+            shares = level_ties(np.column_stack([1 - risks, risks]))
+        return shares
 
     def _smoothed_by_depth(self) -> Iterator[Floats]:
         smoothing = self.decision.smoothing * self.decision.row_weight
@@ -172,7 +186,7 @@ class ClassLeaves:
         for nodes in by_depth(self.structure):
             totals = self.weight[nodes, None]
             own = self.class_weights(np.arange(nodes.start, nodes.stop)) / totals
-            if nodes.start:
+            if nodes.start and smoothing:
                 above = result[self.structure.parent[nodes] - first_above]
                 # The parent's pull, against 1 for the node. The floor keeps it finite.
                 pull = smoothing / np.maximum(totals, smoothing * _LEAST_SHARE)
@@ -186,9 +200,9 @@ class ClassLeaves:
     @cached_property
     def label(self) -> Array:
         """`choose_labels` of every node's probabilities, with no table of them all."""
-        if self.decision.smoothing:
+        if self.decision.smoothing and not self.decision.monotone:
             pieces = self._smoothed_by_depth()
-        elif self.decision.costs is not None:
+        elif self.decision.monotone or self.decision.costs or self.decision.cutoff is not None:
             n_pieces = len(self.weight) * self.n_classes // _CELLS_AT_ONCE + 1
             pieces = map(self.probabilities, np.array_split(np.arange(len(self.weight)), n_pieces))
         else:
@@ -231,6 +245,8 @@ def _overturning_pull(own: Floats, above: Floats) -> Floats:
 
 def choose_labels(probabilities: Floats, decision: Decision) -> Array:
     """The class of each row of levelled probabilities, as a position among the classes."""
+    if decision.cutoff is not None and (event := decision.event) is not None:
+        return np.where(probabilities[:, event] >= decision.cutoff, event, 1 - event)
     if (costs := _relative_costs(decision, probabilities.shape[1])) is None:
         merits = probabilities
     else:

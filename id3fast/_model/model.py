@@ -13,6 +13,7 @@ from .._encoding.schema import Schema
 from ..tree import Tree
 from .conditions import Conditions
 from .leaves import ClassLeaves
+from .number_leaves import NumberLeaves
 
 
 class PathLosses(NamedTuple):
@@ -27,7 +28,7 @@ class PathLosses(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Model:
     schema: Schema
-    classes: Array
+    classes: Array  # empty for a regression
     tree: Tree
     # Whether a row that misses a tested value goes down every branch, each with the child's
     # share of the children's weight. Otherwise missing is a value like any other.
@@ -40,6 +41,7 @@ class Model:
     has_row_weights: bool = False  # whether counts are sums of a `sample_weight`, and not of rows
     forced: frozenset[int] = frozenset()  # the nodes whose tests an edit chose
     params: Mapping[str, Any] = field(default_factory=dict)  # the estimator's, as it was fitted
+    target: str | None = None  # the name of y, if it had one
 
     def edited(self, tree: Tree, numbers: Array) -> "Model":
         """With a changed tree, whose nodes had those numbers here. It has no other sizes."""
@@ -57,8 +59,25 @@ class Model:
         return replace(self, schema=self.schema.without_values(untested), grown=grown)
 
     @property
-    def leaves(self) -> ClassLeaves:
+    def leaves(self) -> ClassLeaves | NumberLeaves:
         return self.tree._leaves
+
+    @property
+    def is_regression(self) -> bool:
+        return len(self.classes) == 0
+
+    @property
+    def event(self) -> int | None:
+        """The class of interest, by its position."""
+        named = self.leaves.decision.event
+        return 1 if named is None and self.tree.sides and are_flags(self.classes) else named
+
+    def with_decision(self, **changes: Any) -> "Model":
+        def changed(tree: Tree) -> Tree:
+            return Tree._of(replace(tree._leaves, decision=decision))
+
+        decision, grown = self.leaves.decision._replace(**changes), self.grown
+        return replace(self, tree=changed(self.tree), grown=grown and (lambda: changed(grown())))
 
     def importances(self) -> Floats:
         """Each column's share of the impurity that the splits remove."""
@@ -70,7 +89,12 @@ class Model:
 
     @cached_property
     def counts(self) -> ClassLeaves:
-        return self.leaves.as_counted()
+        return self.tree._classes.as_counted()
+
+    @property
+    def rows(self) -> Floats:
+        """By node, as people count them: without any class weights."""
+        return self.tree.weight if self.is_regression else self.counts.weight
 
     @cached_property
     def conditions(self) -> Conditions:
@@ -94,7 +118,18 @@ class Model:
     def used_columns(self) -> frozenset[int]:
         return frozenset(np.flatnonzero(np.bincount(self.tree.feature + 1)[1:]).tolist())
 
+    @property
+    def answer_array(self) -> Array:
+        """What `predict` gives, by `leaves.label`: the classes, or else each node's number."""
+        return self.tree.value if self.is_regression else self.classes
+
     @cached_property
-    def class_values(self) -> list[Any]:
-        """The classes as `predict_one` returns them."""
-        return list(self.classes if self.classes.dtype.kind in "mM" else self.classes.tolist())
+    def answers(self) -> list[Any]:
+        """The same, as `predict_one` returns them."""
+        array = self.answer_array
+        return list(array if array.dtype.kind in "mM" else array.tolist())
+
+
+def are_flags(classes: Array) -> bool:
+    """Whether they are 0 and 1, or False and True."""
+    return classes.dtype.kind in "biufO" and len(classes) == 2 and classes.tolist() == [0, 1]

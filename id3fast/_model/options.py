@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 from .._base.errors import bad_option
 from .._base.types import CLASS_TIE, MAX_TOTAL_WEIGHT
 from .leaves import Cost, Decision
+from .number_leaves import LOSSES
 
 MOST_LEAVES = 1024  # of a compact tree
 MOST_BINS = 4095
@@ -49,6 +50,11 @@ class Options:
     @property
     def decision(self) -> Decision:
         return Decision(0.0, False, self.class_scales, self.costs, float(self.row_weight))
+
+    @property
+    def loss(self) -> str | None:
+        """That of a regression."""
+        return None
 
     def changed(self, **options: Any) -> Self:
         """Unchecked. `dataclasses.replace` would show in a small fit's time."""
@@ -144,6 +150,9 @@ class CompactOptions(Options):
     min_leaf: float = 1
     smoothing: float = 10
     max_bins: int = 255
+    # As in `Decision`. `constraints.py` sets them.
+    monotone: tuple[tuple[int, int], ...] = ()
+    event: int | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -158,14 +167,18 @@ class CompactOptions(Options):
             ):
                 wanted = f"a whole number from {least} to {most:,}"
                 raise bad_option(name, wanted, value, or_none=may_be_none)
-        self._check_choice("objective", "auto", "accuracy", "log_loss")
+        self._check_objective()
         self._check_amount("min_leaf")
         self._check_amount("smoothing")
 
+    def _check_objective(self) -> None:
+        self._check_choice("objective", "auto", "accuracy", "log_loss")
+
     @property
     def decision(self) -> Decision:
-        keeps_majority = bool(self.smoothing) and self.objective != "log_loss"
-        return Decision(float(self.smoothing), keeps_majority, *super().decision[2:])
+        keeps_majority = bool(self.smoothing) and self.objective in ("auto", "accuracy")
+        shared = self.class_scales, self.costs, float(self.row_weight)
+        return Decision(float(self.smoothing), keeps_majority, *shared, self.monotone, self.event)
 
     def for_observations(self, n_observations: float, total_weight: float) -> Self:
         """After `for_rows`. If over a tenth of the rows are copies, each counts for less."""
@@ -181,9 +194,13 @@ class CompactOptions(Options):
             return FEWEST_GROWN, 4 * FEWEST_GROWN, MOST_LEAVES
         return (int(max(min(4 * budget, MOST_LEAVES), 2 * budget, FEWEST_GROWN)),)
 
-    def least_saving(self, loss: float) -> float:
+    def error_of(self, loss: float, weight: float) -> float:
+        """Roughly the standard error of the loss of rows of that weight."""
+        return math.sqrt(loss * self.row_weight)
+
+    def least_saving(self, loss: float, weight: float) -> float:
         """That lookahead must make on the plain tree's. It saves nearly so much on noise."""
-        return 0.7 * math.sqrt(loss * self.row_weight)
+        return 0.7 * self.error_of(loss, weight)
 
     def uses_folds(self, total_weight: float) -> bool:
         return self.max_leaves is None and round(total_weight / self.row_weight) >= FEWEST_FOR_FOLDS
@@ -192,6 +209,25 @@ class CompactOptions(Options):
     def counts_leaf_rows(self) -> bool:
         """Whether `min_leaf` needs the rows to be counted apart from their weights."""
         return self.weighting == "relative" and self.min_leaf > 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegressionOptions(CompactOptions):
+    """Its objective is the estimator's `loss`."""
+
+    algorithm = "regression"
+
+    def _check_objective(self) -> None:
+        if not isinstance(self.objective, str) or self.objective not in LOSSES:
+            raise bad_option("loss", " or ".join(map(repr, LOSSES)), self.objective)
+
+    @property
+    def loss(self) -> str:
+        return self.objective
+
+    def error_of(self, loss: float, weight: float) -> float:
+        """As for normal errors, whose squares vary by the root of 2 times their mean."""
+        return loss * math.sqrt(2 * self.row_weight / weight)
 
 
 def _is_number(value: Any, kind: type) -> bool:

@@ -9,7 +9,7 @@ from numbers import Integral
 from typing import Any
 
 from .._base.errors import bad_option
-from .._base.words import number_text, printable, weight_text
+from .._base.words import number_text, printable, rounded_text, weight_text
 from .._encoding.schema import EPOCH, Kind
 from .conditions import Branch, Branching
 from .model import Model
@@ -74,7 +74,10 @@ def check_max_depth(max_depth: object) -> None:
 class Wording:
     def __init__(self, model: Model) -> None:
         self.tree, self.schema, self.conditions = model.tree, model.schema, model.conditions
-        self.classes = distinct_texts(model.class_values)
+        # By label: the classes, or each node's number
+        self.classes = (
+            _number_texts(model) if model.is_regression else distinct_texts(model.answers)
+        )
         self._mixed: dict[int, bool] = {}
         self._model = model
 
@@ -149,7 +152,9 @@ class Wording:
         return f"{self.column(column)} {self.branch(column, branch)}"
 
     def outcome(self, node: int) -> str:
-        """A node's class, with (rows) or (rows/errors)."""
+        """A node's class, with (rows) or (rows/errors); or its number, with (rows)."""
+        if self._model.is_regression:
+            return self.counted_class(node, self.tree.weight[node], 0)
         counts = self._model.counts
         return self.counted_class(self.tree.label[node], counts.weight[node], counts.errors[node])
 
@@ -160,3 +165,10 @@ class Wording:
 
 def _mixes_text(values: Iterable[Any]) -> bool:
     return len({issubclass(kind, str) for kind in set(map(type, values))}) > 1
+
+
+def _number_texts(model: Model) -> list[str]:
+    """Four digits of each, or of their range if that is less, as among prices near 1e12."""
+    span = max(model.answers) - min(model.answers) or math.inf
+    least = min(span, max(map(abs, model.answers))) / 1000  # so that 1e-17 reads as 0
+    return [rounded_text(one, max(min(abs(one), 10 * span), least)) for one in model.answers]

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._base.types import Array, Floats
 from .._model.leaves import ClassLeaves
+from .._model.number_leaves import NumberLeaves
 from .._model.options import MultiwayOptions
 from .._model.structure import Structure
 from ..tree import Tree
@@ -157,7 +158,7 @@ class Router:
     def __init__(
         self,
         tree: Structure,
-        leaves: ClassLeaves,
+        leaves: ClassLeaves | NumberLeaves,
         *,
         thresholds: Floats,
         n_categories: list[int],
@@ -250,6 +251,8 @@ class Target:
         by_class: bool,
         is_exact: bool,
         counts_rows: bool,
+        values: Floats | None = None,
+        loss: str = ...,
     ) -> None: ...
 
 @final
@@ -281,6 +284,7 @@ class SplitFinder:
         min_leaf: float,
         counts_rows: bool,
         row_weight: float,
+        monotone: list[int] | None = None,
     ) -> None: ...
     def best_splits(self, histograms: Histograms, rivals: Splits | None = None) -> Splits: ...
     def best_by_column(self, histograms: Histograms) -> Splits: ...
@@ -298,6 +302,7 @@ class NodeRows:
     def totals(
         self, nodes: Array, child_start: Array, weights: Floats | None, values: Floats | None = None
     ) -> Histograms: ...
+    def sums(self, nodes: Array, child_start: Array, weights: Floats | None) -> Floats: ...
 
 @final
 class Refitter:

@@ -94,7 +94,7 @@ def _pandas_range(tag: str, *parts: Any) -> Any:
 
 
 def _param(value: Any, name: str) -> Any:
-    if isinstance(value, Mapping) and name in ("class_weight", "costs"):
+    if isinstance(value, Mapping) and name in ("class_weight", "costs", "monotone"):
         subject = Subject(argument=name)
         return {
             "$dict": [
@@ -102,6 +102,8 @@ def _param(value: Any, name: str) -> Any:
                 for key, number in value.items()
             ]
         }
+    if name == "event":
+        return _tagged(plain_label(value), Subject(argument=name))
     if isinstance(value, Collection) and not isinstance(value, str):
         return [_tagged(item, Subject(argument=name)) for item in value]
     return _tagged(value, Subject(argument=name))
@@ -192,7 +194,7 @@ def _check_size(size: int, path: str | os.PathLike[str]) -> None:
 
 
 def _check_smoothing(model: dict[str, Any], path: str | os.PathLike[str]) -> None:
-    if "decision" not in model or not model["decision"]["smoothing"]:
+    if "decision" not in model or not (model["decision"]["smoothing"] and model["classes"]):
         return
     n_classes = len(model["classes"])
     for tree in _trees_of(model).values():

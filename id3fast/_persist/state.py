@@ -12,9 +12,11 @@ from .._base.types import MAX_COLUMNS, Array
 from .._encoding.columns import object_array
 from .._encoding.reading import dump_reading, load_reading
 from .._encoding.schema import Kind, Schema
+from .._encoding.targets import NO_CLASSES
 from .._encoding.values import is_missing
 from .._model.model import Model
-from .._model.options import CompactOptions, Options
+from .._model.number_leaves import LOSSES
+from .._model.options import CompactOptions, Options, RegressionOptions
 from .checks import damaged, field, require
 from .migrations import VERSION, migrate
 from .trees import dump_trees, load_forced, load_trees
@@ -53,6 +55,7 @@ def _dump_model(model: Model) -> dict[str, Any]:
         "has_row_weights": bool(model.has_row_weights),
         "weighting": model.weighting,
         "objective": model.objective,
+        "target": model.target,
         **dump_trees(model),
     }
 
@@ -80,16 +83,19 @@ def load_state(state: Any, options_type: type[Options]) -> tuple[dict[str, Any],
     if "model" in state and state["model"] is None:
         return params, None
     stored = field(state, "model", dict)
-    schema, classes = _load_schema(stored), _load_classes(stored)
+    is_regression, objectives = options_type is RegressionOptions, ("accuracy", "log_loss")
+    schema, classes = _load_schema(stored), NO_CLASSES if is_regression else _load_classes(stored)
+    choices = LOSSES if is_regression else objectives[: 1 + (options_type is CompactOptions)]
+    objective, target = _one_of(stored, "objective", choices), stored.get("target")
+    require(target is None or isinstance(target, str), "the target's name is not text")
     tree, losses, grown = load_trees(stored, schema, len(classes), options_type)
     return params, Model(
         schema,
         classes,
         tree,
         shares_missing=options_type.shares_missing,
-        objective=_one_of(
-            stored, "objective", ("accuracy", "log_loss")[: 1 + (options_type is CompactOptions)]
-        ),
+        objective=objective,
+        target=target,
         weighting=_one_of(stored, "weighting", ("counts", "relative")),
         losses=losses,
         grown=None if grown is None else lambda: grown,

@@ -7,21 +7,25 @@ import numpy as np
 
 from .._base.types import MAX_TOTAL_WEIGHT, Floats
 from .._encoding.schema import Schema
+from .._encoding.targets import LARGEST_NUMBER
 from .._model.conditions import fault_of_splits
 from .._model.leaves import (
     CLASS_TYPES,
     MAJORITY,
     MOST_SCALE,
+    ClassLeaves,
     Cost,
     Decision,
     fault_of_costs,
 )
 from .._model.model import Model, PathLosses
+from .._model.number_leaves import NUMBER_ARRAYS, NumberLeaves
 from .._model.options import MOST_LEAVES, CompactOptions, Options
-from .._model.structure import NODE_TYPES, SIDE_TYPES
+from .._model.structure import NODE_TYPES, SIDE_TYPES, Structure
 from ..tree import Sides, Tree
 from .checks import damaged, field, load_array, require
 
+_UNEVEN = "the tree's arrays differ in length"
 _MOST_GROWN_LEAVES = 2 * MOST_LEAVES
 _LEAST_ROW_WEIGHT = 1 / MAX_TOTAL_WEIGHT / 2**64  # the least total, over any number of rows
 
@@ -34,6 +38,7 @@ def dump_trees(model: Model) -> dict[str, Any]:
             **decision._asdict(),
             "class_scales": decision.class_scales and list(decision.class_scales),
             "costs": decision.costs and list(map(list, decision.costs)),
+            "monotone": list(map(list, decision.monotone)),
         }
     if model.forced:
         fields["forced"] = sorted(map(int, model.forced))
@@ -48,7 +53,9 @@ def dump_trees(model: Model) -> dict[str, Any]:
 
 
 def _dump_tree(tree: Tree) -> dict[str, Any]:
-    stored = {name: getattr(tree, name).tolist() for name in NODE_TYPES | CLASS_TYPES}
+    stored = {name: getattr(tree, name).tolist() for name in NODE_TYPES}
+    for name in NUMBER_ARRAYS if isinstance(tree._leaves, NumberLeaves) else CLASS_TYPES:
+        stored[name] = getattr(tree._leaves, name).tolist()
     stored["threshold"] = _without_nan(tree.threshold)
     if tree.sides is not None:
         stored["sides"] = {name: getattr(tree.sides, name).tolist() for name in SIDE_TYPES}
@@ -63,21 +70,28 @@ def load_trees(
     stored: dict[str, Any], schema: Schema, n_classes: int, options_type: type[Options]
 ) -> tuple[Tree, PathLosses | None, Tree | None]:
     """The tree, the losses of its path, and the grown tree."""
-    decision = _load_decision(stored, n_classes, options_type)
+    is_compact = issubclass(options_type, CompactOptions)
+    decision = _load_decision(stored, schema, n_classes, is_compact=is_compact)
 
     def tree_in(name: str) -> Tree:
         arrays = field(stored, name, dict)
-        typed = [load_array(arrays, *one) for one in (NODE_TYPES | CLASS_TYPES).items()]
-        tree = Tree(n_classes, *typed, _load_sides(arrays, options_type), decision=decision)
-        _check_lengths(tree)
-        _check_shape(tree, schema)
+        nodes = [load_array(arrays, *one) for one in NODE_TYPES.items()]
+        structure = Structure(
+            nodes[0], nodes[1], nodes[2], nodes[3], _load_sides(arrays, is_compact=is_compact)
+        )
+        _check_shape(structure, schema)
+        if n_classes == 0:
+            return Tree._of(_load_numbers(arrays, structure, stored["objective"], decision))
+        starts, index, weights = (load_array(arrays, *one) for one in CLASS_TYPES.items())
+        require(len(starts) == structure.n_nodes + 1 and len(index) == len(weights), _UNEVEN)
+        tree = Tree._of(ClassLeaves(structure, n_classes, starts, index, weights, decision))
         _check_weights(tree)
         return tree
 
     tree = tree_in("tree")
     if stored.get("path") is None and stored.get("grown") is None:
         return tree, None, None
-    require((options_type is CompactOptions), "only a compact tree has a path")
+    require(is_compact, "only a compact tree has a path")
     losses = _load_losses(field(stored, "path", dict))
     grown = None if stored.get("grown") is None else tree_in("grown")
     require(grown is None or grown.n_leaves == len(losses.train), "the path and its tree differ")
@@ -93,7 +107,23 @@ def load_forced(stored: dict[str, Any], tree: Tree) -> frozenset[int]:
     return frozenset(nodes.tolist())
 
 
-def _load_decision(stored: dict[str, Any], n_classes: int, options_type: type[Options]) -> Decision:
+def _load_numbers(
+    stored: dict[str, Any], structure: Structure, loss: str, decision: Decision
+) -> NumberLeaves:
+    weight, mean, mean_loss = (load_array(stored, name, np.float64) for name in NUMBER_ARRAYS)
+    require(len(weight) == len(mean) == len(mean_loss) == structure.n_nodes, _UNEVEN)
+    require(((weight > 0) & (weight <= 2 * MAX_TOTAL_WEIGHT)).all(), "a weight is out of range")
+    least = 0 if loss == "poisson" else -LARGEST_NUMBER
+    require(least <= mean.min() <= mean.max() <= LARGEST_NUMBER, "a mean is out of range")
+    require(
+        0 <= mean_loss.min() <= mean_loss.max() <= 4 * LARGEST_NUMBER**2, "a loss is out of range"
+    )
+    return NumberLeaves(structure, weight, mean, mean_loss, loss, decision)
+
+
+def _load_decision(
+    stored: dict[str, Any], schema: Schema, n_classes: int, *, is_compact: bool
+) -> Decision:
     if stored.get("decision") is None:
         return MAJORITY
     record = field(stored, "decision", dict)
@@ -102,26 +132,51 @@ def _load_decision(stored: dict[str, Any], n_classes: int, options_type: type[Op
         type(smoothing) in (int, float) and 0 <= smoothing <= MAX_TOTAL_WEIGHT,
         "the smoothing is out of range",
     )
-    require((options_type is CompactOptions) or not smoothing, "only a compact tree is smoothed")
+    require(is_compact or not smoothing, "only a compact tree is smoothed")
     row_weight = record.get("row_weight", 1.0)
     require(
         type(row_weight) in (int, float) and _LEAST_ROW_WEIGHT <= row_weight <= MAX_TOTAL_WEIGHT,
         "the weight of a row is out of range",
     )
+    event, cutoff = record.get("event"), record.get("cutoff")
+    require(
+        event is None or (type(event) is int and 0 <= event < n_classes), "the event is no class"
+    )
+    if cutoff is not None:
+        require(type(cutoff) in (int, float) and 0 <= cutoff <= 1, "the cut-off is out of range")
+        require(
+            event is not None and n_classes == 2, "a cut-off needs an event and one other class"
+        )
+    monotone = _load_monotone(record, schema)
+    require(not monotone or (is_compact and n_classes <= 2), "this tree can't be monotone")
     return Decision(
         float(smoothing),
         field(record, "keeps_majority", bool),
         _load_class_scales(record, n_classes),
         _load_costs(record, n_classes),
         float(row_weight),
+        monotone,
+        event,
+        cutoff,
     )
+
+
+def _load_monotone(record: dict[str, Any], schema: Schema) -> tuple[tuple[int, int], ...]:
+    pairs = field(record, "monotone", list) if "monotone" in record else []
+    for pair in pairs:
+        require(
+            isinstance(pair, list) and list(map(type, pair)) == [int, int],
+            "a constraint is not a pair",
+        )
+        require(0 <= pair[0] < len(schema) and pair[1] in (-1, 1), "a constraint is out of range")
+    return tuple(sorted(dict(pairs).items()))
 
 
 def _load_class_scales(record: dict[str, Any], n_classes: int) -> tuple[float, ...] | None:
     if record.get("class_scales") is None:
         return None
     scales = load_array(record, "class_scales", np.float64)
-    require(len(scales) == n_classes, "the class scales don't match the classes")
+    require(0 < len(scales) == n_classes, "the class scales don't match the classes")
     require(
         1 / MOST_SCALE <= scales.min() <= scales.max() <= MOST_SCALE,
         "a class scale is out of range",
@@ -146,8 +201,8 @@ def _load_costs(record: dict[str, Any], n_classes: int) -> tuple[Cost, ...] | No
     return listed or None
 
 
-def _load_sides(stored: dict[str, Any], options_type: type[Options]) -> Sides | None:
-    if options_type is not CompactOptions:
+def _load_sides(stored: dict[str, Any], *, is_compact: bool) -> Sides | None:
+    if not is_compact:
         require(stored.get("sides") is None, "only a compact tree has sides")
         return None
     sides = field(stored, "sides", dict)
@@ -164,18 +219,9 @@ def _load_losses(stored: dict[str, Any]) -> PathLosses:
     return PathLosses(train, cv)
 
 
-def _check_lengths(tree: Tree) -> None:
-    n = tree.n_nodes
-    require(
-        0 < n == len(tree.threshold) == len(tree.branch)
-        and n + 1 == len(tree.child_start) == len(tree.class_start)
-        and len(tree.class_index) == len(tree.class_weight),
-        "the tree's arrays differ in length",
-    )
-
-
-def _check_shape(tree: Tree, schema: Schema) -> None:
+def _check_shape(tree: Structure, schema: Schema) -> None:
     n, starts, inner = tree.n_nodes, tree.child_start.astype(np.int64), tree.feature >= 0
+    require(0 < n == len(tree.threshold) == len(tree.branch) == len(starts) - 1, _UNEVEN)
     require(((tree.feature >= -1) & (tree.feature < len(schema))).all(), "a column is unknown")
     # Each node but the root then has one parent, which comes before it: no cycle is possible.
     require(

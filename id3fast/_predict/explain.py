@@ -14,14 +14,14 @@ from .._model.leaves import Decision, choose_labels
 from .._model.model import Model
 from .._model.wording import Wording, indent, or_missing, value_text
 from ..tree import Explanation, Step
+from .predictor import Predictor
 
 _Action: TypeAlias = Literal["branch", "shared", "no branch", "leaf"]
 
 
-def explain(
-    model: Model, source: Source, table: EncodedTable, probabilities: Floats
-) -> Explanation:
+def explain(predictor: Predictor, source: Source, table: EncodedTable) -> Explanation:
     """`source` and `table` hold the one row, as it was given and as it is encoded."""
+    model = predictor.model
     tree, row = model.tree, _Row(model, source, table)
     steps, lines = [], []
     pending = [(0, 1.0, 0, False)]  # node, share, shared steps above it, whether its parent is one
@@ -39,13 +39,19 @@ def explain(
         shared, weights = action == "shared", tree.weight[onward]
         parts = zip(onward, (weights / weights.sum()).tolist(), strict=True)
         pending += reversed([(to, share * part, level + shared, shared) for to, part in parts])
+    if model.is_regression:
+        return Explanation(model.answers[node], {}, tuple(steps), "\n".join(lines))
+    probabilities = predictor.probabilities(table)[0]
     classes, best = (
-        model.class_values,
+        model.answers,
         int(choose_labels(probabilities[None], tree._leaves.decision)[0]),
     )
     names, kind = row.wording.classes, _kind_of_probability(tree._leaves.decision, len(steps))
     lines.append(f"class {names[best]}, {kind} {percent_text(probabilities[best])}")
-    if best != probabilities.argmax():
+    if (cutoff := tree._leaves.decision.cutoff) is not None and (event := model.event) is not None:
+        risk, how = percent_text(probabilities[event]), "reaches" if best == event else "is below"
+        lines.append(f"{names[event]}, at {risk}, {how} the cut-off of {percent_text(cutoff)}")
+    elif best != probabilities.argmax():
         lines.append(_why_cheaper(best, probabilities, tree._leaves.decision, names))
     by_class = dict(zip(classes, probabilities.tolist(), strict=True))
     return Explanation(classes[best], by_class, tuple(steps), "\n".join(lines))

@@ -23,6 +23,6 @@ class NodeShares:
         size = max(_PAGE_CELLS // tree.n_classes, 1)
         first = node - node % size
         nodes = np.arange(first, min(first + size, tree.n_nodes))
-        page: list[bytes] = [shares.tobytes() for shares in tree._leaves.probabilities(nodes)]
+        page: list[bytes] = [shares.tobytes() for shares in tree._classes.probabilities(nodes)]
         self.known.update(zip(nodes.tolist(), page, strict=True))
         return page[node - first]

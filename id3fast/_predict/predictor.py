@@ -61,15 +61,15 @@ class Predictor(ABC):
         return result
 
     def labels(self, table: Rows, n_threads: int = 1) -> Array:
-        """Each row's class, as a position in the model's classes."""
+        """Each row's answer, as a position in the model's `answers`."""
         return self._winners(table, self._positions, n_threads)
 
-    def classes(self, table: Rows, n_threads: int = 1) -> Array:
-        return self._winners(table, self.model.classes, n_threads)
+    def answers(self, table: Rows, n_threads: int = 1) -> Array:
+        return self._winners(table, self.model.answer_array, n_threads)
 
     @cached_property
     def _positions(self) -> Array:
-        return np.arange(len(self.model.classes), dtype=np.int64)
+        return np.arange(len(self.model.answer_array), dtype=np.int64)
 
     def _winners(self, table: Rows, of_label: Array, n_threads: int) -> Array:
         result = np.empty(len(table), of_label.dtype)
@@ -93,14 +93,14 @@ class Predictor(ABC):
         tree = self.model.tree
         result = np.empty((len(table), tree.n_classes))
         of_node = (
-            tree._leaves.probabilities(np.arange(tree.n_nodes))
+            tree._classes.probabilities(np.arange(tree.n_nodes))
             if len(table) > tree.n_nodes
             else None
         )
 
         def fill(rows: slice, stops: Array, blends: Blends) -> None:
             result[rows] = (
-                tree._leaves.probabilities(stops) if of_node is None else of_node.take(stops, 0)
+                tree._classes.probabilities(stops) if of_node is None else of_node.take(stops, 0)
             )
             for shared, probabilities in blends:
                 result[shared] = probabilities
@@ -135,7 +135,9 @@ class CompiledPredictor(Predictor):
     def __init__(self, model: Model) -> None:
         super().__init__(model)
         self._routers: dict[frozenset[int], native.Router] = {}
-        self._blender = lru_cache(_MOST_ROUTERS)(partial(native.Blender, leaves=model.leaves))
+        self._blender = lru_cache(_MOST_ROUTERS)(
+            lambda one: native.Blender(one, model.tree._classes)
+        )
 
     def router(self, float32_columns: frozenset[int] = frozenset()) -> native.Router:
         """For rows in which those columns hold float32."""
@@ -176,7 +178,7 @@ class CompiledPredictor(Predictor):
             make_float32_router=partial(self.router, float32_columns),
             codes=codes,
             names=schema.names,
-            classes=self.model.class_values,
+            classes=self.model.answers,
             shares=NodeShares(self.model.tree),
         )
 
@@ -188,7 +190,7 @@ class CompiledPredictor(Predictor):
         labels = np.empty_like(stops)
         any_split = router.look_up(stops, self._positions, labels)
         if of_label.dtype == object:
-            native.take_objects(self.model.class_values, labels, out)
+            native.take_objects(self.model.answers, labels, out)
         else:
             of_label.take(labels, out=out, mode="clip")  # "raise" would copy.
         return any_split

@@ -11,7 +11,6 @@ from .._base.phrases import Phrase, keyword
 from .._base.words import counted, quoted
 from .._encoding.columns import Indexed
 from .._encoding.near_misses import case_may_matter, loose_form
-from .._encoding.targets import array_of_classes, refuse_continuous
 from .chunks import Place
 from .notations import CODE, MISSING_CATEGORIES, Spelling, quantity_kind, resembles_number
 from .options import setting
@@ -128,14 +127,6 @@ def with_equal_numbers_merged(classes: Indexed, spelling: Spelling, place: Place
 def check_classes(classes: Indexed, name: str) -> None:
     """The last column is the class by default, and may well be the wrong one."""
     subject = f"the class column, {quoted(name)},"
-    try:
-        refuse_continuous(array_of_classes(tuple(classes.values)))
-    except ValueError:
-        raise InputError(
-            f"{subject} holds fractions. Choose another with " + keyword("target")
-            + ", or list it in " + keyword("categorical") + " if each number is a class",
-            column=name, option="target",
-        ) from None  # fmt: skip
     n_classes = len(classes.values)
     if n_classes == 1 or n_classes > max(len(classes.index) / 2, _FEW_CLASSES):
         warn(

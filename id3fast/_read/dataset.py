@@ -12,7 +12,7 @@ from .._base.errors import InputError
 from .._base.phrases import Phrase, as_phrase, keyword
 from .._base.types import Floats
 from .._base.words import quoted
-from .._encoding.columns import Column, Indexed, Plain
+from .._encoding.columns import Column, Indexed, Plain, has_value
 from .._encoding.identifiers import FEWEST_NUMBERED_ROWS, is_name_of_identifier
 from .._encoding.reading import FileLayout, Reading
 from .._encoding.schema import Kind
@@ -24,6 +24,7 @@ from .inputs import open_table
 from .notations import MISSING_CATEGORIES, Spelling, is_clock, quantity_kind
 from .options import ReadOptions
 from .roles import Roles, assign_roles, no_class
+from .target import TextTarget, amounts_in
 from .text_column import ColumnPlan, Gathered, TextColumn
 from .weights import TextWeights, check_total, typed_weights
 
@@ -36,7 +37,7 @@ class Dataset:
     label: str
     roles: Roles
     source: Source
-    classes: Indexed  # its values are sorted, and all have rows
+    target: Column  # amounts; or classes, whose values are sorted and all have rows
     n_without_class: int
     remarks: list[list[str | Phrase]]  # for each column of `source`
     notes: Sequence[str] = ()  # on the file as a whole
@@ -51,7 +52,8 @@ def read_dataset(path: str, options: ReadOptions, progress: RowProgress) -> Data
         else:
             roles = assign_roles(reader.names, options, reader.label)
             dataset = _read_parquet(reader, roles, progress)
-    check_classes(dataset.classes, roles.target_name)
+    if isinstance(dataset.target, Indexed):
+        check_classes(dataset.target, roles.target_name)
     if dataset.weights is not None and roles.weight is not None:
         check_total(dataset.weights.sum(), Place(dataset.label, roles.names[roles.weight]))
     for j, remarks in enumerate(dataset.remarks):
@@ -68,6 +70,8 @@ def _read_text(
         j: TextColumn(Place(reader.label, reader.names[j]), spelling, plan)
         for j, plan in plans.items()
     }
+    place = Place(reader.label, roles.target_name)
+    gatherers[roles.target] = of_target = TextTarget(place, spelling, plans[roles.target])
     weighing, reader.weight_column = None, roles.weight
     if roles.weight is not None:
         place = Place(reader.label, reader.names[roles.weight])
@@ -85,12 +89,18 @@ def _read_text(
     _check_rows(reader.label, roles, n_rows, n_gathered)
     for gatherer in gatherers.values():
         gatherer.close()
-    target, said = gatherers.pop(roles.target).categories()
-    if not (as_typed := plans[roles.target].as_typed):
-        target = with_equal_numbers_merged(target, spelling, Place(reader.label, roles.target_name))
-    target = typed(target, as_typed=as_typed, fractions=roles.target not in roles.categorical)
-    notes = [*reader.notes, *(f"{roles.target_name}: {as_phrase(one).python}" for one in said)]
+    del gatherers[roles.target]
     commas = any(gatherer.has_decimal_commas() for gatherer in gatherers.values())
+    target: Column | None = of_target.amounts(roles, points_may_group=commas)
+    notes = list(reader.notes)
+    if target is None:
+        target, said = of_target.categories()
+        if not (as_typed := plans[roles.target].as_typed):
+            target = with_equal_numbers_merged(
+                target, spelling, Place(reader.label, roles.target_name)
+            )
+        target = typed(target, as_typed=as_typed, fractions=roles.target not in roles.categorical)
+        notes += [f"{roles.target_name}: {as_phrase(one).python}" for one in said]
     found = [gatherers.pop(j).finish(points_may_group=commas) for j in roles.features]
     for at in reversed(_row_numbers([one.column for one in found], roles)):
         name = quoted(roles.feature_names[at])
@@ -99,17 +109,20 @@ def _read_text(
         del found[at]
     columns = [one.column for one in found]
     # Only the whole column could show that NA is no class.
-    kept = np.array([value is not None for value in target.values])[target.index]
+    kept = has_value(target)
     _check_rows(reader.label, roles, n_rows, int(np.count_nonzero(kept)))
     weights = None if weighing is None else weighing.weights(kept, points_may_group=commas)
-    if None in target.values:
+    if not kept.all():
         target, columns = target.take(kept), [column.take(kept) for column in columns]
     source = from_columns(roles.feature_names, columns)
     layout = None if reader.has_header else FileLayout(len(reader.names), roles.target)
     source.reading = _reading(found, target, spelling, layout)
-    classes, remarks = coded(target, roles.target_name), [one.remarks for one in found]
+    target = (
+        coded(target, roles.target_name) if isinstance(target, Indexed) else Plain(target.cells)
+    )
+    remarks = [one.remarks for one in found]
     n_left_out = n_rows - source.n_rows
-    return Dataset(reader.label, roles, source, classes, n_left_out, remarks, notes, weights)
+    return Dataset(reader.label, roles, source, target, n_left_out, remarks, notes, weights)
 
 
 def _plan(j: int, reader: TextReader, roles: Roles, spelling: Spelling) -> ColumnPlan:
@@ -155,7 +168,7 @@ def _row_numbers(columns: list[Column], roles: Roles) -> list[int]:
 
 
 def _reading(
-    columns: list[Gathered], classes: Indexed, spelling: Spelling, layout: FileLayout | None
+    columns: list[Gathered], classes: Column, spelling: Spelling, layout: FileLayout | None
 ) -> Reading:
     """A column that showed no decimal mark gets that of the others."""
     marks = {spelling.decimal, *(one.notation for one in columns)} & {".", ","}
@@ -174,13 +187,18 @@ def _reading(
 
 
 def _read_parquet(reader: ParquetReader, roles: Roles, progress: RowProgress) -> Dataset:
-    classes = coded(reader.column(roles.target), roles.target_name)
-    known = [value for value in classes.values if value is not None]
-    kept = classes.index < len(known)
+    cells = reader.column(roles.target)
+    target = amounts_in(cells, roles) or coded(cells, roles.target_name)
+    kept = has_value(target)
     n_rows, n_kept = len(kept), int(np.count_nonzero(kept))
     _check_rows(reader.label, roles, n_rows, n_kept)
-    if roles.target in roles.categorical and any(isinstance(one, float) for one in known):
-        known = list(map(repr, known))
+    if isinstance(target, Indexed):
+        known = [value for value in target.values if value is not None]
+        if roles.target in roles.categorical and any(isinstance(one, float) for one in known):
+            known = list(map(repr, known))
+        target = coded(Indexed(known, target.index[kept]), roles.target_name)
+    else:
+        target = Plain(target.cells)
     weights = None
     if roles.weight is not None:
         place = Place(reader.label, reader.names[roles.weight])
@@ -191,9 +209,8 @@ def _read_parquet(reader: ParquetReader, roles: Roles, progress: RowProgress) ->
         columns.append(coded(column, reader.names[j]) if isinstance(column, Indexed) else column)
         progress(n_rows, len(columns) / len(roles.features))
     source = from_columns(roles.feature_names, columns)
-    classes = coded(Indexed(known, classes.index[kept]), roles.target_name)
     remarks: list[list[str | Phrase]] = [[] for _ in columns]
-    return Dataset(reader.label, roles, source, classes, n_rows - n_kept, remarks, weights=weights)
+    return Dataset(reader.label, roles, source, target, n_rows - n_kept, remarks, weights=weights)
 
 
 def _check_rows(label: str, roles: Roles, n_rows: int, n_with_class: int) -> None:
@@ -205,8 +222,4 @@ def _check_rows(label: str, roles: Roles, n_rows: int, n_with_class: int) -> Non
 
 
 def _count_missing(column: Column) -> int:
-    if isinstance(column, Plain):
-        n_masked = 0 if column.missing is None else np.count_nonzero(column.missing)
-        return int(n_masked + np.count_nonzero(column.cells != column.cells))
-    absent = np.equal(np.fromiter(column.values, object), np.array(None))
-    return int(np.count_nonzero(absent[column.index])) if absent.any() else 0
+    return int(np.count_nonzero(~has_value(column)))

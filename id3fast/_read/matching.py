@@ -19,7 +19,7 @@ from .._base.errors import InputError, Subject, warn
 from .._base.phrases import as_phrase, keyword
 from .._base.words import counted, quoted
 from .._encoding.alignment import MOST_LISTED
-from .._encoding.columns import Column, Indexed, Plain
+from .._encoding.columns import Column, Indexed, Plain, has_value
 from .._encoding.factorize import code_column, factorize
 from .._encoding.reading import Reading
 from .._encoding.schema import Schema
@@ -57,7 +57,7 @@ _IF_NO_HEADER = (
 )
 
 
-def read_alike(path: str, options: ReadOptions, model: Model) -> tuple[Source, Indexed | None]:
+def read_alike(path: str, options: ReadOptions, model: Model) -> tuple[Source, Column | None]:
     """The columns, and the classes if a target is named. Rows that lack one are left out."""
     schema = model.schema
     with open_table(path, options, schema) as reader:
@@ -65,8 +65,16 @@ def read_alike(path: str, options: ReadOptions, model: Model) -> tuple[Source, I
         readers, places = list(matched.columns.values()), list(matched.places.values())
         if options.target is not None:
             places.append(Names(reader.names).place(options.target, "target"))
-            classes = Schema(None, ("nominal",), (tuple(model.class_values),), (None,))
-            readers.append(CategoryColumn(reader, places[-1], classes, 0, matched.spelling))
+            if model.is_regression:
+                marks = {".", ","}.intersection(schema.reading.notations if schema.reading else ())
+                spelling = replace(
+                    matched.spelling, remembered=marks.pop() if len(marks) == 1 else None
+                )
+                own = Schema(None, ("number",), ((),), (64,))
+                readers.append(QuantityColumn(reader, places[-1], own, 0, spelling))
+            else:
+                own = Schema(None, ("nominal",), (tuple(model.answers),), (None,))
+                readers.append(CategoryColumn(reader, places[-1], own, 0, matched.spelling))
         parts, n_rows = [], 0
         for chunk in reader.chunks(sorted(set(places))):
             parts.append([one.read(chunk) for one in readers])
@@ -88,11 +96,13 @@ def read_alike(path: str, options: ReadOptions, model: Model) -> tuple[Source, I
     if options.target is None:
         return source, None
     target = columns.pop()
-    assert isinstance(target, Indexed)
-    kept = np.array([value is not None for value in target.values])[target.index]
+    kept = has_value(target)
     if not kept.any():
         raise no_class(reader.label, reader.names[places[-1]])
-    return source.take(kept), coded(target.take(kept), options.target)
+    target = target.take(kept)
+    return source.take(kept), coded(target, options.target) if isinstance(
+        target, Indexed
+    ) else target
 
 
 def _whole(parts: tuple[Column, ...]) -> Column:
@@ -235,7 +245,7 @@ def _check_layout(reader: TextReader, model: Model, places: Collection[int]) -> 
     if len(reader.names) == layout.width - 1 and layout.target > max(places):
         # The class has gone, unless it is found one place to the left.
         cells = {cell for row in reader.first_rows for cell in row[layout.target - 1 :][:1] if cell}
-        if not cells or not cells.issubset(tidy(map(str, model.class_values))):
+        if not cells or not cells.issubset(tidy(map(str, model.answers))):
             return
     raise InputError(
         f"{reader.label} has {len(reader.names)} columns, and training's file had "

@@ -22,6 +22,7 @@ class ReadOptions:
     # The roles of columns. An item of a list is a name, names with commas, or "all".
     target: str | None = None
     weight: str | None = None
+    task: str | None = None  # as `choose_task` takes it
     drop: Sequence[str] | None = None
     categorical: Sequence[str] | None = None
     numeric: Sequence[str] | None = None
@@ -100,6 +101,7 @@ _COLUMNS = ("needs a column's name or a list of names, not {}", _texts)
 _CHECKS: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "target": _COLUMN,
     "weight": _COLUMN,
+    "task": ("{} is no task", lambda value: value),
     "drop": _COLUMNS,
     "categorical": _COLUMNS,
     "numeric": _COLUMNS,

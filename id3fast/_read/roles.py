@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from .._base.errors import InputError, UsageError
 from .._base.phrases import keyword, named
 from .._base.words import quoted
+from .._encoding.suspects import MOST_CLASS_CODES
 from .chunks import Declared
 from .names import Names
 from .options import ReadOptions
 
+FEW_CLASS_CODES = 20  # So few whole numbers in a target are classes.
 _NAMES_OF_CLASSES = ("class", "target", "label")
 
 
@@ -25,6 +27,7 @@ class Roles:
     as_typed: set[int]  # the categorical ones that were listed by name, and not by "all"
     weight: int | None = None
     is_target_guessed: bool = False  # whether it is the class only for being last
+    task: str | None = None
 
     def check_classes(self, label: str, n_rows: int, n_with_class: int) -> None:
         """A last column that is mostly empty is more likely one of remarks."""
@@ -36,6 +39,22 @@ class Roles:
                 column=self.target_name,
                 option="target",
             )
+
+    def is_regression(self, n_values: int, *, has_fractions: bool) -> bool:
+        """For a target of numbers. With no task, as from `id3fast.read`, nothing is ambiguous."""
+        if self.task in ("classification", "regression"):
+            return self.task == "regression"
+        if has_fractions or n_values > MOST_CLASS_CODES:
+            return True
+        if self.task == "auto" and n_values > FEW_CLASS_CODES:
+            raise InputError(
+                f"the target, {quoted(self.target_name)}, has {n_values} different whole numbers, "
+                "which could be amounts or the codes of classes. Say which, with --task regression "
+                "or --task classification",
+                column=self.target_name,
+                option="task",
+            )
+        return False
 
     @property
     def target_name(self) -> str:
@@ -109,7 +128,18 @@ def assign_roles(
     kept.remove(target)
     if both := numeric & as_typed:
         raise _named_twice("numeric", "categorical", names[min(both)])
-    return Roles(names, target, kept, categorical - numeric, numeric, as_typed, weight, is_guessed)
+    task = options.task
+    if task == "regression" and target in as_typed:
+        raise _named_twice("task", "categorical", names[target])
+    if task != "regression" and (
+        target in categorical - numeric or (declared and names[target] in declared.nominal)
+    ):
+        task = "classification"
+    elif task == "classification":
+        categorical.add(target)
+    return Roles(
+        names, target, kept, categorical - numeric, numeric, as_typed, weight, is_guessed, task
+    )
 
 
 def _named_twice(option: str, other: str, name: str) -> UsageError:

@@ -12,7 +12,7 @@ from .._model.leaves import level_ties
 from .._predict.predictor import Blends, Predictor, Rows
 from ..tree import Tree
 from .costs import costs_of
-from .decision import decide
+from .decision import decide, decide_numbers
 from .nodes import Node, Row, branch_of, flatten, rows_of, unflatten
 
 
@@ -83,15 +83,22 @@ class Classifier(Predictor):
         """
         tree, schema = self.model.tree, self.model.schema
         nodes = unflatten(self.model.for_routing().tree, schema)
-        costs = costs_of(tree._leaves.decision, tree.n_classes)
-        verdicts = decide(nodes[0], tree._leaves.decision, costs)
+        decision, objective, n_classes = (
+            tree._leaves.decision,
+            self.model.objective,
+            len(self.model.classes),
+        )
+        costs, loss = costs_of(decision, n_classes), None if n_classes else objective
+        verdicts = (
+            decide_numbers(nodes[0], decision, loss) if loss else decide(nodes[0], decision, costs)
+        )
         right_as_leaf: dict[Node, float] = defaultdict(float)
         right: dict[Node, float] = defaultdict(float)
         for row, label, weight in zip(rows_of(table), labels, weights, strict=True):
-            for node, part, stops in self.visits(nodes[0], row) if label >= 0 else ():
+            for node, part, stops in self.visits(nodes[0], row) if loss or label >= 0 else ():
                 answer = verdicts[node].label
-                if self.model.objective == "log_loss":
-                    worth = -weight * verdicts[node].row_loss(label, "log_loss")
+                if objective != "accuracy":
+                    worth = -weight * verdicts[node].row_loss(label, objective)
                 else:
                     worth = weight * part * (-costs.of[label][answer] if costs else answer == label)
                 right_as_leaf[node] += worth
@@ -102,13 +109,8 @@ class Classifier(Predictor):
                 node.make_leaf()
                 right[node] = right_as_leaf[node]
         numbers = {node: number for number, node in enumerate(nodes)}
-        pruned = flatten(
-            nodes[0],
-            schema,
-            tree.n_classes,
-            binary=tree.sides is not None,
-            decision=tree._leaves.decision,
-        )
+        binary = tree.sides is not None
+        pruned = flatten(nodes[0], schema, n_classes, binary=binary, decision=decision, loss=loss)
         old = np.array([numbers[node] for node in nodes[0].breadth_first()])
         thresholds = np.where(pruned.feature >= 0, tree.threshold[old], np.nan)
         return pruned._with(threshold=thresholds), old

@@ -4,8 +4,10 @@ import math
 from typing import NamedTuple
 
 from .._model.leaves import Decision
+from .._model.number_leaves import LOSSES
 from .costs import Costs
 from .nodes import Node, Weights
+from .numbers import deviance, noise_of
 
 CLASS_TIE = 1e-9  # of a probability
 
@@ -14,8 +16,13 @@ class Verdict(NamedTuple):
     probabilities: Weights  # A class that is left out has 0.
     label: int
     costs: Costs | None
+    # Of a regression: the answer, and the loss that counts as 1
+    value: float = 0.0
+    unit: float = 1.0
 
     def row_loss(self, label: int, objective: str) -> float:
+        if objective in LOSSES:
+            return deviance(label, self.value, objective) / self.unit
         if objective == "accuracy":
             return self.costs.of[label][self.label] if self.costs else float(label != self.label)
         return -math.log(max(self.probabilities.get(label, 0.0), 1e-15))
@@ -31,6 +38,18 @@ def decide(root: Node, decision: Decision, costs: Costs | None) -> dict[Node, Ve
         verdicts[node] = _verdict(probabilities, costs)
         for child in node.children.values():
             pending.append((child, _smoothed(child, probabilities, decision, costs)))
+    return verdicts
+
+
+def decide_numbers(root: Node, decision: Decision, loss: str) -> dict[Node, Verdict]:
+    summaries = {node: node.summary(loss) for node in root.breadth_first()}
+    verdicts = {root: Verdict({}, 0, None, summaries[root].mean, summaries[root].mean_loss or 1.0)}
+    for node, above in summaries.items():
+        for child in node.children.values():
+            own, n_rows = summaries[child], child.weight / decision.row_weight
+            pull = decision.smoothing * noise_of(own, above, n_rows, loss)
+            value = own.mean + (verdicts[node].value - own.mean) * (pull / (n_rows + pull))
+            verdicts[child] = verdicts[root]._replace(value=value)
     return verdicts
 
 

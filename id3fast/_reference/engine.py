@@ -35,7 +35,7 @@ def best_subtree(
     model: Model, tree: Tree, sizes: range, kept: Array, cost_per_leaf: float
 ) -> tuple[list[int], float]:
     nodes, decision = unflatten(tree, model.schema), tree._leaves.decision
-    costs, fixed = costs_of(decision, tree.n_classes), {nodes[at] for at in kept.tolist()}
+    costs, fixed = costs_of(decision, len(model.classes)), {nodes[at] for at in kept.tolist()}
     path = Path(nodes[0], model.objective, decision, costs, fixed)
     totals = {size: path.losses[size] + cost_per_leaf * size for size in sizes}
     best = path.fewest(totals)

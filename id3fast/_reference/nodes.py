@@ -16,17 +16,19 @@ from .._encoding.targets import Training
 from .._model.conditions import missing_branch
 from .._model.learner import NodeSample
 from .._model.leaves import MAJORITY, ClassLeaves, Decision
+from .._model.number_leaves import NumberLeaves
 from .._model.structure import ABOVE, BELOW, NO_SPLIT, Split, split_at, structure_of
 from ..tree import Tree
+from .numbers import Summary, summary_of
 
 Row: TypeAlias = list[Any]  # a code or a number for each column; None if missing
 Branch: TypeAlias = int | None  # a code, BELOW, ABOVE or a side; None for missing
-Weights: TypeAlias = dict[int, float]  # by class
+Weights: TypeAlias = dict[Any, float]  # by class, or by the number of a regression
 
 
 class Example(NamedTuple):
     row: Row
-    label: int
+    label: Any
     weight: float
 
 
@@ -53,6 +55,7 @@ class Node:
     split: Split | None = None
     children: dict[Branch, Node] = field(default_factory=dict)
     score: float = 0.0  # in a compact tree: the gain of its best split, less the penalty
+    stored: Summary | None = None  # of a fitted regression, whose `weights` then give only the sum
 
     @property
     def weight(self) -> float:
@@ -61,6 +64,9 @@ class Node:
     @property
     def errors(self) -> float:
         return self.weight - max(self.weights.values(), default=0.0)
+
+    def summary(self, loss: str) -> Summary:
+        return self.stored or summary_of(self.weights, loss)
 
     def make_leaf(self) -> None:
         self.split, self.children = None, {}
@@ -179,13 +185,20 @@ def flatten(
     *,
     binary: bool = False,
     decision: Decision = MAJORITY,
+    loss: str | None = None,
+    centre: float = 0.0,
 ) -> Tree:
+    """A regression has a `loss`, and its labels lack the `centre`."""
     nodes = root.breadth_first()
     splits = [node.split or NO_SPLIT for node in nodes]
     branches = [
         [missing_branch(schema, split.column) if one is None else one for one, _ in node.branches()]
         for node, split in zip(nodes, splits, strict=True)
     ]
+    if loss is not None:
+        rows = [(node.weight, *node.summary(loss)) for node in nodes]
+        (weight, mean, mean_loss), structure = np.array(rows).T, structure_of(splits, None)
+        return Tree._of(NumberLeaves(structure, weight, mean + centre, mean_loss, loss, decision))
     weights = [sorted(node.weights.items()) for node in nodes]
     leaves = ClassLeaves(
         structure_of(splits, None if binary else branches),
@@ -200,9 +213,13 @@ def flatten(
 
 def unflatten(tree: Tree, schema: Schema) -> list[Node]:
     """The nodes, in the flat tree's order."""
-    pairs = list(zip(tree.class_index.tolist(), tree.class_weight.tolist(), strict=True))
-    starts, branches = tree.class_start.tolist(), tree.branch.tolist()
-    nodes = [Node(dict(pairs[starts[i] : starts[i + 1]])) for i in range(tree.n_nodes)]
+    if isinstance(tree._leaves, NumberLeaves):
+        rows = np.array(tree._leaves.means).T.tolist()
+        nodes = [Node({0: weight}, stored=Summary(*rest)) for weight, *rest in rows]
+    else:
+        pairs = list(zip(tree.class_index.tolist(), tree.class_weight.tolist(), strict=True))
+        nodes = [Node(dict(pairs[slice(*span)])) for span in pairwise(tree.class_start.tolist())]
+    branches = tree.branch.tolist()
     for i, column in enumerate(tree.feature.tolist()):
         if column >= 0:
             nodes[i].split = split_at(tree, i)

@@ -45,6 +45,7 @@ cdef class Histograms:
     cdef vector[shared_ptr[Histogram]] items
     cdef readonly Py_ssize_t first_column, n_classes
     cdef bint by_class, are_counts
+    cdef Loss loss
 
     cdef Histogram* add_node(self, int32_t node) except NULL nogil:
         self.items.push_back(make_shared[Histogram]())
@@ -78,13 +79,14 @@ cdef class Histograms:
         cdef size_t k, j, at
         if self.items.size() != other.items.size() or self.header() != other.header():
             raise ValueError("the shapes do not match")
-        sums.first_column, sums.n_classes, sums.by_class, sums.are_counts = self.header()
+        sums.first_column, sums.n_classes, sums.by_class, sums.are_counts, sums.loss = self.header()
         with nogil:
             for k in range(self.items.size()):
                 one, two = self.items[k].get(), other.items[k].get()
                 if one.node != two.node or one.column_start.size() != two.column_start.size():
                     raise ValueError("the shapes do not match")
                 both = sums.add_node(one.node)
+                both.moments = pooled(one.moments, two.moments)
                 for j in range(1, one.column_start.size()):
                     cells.resize(n_cells_of(one, j - 1) + n_cells_of(two, j - 1))
                     merge(cells_of(one, j - 1), cells_of(one, j), cells_of(two, j - 1),
@@ -95,22 +97,26 @@ cdef class Histograms:
         return sums
 
     cdef tuple header(self):
-        return self.first_column, self.n_classes, self.by_class, self.are_counts
+        return self.first_column, self.n_classes, self.by_class, self.are_counts, self.loss
 
     def __reduce__(self):
-        items = [(self.items[k].get().node, *self.arrays(k)) for k in range(self.items.size())]
+        items = [(self.items[k].get().node, *self.arrays(k), self.items[k].get().moments)
+                 for k in range(self.items.size())]
         return Histograms, (), (self.header(), items)
 
     def __setstate__(self, state):
         cdef Histogram* one
         cdef const int64_t[::1] column_start
         cdef const Cell[::1] own
-        (self.first_column, self.n_classes, self.by_class, self.are_counts), items = state
-        for node, starts, cells in items:
+        header, items = state
+        self.first_column, self.n_classes, self.by_class, self.are_counts, self.loss = header
+        for node, starts, cells, moments in items:
             if (starts[0] or starts[len(starts) - 1] != len(cells) or (np.diff(starts) < 0).any()
                     or cells["label"].astype(np.uint32).max(initial=0) >= self.n_classes):
                 raise ValueError("a cell is out of range")
             one, column_start, own = self.add_node(node), starts, cells
+            if moments is not None:
+                one.moments = moments
             one.column_start.assign(&column_start[0], &column_start[0] + len(starts))
             if len(cells):
                 one.cells.resize(len(cells))

@@ -3,6 +3,8 @@
 # A split's priority is the least score on the way to it, so it never ranks before its parent's.
 # The tree of n leaves has the n - 1 splits that rank first. Later ones can only push earlier ones
 # out of that set, so the result is the same however many are made at a time.
+#
+# For a number, a bit is worth more where the target varies more, so scores count by dispersion.
 
 
 cdef double SCORE_STEP = 1e-9  # of the root's weight. Whole steps keep rounding out of the ranks.
@@ -70,9 +72,11 @@ cdef class GrownTree:
                 continue
             if node.parent < 0:
                 self.step = SCORE_STEP * (node.split.first_weight + node.split.second_weight)
+                self.step *= node.split.dispersion
             if not node.is_planned:
-                node.priority = min(floor(node.split.score / self.step + 0.5),
-                                    self.nodes[max(node.parent, 0)].priority)
+                node.priority = min(
+                    floor(node.split.score * node.split.dispersion / self.step + 0.5),
+                    self.nodes[max(node.parent, 0)].priority)
             low, high = 0, self.ranked.size()
             while low < high:
                 middle = (low + high) // 2

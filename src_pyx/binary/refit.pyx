@@ -8,7 +8,7 @@
 #
 # This is one sweep of Carreira-Perpinan and Tavallali's tree alternating optimisation.
 
-cdef double BITS_PER_ERROR = 2  # so a new split must save an error for every two bits of its penalty
+cdef double BITS_PER_ERROR = 2  # A new split must save an error for every two bits of penalty.
 
 
 @cython.final

@@ -132,6 +132,7 @@ cdef class NodeRows:
                 roots.add_node(0)
                 kept.counter.subtract(self.kept[0].get(), held.rows.data(), n - n_kept,
                                       roots.items[0].get(), roots.items[1].get())
+                roots.items[1].get().moments = measure(self.target, kept.rows.data(), n_kept)
                 kept.keep(roots.items[1])
         return kept, held
 
@@ -180,6 +181,7 @@ cdef class NodeRows:
         cdef Histograms found = Histograms.__new__(Histograms)
         found.first_column, found.n_classes = self.table.first_counted, self.target.n_classes
         found.by_class, found.are_counts = self.target.by_class, not self.target.amounts
+        found.loss = self.target.loss
         return found
 
     def histograms(self, Splits splits=None):
@@ -192,6 +194,8 @@ cdef class NodeRows:
                 found.items.push_back(self.kept[0])
             elif of_root:
                 self.counter.count(self.rows.data(), self.rows.size(), found.add_node(0))
+                found.items[0].get().moments = measure(self.target, self.rows.data(),
+                                                       self.rows.size())
                 self.keep(found.items[0])
             for k in range(0 if of_root else splits.items.size()):
                 if not splits.items[k].is_last:
@@ -204,6 +208,7 @@ cdef class NodeRows:
         cdef int side
         for side in range(2):
             rows[side], children[side] = self.first_row(first + side), found.add_node(first + side)
+            children[side].moments = measure(self.target, rows[side], self.spans[first + side].size)
         if node < self.kept.size() and self.kept[node].get():
             side = self.spans[first + 1].size < self.spans[first].size
             self.counter.subtract(self.kept[node].get(), rows[side], self.spans[first + side].size,
@@ -319,6 +324,26 @@ cdef class NodeRows:
             for at in range(n):
                 totals.column_start.push_back(totals.cells.size() - ends[at + 1])
         return found
+
+    def sums(self, const int32_t[::1] nodes, const int32_t[::1] child_start,
+             const double[::1] weights):
+        """As `totals`, for a numeric target: [node, field of `NodeSums`]."""
+        cdef Py_ssize_t n = nodes.shape[0], at
+        cdef const double* own_weights = <const double*>NULL if weights is None else &weights[0]
+        cdef const int32_t* rows
+        cdef vector[NodeSums] sums
+        check_shape(child_start, n)
+        if not self.target.values or own_weights and weights.shape[0] != self.table.n_rows:
+            raise ValueError("the shapes do not match")
+        sums.resize(n)
+        with nogil:
+            for at in range(n - 1, -1, -1):
+                if child_start[at] < child_start[at + 1]:
+                    sums[at] = sum_children(self.target.loss, &sums[child_start[at]])
+                else:
+                    rows = self.first_row(nodes[at])
+                    sums[at] = sum_rows(self.target, own_weights, rows, self.spans[nodes[at]].size)
+        return to_array(sums.data(), 4 * n, np.float64).reshape(n, 4)
 
 
 cdef object NO_ROWS = np.empty(0, np.int32)

@@ -1,13 +1,18 @@
 # Step 2: the best split in a histogram. docs/algorithm.md has the rules.
 #
 # A column's bins at the node are put in some order, and the first few go to side 0. Numbers keep
-# their own order. Categories are sorted by their share of a class:
+# their own order. Categories are sorted by their share of a class, or by their mean:
 #
 #   bin          clay  sand  loam  peat
 #   bad of all   0/8   1/9   6/7   5/5      the cut after sand gains most: {clay, sand} | the rest
 
 
 cdef double SHARE_STEPS = 2.0 ** 36  # Shares are compared in these, so rounding decides no order.
+cdef double MEAN_STEPS = 2.0 ** 24   # The same for means, in a standard deviation of the node
+cdef double NUMBER_TIE = 1e-6  # bits. A numeric target's sums are of rounded values.
+# A numeric target pays these shares of the penalties, since its dispersion includes the signal.
+# Groups of noise gain 0.46 bits a value, so any less would let columns of many values in.
+cdef double NUMBER_CUT_SHARE = 1.0 / 3, NUMBER_GROUP_SHARE = 0.5
 
 
 cdef enum:
@@ -49,7 +54,7 @@ cdef inline Split no_split(int32_t node) noexcept nogil:
     split.below = split.above = NAN
     split.rest = split.missing = split.saw_missing = split.is_coarse = split.is_last = False
     split.gain = split.first_weight = split.second_weight = 0
-    split.score = -INFINITY
+    split.score, split.dispersion = -INFINITY, 1
     return split
 
 
@@ -84,9 +89,12 @@ cdef class SplitFinder:
     By column: whether its bins are `ordered`, whether they are `coarse` (some hold several
     values), and its bin for `missing`, which is its last, or -1. `min_leaf` is a weight, or with
     `counts_rows` a number of rows. A penalty of one bit costs `row_weight`.
+
+    `monotone` has 1 for a column whose side 1 must not have the lower mean, or the lower share of
+    class 1; -1 for the reverse; and 0 for any other.
     """
 
-    cdef vector[int32_t] ordered, coarse, missing
+    cdef vector[int32_t] ordered, coarse, missing, monotone
     cdef double min_leaf, row_weight
     cdef bint counts_rows
     cdef StopCheck stop_check
@@ -94,6 +102,8 @@ cdef class SplitFinder:
     # Of the node at hand
     cdef bint by_class, by_regret, has_small_counts
     cdef double weight, total, tolerance
+    cdef Loss loss
+    cdef double dispersion  # of a number: its variance, or for counts that over its mean
     cdef double info  # its weight times its entropy
     cdef vector[ClassSum] classes  # by label
     cdef vector[int32_t] labels    # that it has, ascending
@@ -105,6 +115,7 @@ cdef class SplitFinder:
     cdef int32_t n_bins
     cdef double least_penalty
     cdef bint penalises_size
+    cdef int32_t direction, missing_bin
     cdef vector[Cell] summed_bins, scratch
     cdef vector[Keyed] keyed
     cdef vector[int32_t] ascending, order
@@ -114,8 +125,9 @@ cdef class SplitFinder:
     cdef vector[int32_t] best_order
 
     def __init__(self, *, list ordered, list coarse, list missing, double min_leaf,
-                 bint counts_rows, double row_weight):
-        if not len(ordered) == len(coarse) == len(missing):
+                 bint counts_rows, double row_weight, list monotone=None):
+        self.monotone = monotone or [0] * len(ordered)
+        if not len(ordered) == len(coarse) == len(missing) == self.monotone.size():
             raise ValueError("the shapes do not match")
         self.ordered, self.coarse, self.missing = ordered, coarse, missing
         self.min_leaf, self.counts_rows = min_leaf * (1 - CLASS_TIE), counts_rows
@@ -182,8 +194,10 @@ cdef class SplitFinder:
                 column.column_start.assign(1, 0)
                 column.column_start.push_back(column.cells.size())
                 split.is_coarse, self.best_score, self.n_first = False, -INFINITY, 0
+                column.moments = Moments(1, 1, split.dispersion)  # which gives that dispersion
                 if self.enter(values, &column):
                     self.list_bins(&column, 0)
+                    self.direction, self.missing_bin = self.monotone.at(split.column), -1
                     self.least_penalty, self.penalises_size = 0, False
                     self.scan(self.ascending.data(), 1 + has_below, self.n_bins - 1 - has_above)
                 if self.n_first:
@@ -207,6 +221,7 @@ cdef class SplitFinder:
             check_range(<size_t>split.column + 1 < histogram.column_start.size())
             self.list_bins(histogram, split.column)
             check_range(self.bins[self.n_bins - 1].bin < n_bins[split.column])
+            self.direction, self.missing_bin = self.monotone.at(split.column), split.missing_bin
             self.order.clear()
             for side in range(2):  # Missing goes first or last, and a divided bin goes to side 0.
                 n_first = self.order.size()
@@ -230,7 +245,7 @@ cdef class SplitFinder:
         self.by_class, self.by_regret, self.weight, self.total = False, True, 0, 0
         for k in range(n_cells_of(regrets, 0)):
             self.weight += regrets.cells[k].weight
-        self.tolerance = TIE * self.weight
+        self.tolerance, self.loss, self.dispersion = TIE * self.weight, ENTROPY, 1
         self.search(regrets, 0, 0, regrets.column_start.size() - 1, split)
         split.is_coarse = False
         return split.score > before
@@ -245,7 +260,7 @@ cdef class SplitFinder:
         self.weigh_sides(split)
 
     cdef int enter(self, Histograms histograms, Histogram* histogram) except -1 nogil:
-        """Take a node's sums from its shortest column; return whether it has several classes."""
+        """Take a node's sums from its shortest column; return whether its target varies."""
         cdef size_t n_columns = histogram.column_start.size() - 1, shortest = 0, j
         cdef const Cell* cell
         cdef int32_t label
@@ -271,6 +286,15 @@ cdef class SplitFinder:
                 self.classes[cell.label].weight += cell.weight
         self.tolerance, self.info = TIE * self.weight, phi(self.weight, 0)
         self.has_small_counts = histograms.are_counts and self.weight < PHI_TABLE_SIZE
+        self.loss, self.dispersion = histograms.loss, 1
+        if self.loss != ENTROPY:
+            self.tolerance += NUMBER_TIE * self.row_weight
+            if not histogram.moments.squares > 0:
+                return False
+            self.dispersion = histogram.moments.squares / histogram.moments.weight
+            if self.loss == POISSON:
+                self.dispersion /= histogram.moments.mean
+            return self.squares_per_bit() > 0
         if not self.by_class:
             self.info -= phi(self.total, 0) + phi(self.weight - self.total, 0)
             return 0 < self.total < self.weight
@@ -318,9 +342,10 @@ cdef class SplitFinder:
                 continue
             before = self.best_score
             self.list_bins(histogram, j)
+            self.direction, self.missing_bin = self.monotone[offset + j], self.missing[offset + j]
             if self.n_bins >= 2 and self.ordered[offset + j] or (
                     self.n_bins == 2 and not self.by_regret):
-                self.try_cuts(self.missing[offset + j])
+                self.try_cuts()
             elif self.n_bins >= 2:
                 self.try_groups()
             if self.best_score > before:
@@ -330,13 +355,15 @@ cdef class SplitFinder:
             self.describe(offset + winner, split)
         return self.stop_check.after(4 * histogram.cells.size())
 
-    cdef inline int try_cuts(self, int32_t missing_bin) except -1 nogil:
+    cdef inline int try_cuts(self) except -1 nogil:
         """With missing after the last value, and then before the first."""
         cdef int32_t n = self.n_bins, k
         self.least_penalty = phi_of_count(n - 1) / (n - 1) * self.row_weight  # log2(n - 1) bits
+        if self.loss != ENTROPY:
+            self.least_penalty *= NUMBER_CUT_SHARE
         self.penalises_size = False
         self.scan(self.ascending.data(), 1, n - 1)
-        if n > 2 and self.bins[n - 1].bin == missing_bin:
+        if n > 2 and self.bins[n - 1].bin == self.missing_bin:
             room(self.order, n)[0] = n - 1
             for k in range(1, n):
                 self.order[k] = k - 1
@@ -357,11 +384,11 @@ cdef class SplitFinder:
             for k in range(n):
                 self.keyed[k] = Keyed(self.share_in(k, at), k)
             self.scan_by_keys()
-        if self.by_class and self.labels.size() > 2:  # This order keeps the values of each class together.
+        if self.by_class and self.labels.size() > 2:  # This keeps each class's values together.
             for k in range(n):
                 self.keyed[k] = Keyed(self.majority_in(k), k)
             self.scan_by_keys()
-        if not self.by_regret and self.least_penalty < (n - 1) * self.row_weight:
+        if not self.by_regret and 2 * log2(n) < n - 1:  # Then one value alone is cheaper.
             self.try_alone()
         return 0
 
@@ -392,7 +419,7 @@ cdef class SplitFinder:
         """A bit for each value but one, or the bits to name the size and the members if fewer."""
         cdef const double* logs = self.log_factorials.data()
         cdef int32_t n = self.n_bins
-        return self.row_weight * min(
+        return self.row_weight * (1 if self.loss == ENTROPY else NUMBER_GROUP_SHARE) * min(
             <double>(n - 1), (logs[n] - logs[n - 1]) + (logs[n] - logs[size] - logs[n - size]))
 
     cdef inline double least_gain(self) noexcept nogil:
@@ -414,15 +441,24 @@ cdef class SplitFinder:
         return bound / self.squares_per_bit()
 
     cdef inline double squares_per_bit(self) noexcept nogil:
-        """A gain in nats is at most chi-squared: the fall in squared error, over the variance."""
+        """A gain in nats is at most chi-squared: the fall in squared error, over the variance.
+
+        Under squared error it is exactly half of that.
+        """
         cdef double mean = self.total / self.weight
-        return M_LN2 * mean * (1 - mean)
+        if self.loss == SQUARED_ERROR:
+            return 2 * M_LN2 * self.dispersion
+        return M_LN2 * mean * (self.dispersion if self.loss == POISSON else 1 - mean)
 
     cdef inline int64_t share_in(self, int32_t bin, size_t order) noexcept nogil:
         cdef double weight = self.bins[bin].weight, own = 0
         cdef int32_t at
         if self.by_regret:
             return <int64_t>floor(self.bins[bin].total / weight * SHARE_STEPS + 0.5)
+        if self.loss != ENTROPY:
+            own = self.bins[bin].total / weight - self.total / self.weight
+            own *= MEAN_STEPS / sqrt(self.squares_per_bit())
+            return <int64_t>floor(max(min(own, 1e18), -1e18) + 0.5)
         if not self.by_class:
             return share_key((weight - self.bins[bin].total) / weight)
         for at in range(self.bins[bin].label, self.bins[bin + 1].label):
@@ -480,21 +516,40 @@ cdef class SplitFinder:
         if score > self.best_score + self.tolerance:
             self.best_score, self.best_gain, self.n_first = score, gain, n_first
 
+    cdef inline bint is_forbidden(self, double excess, double gain,
+                                  int32_t next_bin) noexcept nogil:
+        """`excess` is side 0's sum beyond its share. Missing cells alone are outside the order."""
+        return (self.direction * excess > 0 and gain > self.tolerance
+                and self.bins[next_bin].bin != self.missing_bin)
+
     cdef inline void scan_totals(self, const int32_t* order, int32_t fewest,
                                  int32_t most) noexcept nogil:
         """Most cuts fail the bound of `squares_per_bit`, which takes no logarithm."""
         cdef const Cell* bins = self.bins
         cdef double whole = self.weight, mean = self.total / whole, weight = 0, total = 0
         cdef double scale = self.squares_per_bit() / whole, bar = scale * self.least_gain(), excess
+        cdef double gain
         cdef int32_t k
         for k in range(most):
             weight += bins[order[k]].weight
             total += bins[order[k]].total
             excess = total - mean * weight
             if not excess * excess < bar * weight * (whole - weight) and k + 1 >= fewest:
-                self.offer(self.info - self.info_of(weight, total)
-                           - self.info_of(whole - weight, self.total - total), k + 1)
+                gain = self.gain_of(weight, total)
+                if not self.is_forbidden(excess, gain, order[k + 1]):
+                    self.offer(gain, k + 1)
                 bar = scale * self.least_gain()
+
+    cdef inline double gain_of(self, double weight, double total) noexcept nogil:
+        """From the sums of side 0."""
+        cdef double other = self.weight - weight, mean = self.total / self.weight
+        if self.loss == ENTROPY:
+            return self.info - self.info_of(weight, total) - self.info_of(other, self.total - total)
+        if other <= 0:  # It is too light to show in a difference.
+            return 0
+        return (weight * deviance(self.loss, total / weight, mean)
+                + other * deviance(self.loss, (self.total - total) / other, mean)
+                ) / (2 * M_LN2 * self.dispersion)
 
     cdef inline void scan_regrets(self, const int32_t* order, int32_t fewest,
                                   int32_t most) noexcept nogil:
@@ -512,7 +567,7 @@ cdef class SplitFinder:
 
     cdef void scan_classes(self, const int32_t* order, int32_t fewest, int32_t most) noexcept nogil:
         """A bin costs only the classes that it has."""
-        cdef double phi_cells = phi(self.weight, 0) - self.info, below = 0, fresh
+        cdef double phi_cells = phi(self.weight, 0) - self.info, below = 0, fresh, gain
         cdef const Cell* bin
         cdef ClassSum* own
         cdef int32_t k, at
@@ -527,9 +582,13 @@ cdef class SplitFinder:
                 fresh = phi(own.below, 0) + phi(own.weight - own.below, 0)
                 phi_cells += fresh - own.phi
                 own.phi = fresh
-            if k + 1 >= fewest:
-                self.offer(self.info + phi_cells - phi(below, 0) - phi(self.weight - below, 0),
-                           k + 1)
+            if k + 1 < fewest:
+                continue
+            gain = self.info + phi_cells - phi(below, 0) - phi(self.weight - below, 0)
+            own = &self.classes[self.labels.back()]
+            if not (self.direction and self.is_forbidden(
+                    own.below - below * (own.weight / self.weight), gain, order[k + 1])):
+                self.offer(gain, k + 1)
 
     cdef void weigh_sides(self, Split* split) noexcept nogil:
         """Cells that the node never saw take the heavier side."""
@@ -549,6 +608,7 @@ cdef class SplitFinder:
         split[0] = no_split(split.node)
         split.column, split.score, split.missing_bin = column, self.best_score, self.missing[column]
         split.saw_missing = self.bins[n - 1].bin == split.missing_bin
+        split.dispersion = self.dispersion
         for k in range(n_first, n if split.saw_missing else 0):
             split.missing |= order[k] == n - 1
         self.weigh_sides(split)

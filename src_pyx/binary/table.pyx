@@ -114,17 +114,28 @@ cdef class Target:
 
     Those are its weight and its weight times y. If `is_exact`, their sums never round, so that a
     histogram can be its parent less its sibling. `by_class` gives each class its own cells.
+
+    Under a `loss` for numbers, y is in `values`, and all rows are of one class.
     """
 
     cdef const int32_t[::1] label_array
     cdef const double[:, ::1] amount_array
     cdef const int32_t* labels
     cdef const double* amounts  # or NULL
+    cdef const double[::1] value_array
+    cdef const double* values  # or NULL
+    cdef Loss loss
     cdef Py_ssize_t n_classes
     cdef bint by_class, is_exact, counts_rows
 
     def __init__(self, labels, Py_ssize_t n_classes, amounts, *, bint by_class, bint is_exact,
-                 bint counts_rows):
+                 bint counts_rows, values=None, str loss="entropy"):
+        self.loss = <Loss><int>["entropy", "squared_error", "poisson"].index(loss)
+        if self.loss != ENTROPY:
+            if by_class or amounts is None or len(values) != len(labels):
+                raise ValueError("the target is out of range")
+            self.value_array = values
+            self.values = &self.value_array[0]
         if not (0 <= labels.min() <= labels.max() < n_classes and (by_class or n_classes <= 2)
                 and (amounts is None or amounts.shape == (len(labels), 2))):
             raise ValueError("the target is out of range")

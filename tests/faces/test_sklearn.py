@@ -22,7 +22,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OrdinalEncoder
 from sklearn.utils.estimator_checks import check_class_weight_classifiers, check_estimator
 
-from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier, information_gain
+from id3fast import (
+    C45Classifier,
+    CompactTreeClassifier,
+    CompactTreeRegressor,
+    ID3Classifier,
+    information_gain,
+)
 
 FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
 
@@ -43,6 +49,16 @@ def test_check_estimator(kind):
         del failed["check_class_weight_classifiers"]
         check_class_weight_classifiers("ID3Classifier", kind(min_cases=2))
     assert failed == {}
+
+
+@pytest.mark.filterwarnings("ignore:Estimator .* does not inherit")
+@pytest.mark.parametrize("loss", ["squared_error", "poisson"])
+def test_check_regressor(loss):
+    results = check_estimator(CompactTreeRegressor(loss=loss), on_fail=None)
+    assert len(results) > 45
+    assert {
+        one["check_name"]: one["exception"] for one in results if one["status"] != "passed"
+    } == {}
 
 
 def test_parameters_and_errors():

@@ -126,12 +126,18 @@ def assert_same_tree(found, expected):
 
 def assert_same_nodes(found, expected):
     """A stored model lacks the categories of the columns that it doesn't test."""
-    assert found.classes_.tolist() == expected.classes_.tolist()
-    for name in ("feature", "threshold", "child_start", "branch", "class_start", "class_index"):
+    names = ["feature", "threshold", "child_start", "branch"]
+    if hasattr(expected, "classes_"):
+        assert found.classes_.tolist() == expected.classes_.tolist()
+        names += ["class_start", "class_index"]
+    for name in names:
         np.testing.assert_array_equal(
             getattr(found.tree_, name), getattr(expected.tree_, name), name
         )
-    np.testing.assert_allclose(found.tree_.class_weight, expected.tree_.class_weight, rtol=1e-9)
+    weights = "class_weight" if hasattr(expected, "classes_") else "weight"
+    np.testing.assert_allclose(
+        *(getattr(one.tree_, weights) for one in (found, expected)), rtol=1e-9
+    )
     assert (found.tree_.sides is None) == (expected.tree_.sides is None)
     for name in expected.tree_.sides._fields if expected.tree_.sides else ():
         ours, theirs = getattr(found.tree_.sides, name), getattr(expected.tree_.sides, name)
@@ -146,3 +152,20 @@ def garden_tree(**options):
     }
     weights = [25, 25, *[10] * 7]
     return CompactTreeClassifier(max_leaves=3, **options).fit(X, list("ppqqqrrrr"), weights)
+
+
+def houses(n_rows=2000, seed=0, noise=10_000):
+    """A frame, prices, and the prices without their noise. `door` and `plot` tell nothing."""
+    import pandas as pd
+
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        {
+            "area": rng.integers(30, 200, n_rows).astype(float),
+            "town": rng.choice(["Ayr", "Bath", "Cork", "Derry", "Ely"], n_rows),
+            "door": rng.choice(["red", "green", "blue"], n_rows),
+            "plot": rng.lognormal(5, 1, n_rows),
+        }
+    )
+    truth = 150_000 + 100_000 * (X["area"] > 100) + 60_000 * X["town"].isin(["Bath", "Ely"])
+    return X, (truth + rng.normal(0, noise, n_rows)).round().rename("price"), truth

@@ -18,7 +18,7 @@ STAGES = [
     {"_encoding"},
     {"_model", "tree"},
     {"_predict"},
-    {"_reference"},
+    {"_reference", "_evaluate"},
     {"_learn", "_export", "_persist", "_read"},
     {"_estimator"},
     {"estimators", "classic", "files", "kernels"},

@@ -1,4 +1,4 @@
-"""From where the parts of rows stop to probabilities and classes, as `_model/decision.py` does."""
+"""From where the parts of rows stop to probabilities and classes, as `_model/leaves.py` does."""
 
 import numpy as np
 from onnx import TensorProto
@@ -12,9 +12,9 @@ from .walk import Parts, ranges
 
 def probabilities(graph: Graph, tree: Tree, ends: Parts, n_rows: str) -> str:
     op = graph.op
-    if tree._leaves.decision.smoothing:  # Then no row is shared.
+    if tree._leaves.decision.adjusts_shares:  # Then no row is shared.
         graph.check_room(8 * tree.n_nodes * tree.n_classes)
-        return op("Gather", tree._leaves.probabilities(np.arange(tree.n_nodes)), ends.node)
+        return op("Gather", tree._classes.probabilities(np.arange(tree.n_nodes)), ends.node)
     # A node lists only the classes that it has, so the size doesn't grow as nodes times classes.
     first = op("Gather", tree.class_start, ends.node)
     owner, entry = ranges(graph, first, op("Gather", np.diff(tree.class_start), ends.node))

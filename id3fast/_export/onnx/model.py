@@ -1,6 +1,7 @@
-"""Puts the model together: an input a column, the walk, and the two outputs."""
+"""Puts the model together: an input a column, the walk, and the outputs."""
 
 import json
+from typing import Any
 
 import numpy as np
 import onnx
@@ -17,6 +18,8 @@ from .graph import OPSETS, Graph, described
 from .values import MISSING, missing_cells, no_class, refuse_marker, spelled, spelled_classes
 from .walk import Walk
 
+_Output = tuple[str, Any, str, list[int]]  # its name, type and value, and its shape after the rows
+
 _IR_VERSION = 9  # the oldest for these opsets, so that older runtimes load the model
 _BYTES_A_NODE = 48  # at least, over all tables
 
@@ -31,13 +34,7 @@ def to_onnx(model: Model, *, blend: bool) -> onnx.ModelProto:
         for j, name in names.items()
         if schema.kinds[j] == "nominal"
     }
-    classes, forks = spelled_classes(model.class_values), forks_of(model)
-    marks_shared = model.shares_missing and not blend
-    if marks_shared:
-        refuse_marker(classes, Subject(argument="y"))
-    metadata = {"classes": json.dumps(classes.tolist()), "missing": MISSING}
-    graph.take_room(len(metadata["classes"]))
-
+    forks, metadata = forks_of(model), {"missing": MISSING}
     op, codes, columns = graph.op, tested_codes(forks.values()), []
     for j, cells in names.items():
         if j in spellings:
@@ -48,6 +45,42 @@ def to_onnx(model: Model, *, blend: bool) -> onnx.ModelProto:
             cells = op("Mul", op("Floor", op("Div", cells, DAY)), DAY)
         columns.append(op("Unsqueeze", cells, [0]))
     walk = Walk(graph, tree, forks, list(names), op("Concat", *columns, axis=0))
+    answers: list[_Output]
+    if model.is_regression:
+        answers = [
+            ("value", np.float64, op("Gather", tree.value, walk.stops(blend=False).node), [])
+        ]
+    else:
+        answers = _classes(graph, model, walk, metadata, blend=blend)
+    inputs = [
+        described(name, spellings[j].dtype if j in spellings else np.float64, ["rows"])
+        for j, name in names.items()
+    ]
+    outputs = []
+    for name, dtype, value, width in answers:
+        outputs.append(
+            output := described(_unlike(name, set(names.values())), dtype, ["rows", *width])
+        )
+        graph.nodes.append(helper.make_node("Identity", [value], [output.name]))
+    result = helper.make_model(
+        helper.make_graph(graph.nodes, "tree", inputs, outputs, graph.tables),
+        opset_imports=[helper.make_opsetid(*one) for one in OPSETS.items()],
+        ir_version=_IR_VERSION,
+        producer_name="id3fast",
+    )
+    helper.set_model_props(result, metadata)
+    return result
+
+
+def _classes(
+    graph: Graph, model: Model, walk: Walk, metadata: dict[str, str], *, blend: bool
+) -> list[_Output]:
+    """Adds to the metadata too."""
+    op, tree, classes = graph.op, model.tree, spelled_classes(model.answers)
+    if marks_shared := model.shares_missing and not blend:
+        refuse_marker(classes, Subject(argument="y"))
+    metadata["classes"] = json.dumps(classes.tolist())
+    graph.take_room(len(metadata["classes"]))
     ends = walk.stops(blend=model.shares_missing and blend)
     shares = probabilities(graph, tree, ends, walk.n_rows)
     if model.shares_missing and blend:
@@ -60,26 +93,10 @@ def to_onnx(model: Model, *, blend: bool) -> onnx.ModelProto:
         shares = op("Where", op("Unsqueeze", is_shared, [1]), np.nan, shares)
         mark = no_class(classes)
         classes, metadata["shared"] = np.append(classes, np.array([mark], classes.dtype)), str(mark)
-
-    inputs = [
-        described(name, spellings[j].dtype if j in spellings else np.float64, ["rows"])
-        for j, name in names.items()
+    return [
+        ("class", classes.dtype, op("Gather", classes, label), []),
+        ("probabilities", np.float64, shares, [tree.n_classes]),
     ]
-    taken = set(names.values())
-    outputs = [
-        described(_unlike("class", taken), classes.dtype, ["rows"]),
-        described(_unlike("probabilities", taken), np.float64, ["rows", tree.n_classes]),
-    ]
-    for output, value in zip(outputs, (op("Gather", classes, label), shares), strict=True):
-        graph.nodes.append(helper.make_node("Identity", [value], [output.name]))
-    result = helper.make_model(
-        helper.make_graph(graph.nodes, "tree", inputs, outputs, graph.tables),
-        opset_imports=[helper.make_opsetid(*one) for one in OPSETS.items()],
-        ir_version=_IR_VERSION,
-        producer_name="id3fast",
-    )
-    helper.set_model_props(result, metadata)
-    return result
 
 
 def _coded(

@@ -3,12 +3,13 @@
 import heapq
 import math
 from collections import defaultdict
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias
 
 from ..._base.words import counted
 from ..._model.wording import check_max_depth
-from .colours import LINE, OTHER_CLASSES, PAPER, class_colours, shade, tint
-from .labels import wrap_apart
+from .colours import LINE, NUMBERS, OTHER_CLASSES, PAPER, class_colours, shade, tint
+from .labels import wrap, wrap_apart
 from .rates import rate_text
 from .readers import Key, PictureNode, TreeReader
 
@@ -84,7 +85,7 @@ def make_diagram(
         level = [(first + i, child) for i, children in enumerate(families) for child in children]
         depth += 1
     nodes = reader.read([node for node, *_ in shown])
-    painter = _Painter(reader.key, nodes)
+    painter = (_NumberPainter if reader.key.scale else _Painter)(reader.key, nodes)
     boxes = [painter.box(node, *place) for node, (_, *place) in zip(nodes, shown, strict=True)]
     if n_left_out:
         boxes.append(Box(0, 1, (), (), (_more_branches(n_left_out),), hides_branches=True))
@@ -176,6 +177,28 @@ class _Painter:
     def _named(self, name: str, text: str) -> tuple[str, ...]:
         *first, last = self._labels[name]
         return (*first, f"{last}: {text}")
+
+
+class _NumberPainter(_Painter):
+    """Shades every box by its number, from the lowest shown to the highest."""
+
+    def __init__(self, key: Key, nodes: list[PictureNode]) -> None:
+        super().__init__(key, nodes)
+        self._low, self._high = (end(nodes, key=attrgetter("level")) for end in (min, max))
+
+    def box(self, node: PictureNode, parent: int, depth: int, n_hidden: int) -> Box:
+        level = (node.level - self._low.level) / (self._high.level - self._low.level or 1)
+        box = super().box(node, parent, depth, n_hidden)._replace(fill=shade(NUMBERS, level))
+        return (
+            box._replace(border=NUMBERS)
+            if node.is_leaf
+            else box._replace(rates=(f"mean {node.value}",))
+        )
+
+    def legend(self) -> list[Entry]:
+        shades = tuple(shade(NUMBERS, step / (_SHADES - 1)) for step in range(_SHADES))
+        *first, last = wrap(self._key.scale)
+        return [Entry(shades, (*first, f"{last}: {self._low.value} to {self._high.value}"))]
 
 
 def _bar(mix: dict[str, float], colours: dict[str, str]) -> tuple[tuple[str, float], ...]:

@@ -73,8 +73,8 @@ def _content(box: Box) -> str:
     rows = [
         f"<td>{_small([box.number + ' ']) if box.number else ''}{_text(box.title)}</td>",
         f"<td>{_small([*box.details, *box.rates])}</td>",
-        _centred(bar, sum(width for _, width in parts), 4),
     ]
+    rows += [_centred(bar, sum(width for _, width in parts), 4)] * bool(parts)
     return _table(rows, padding=1)
 
 

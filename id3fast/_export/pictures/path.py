@@ -10,6 +10,11 @@ from ..._model.model import Model, PathLosses
 from .colours import FAINT_INK, class_colours
 from .figure import checked_axes, shown_once
 
+_LOSS_NAMES = {
+    "log_loss": "log loss",
+    "squared_error": "mean squared error",
+    "poisson": "mean Poisson deviance",
+}
 _MOST_EVENLY_SPACED = 32  # More sizes get a log scale, or the first few would be lost in the tail.
 
 
@@ -38,7 +43,7 @@ def draw_path(model: Model, losses: PathLosses, ax: Axes | None) -> Figure:
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     decision = model.leaves.decision
     if model.objective != "accuracy":
-        loss = "log loss"
+        loss = _LOSS_NAMES[model.objective]
     elif decision.costs is not None:
         loss = "mean cost"
     else:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from ..._base.types import CLASS_TIE
+from ..._base.words import printable
 from ..._model.class_options import class_positions
 from ..._model.model import Model
 from ..._model.wording import distinct_texts, or_missing, value_text
@@ -31,6 +32,8 @@ class PictureNode(NamedTuple):
     is_group: bool = False  # whether the branch lists several values
     number: str = ""
     listed: tuple[str, ...] = ()  # for the legend: the values of a group that the branch only names
+    level: float = 0.0  # its number, in a regression
+    value: str = ""  # and that as text
 
 
 class Key(NamedTuple):
@@ -40,6 +43,7 @@ class Key(NamedTuple):
     colours: dict[str, str]  # those that the user chose
     focus: str | None = None  # the class whose rate colours the tree
     note: str = ""
+    scale: str = ""  # what a regression's shades stand for
 
 
 class TreeReader(Protocol):
@@ -58,12 +62,15 @@ class ModelReader:
     """A node is an item of the model's view."""
 
     def __init__(self, model: Model, style: Style = PLAIN) -> None:
-        self._model, self._numbered = model, style.node_numbers
+        self._model, self._numbered = model, bool(style.node_numbers)
         self._view = view = View(model, style)
         self.root, names = view.root, view.wording.classes
         colours = view.by_class("class_colors", style.class_colors)
         wanted = [] if style.color_by is None else [style.color_by]
         focus = class_positions(model.classes, "color_by", wanted)
+        if model.is_regression:
+            self.key = Key({}, {}, scale=printable(model.target or "mean"))
+            return
         # A class may have no weight, and still be named by an option or be the cheapest answer.
         used = {*colours, *focus, *np.flatnonzero(np.bincount(model.tree.label)).tolist()}
         counts = dict.fromkeys(used, 0.0) | view.mix(view.root)
@@ -78,7 +85,7 @@ class ModelReader:
         return self._view.children(node)
 
     def weight(self, node: Item) -> float:
-        return float(sum(map(self._model.counts.weight.item, node.nodes)))
+        return float(sum(map(self._model.rows.item, node.nodes)))
 
     def read(self, nodes: Sequence[Item]) -> list[PictureNode]:
         wording = self._view.wording
@@ -106,11 +113,12 @@ class ModelReader:
         else:  # quoted if it has outer spaces
             title = value_text(wording.column(model.tree.feature[item.nodes[0]]))
         size = size_text(self.weight(item), self.weight(self.root), model.has_row_weights)
-        mix = {wording.classes[label]: count for label, count in self._view.mix(item).items()}
         number = numbers_text(item.nodes[:_MOST_NUMBERS]) + ",…" * (len(item.nodes) > _MOST_NUMBERS)
-        return PictureNode(
-            branch, title, item.is_leaf, size, mix, is_group, number if self._numbered else ""
-        )
+        node = PictureNode(branch, title, item.is_leaf, size, {}, is_group, number * self._numbered)
+        if model.is_regression:
+            return node._replace(level=model.answers[item.label], value=wording.classes[item.label])
+        mix = self._view.mix(item)
+        return node._replace(mix={wording.classes[label]: count for label, count in mix.items()})
 
 
 def _note(tree: Tree) -> str:

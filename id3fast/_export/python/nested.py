@@ -64,7 +64,7 @@ class Nested:
             yield from (f"    {line}" for line in self.lines(target, inside))
 
     def _answer(self, node: int) -> str:
-        return f"return {self.labels[self.model.tree.label[node]]}"
+        return f"return {self.labels[self.model.leaves.label[node]]}"
 
     def _nominal_arms(self, node: int, fork: Fork, cell: str) -> list[_Arm]:
         groups: dict[int, list[str]] = {child: [] for child in self.wording.children(node)}

@@ -15,14 +15,14 @@ _MOST_NESTED_NODES = 5000
 _HEAD = '"""A decision tree, written by id3fast."""'
 _PREDICT = '''\
 def predict(row):
-    """The class of a row: a dict by column name, with None for a missing cell."""'''
+    """The answer for a row: a dict by column name, with None for a missing cell."""'''
 
 
 def to_python(model: Model) -> str:
     tree, schema, forks, literals = model.tree, model.schema, forks_of(model), Literals()
-    labels = list(map(literals.label, model.class_values))
+    labels = list(map(literals.label, model.answers))
     if not forks:
-        return _module([f"return {labels[tree.label[0]]}"], [], literals.modules)
+        return _module([f"return {labels[model.leaves.label[0]]}"], [], literals.modules)
     categories = {}
     for column, codes in tested_codes(forks.values()).items():
         values, subject = schema.categories[column], Subject(schema.name(column))

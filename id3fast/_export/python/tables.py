@@ -91,7 +91,7 @@ def table_source(
 
 
 def _walk_source(model: Model) -> list[str]:
-    labels = json.dumps(model.tree.label.tolist())
+    labels = json.dumps(model.leaves.label.tolist())
     return [_WALK, f'# Each node\'s class\n_LABELS = json.loads("{labels}")']
 
 

@@ -22,13 +22,19 @@ def to_sql(model: Model, dialect_name: object, output: Any, blend: object) -> st
     if isinstance(output, tuple | list) and len(output) == 2 and _is(output[0], "probability"):
         [label] = class_positions(model.classes, "output", [output[1]])
         return _probability(model, dialect, label, blends=bool(blend))
-    if _is(output, "class"):
+    if model.is_regression and (output is None or _is(output, "value")):
+        numbers = list(map(dialect.double, model.answers))
+        return plain_case(model, used_columns(model, dialect), numbers)
+    if not model.is_regression and (output is None or _is(output, "class")):
         return _class(model, dialect, blends=bool(blend))
     if _is(output, "leaf"):
         nodes = list(map(str, range(model.tree.n_nodes)))
         # `apply` leaves a shared row at the test that shares it.
         return plain_case(model, used_columns(model, dialect), nodes, null_if_shared=not blend)
-    raise bad_option("output", '"class", "leaf" or ("probability", label)', output)
+    wanted = (
+        '"value" or "leaf"' if model.is_regression else '"class", "leaf" or ("probability", label)'
+    )
+    raise bad_option("output", wanted, output)
 
 
 def _is(value: object, word: str) -> bool:
@@ -48,7 +54,7 @@ def _dialect(name: object) -> Dialect:
 
 
 def _class(model: Model, dialect: Dialect, *, blends: bool) -> str:
-    labels = dialect.classes(model.class_values, Subject(argument="the classes"))
+    labels = dialect.classes(model.answers, Subject(argument="the classes"))
     columns = used_columns(model, dialect)
     results = [labels[label] for label in model.tree.label.tolist()]
     if not (blends and model.shares_missing and columns):
@@ -60,8 +66,8 @@ def _class(model: Model, dialect: Dialect, *, blends: bool) -> str:
 def _probability(model: Model, dialect: Dialect, label: int, *, blends: bool) -> str:
     tree, columns = model.tree, used_columns(model, dialect)
     by_node = (
-        model.leaves.probabilities(np.arange(tree.n_nodes))[:, label]
-        if tree._leaves.decision.smoothing
+        tree._classes.probabilities(np.arange(tree.n_nodes))[:, label]
+        if tree._leaves.decision.adjusts_shares
         else Shares(tree).of_class(label)
     )
     results = list(map(dialect.double, by_node.tolist()))

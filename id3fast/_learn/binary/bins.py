@@ -56,8 +56,12 @@ class Bins:
 
     def finder(self, options: CompactOptions) -> native.SplitFinder:
         has_limit = options.counts_leaf_rows or options.weighting == "counts"
+        monotone = [0] * len(self.columns)
+        for column, direction in options.monotone:
+            monotone[column] = direction
         return native.SplitFinder(
             **self._kinds,
+            monotone=monotone,
             min_leaf=options.min_leaf if has_limit else 0,
             counts_rows=options.counts_leaf_rows,
             row_weight=options.row_weight,

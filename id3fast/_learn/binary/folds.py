@@ -12,6 +12,7 @@ row stays whole, unless its weight counts such repeats. docs/algorithm.md gives 
 """
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ import numpy as np
 from ..._base.backend import native
 from ..._base.types import Array, Floats
 from ..._model.options import FEWEST_FOR_FOLDS
-from .bins import BinnedColumns
+from .bins import SAMPLE_SIZE, BinnedColumns, ColumnBins
 
 N_FOLDS = 5
 
@@ -74,6 +75,15 @@ class Groups:
         self._may_be_natural = self._is_covered or (
             (has_key or n_distinct <= _FEW) and not is_measured
         )
+
+    @classmethod
+    def of_numbers(cls, columns: BinnedColumns, words: Array, n_distinct: int) -> "Groups":
+        """A numeric target is one more column, in which equal `words` stand for equal numbers."""
+        own = ColumnBins(0, False, min(n_distinct, SAMPLE_SIZE + 1), edges=np.empty(0))
+        bins = replace(columns.bins, columns=[*columns.bins.columns, own])
+        cells, numbers, ranks = columns[1:]
+        wider = BinnedColumns(bins, [*cells, words], [*numbers, None], [*ranks, None])
+        return cls(wider, np.zeros(len(words), np.uint8), 1)
 
     def are_counted_by(self, whole_weights: Floats) -> bool:
         """Whether this looks like a table of counts, and not like a weighted sample."""

@@ -22,6 +22,7 @@ from .bins import Bins, bin_table, recoded, with_declared_values
 from .folds import N_FOLDS, Folds, Groups
 from .growth import Grower, Grown
 from .lookahead import Lookahead
+from .numbers import TargetScale
 from .rows import BinnedRows, LocalRows, weight_step
 from .size import Pruning, choose_pruning, path_of
 from .splits import finished, split_of
@@ -98,7 +99,8 @@ class BinaryLearner:
                 path.size_within(budget) if budget else path.sizes_at(np.array([leaf_cost])).item()
             )
             saving = pruning.path.losses[old - 1] - path.losses[size - 1] + leaf_cost * (old - size)
-            if saving > options.least_saving(pruning.path.losses[old - 1]) + path.tolerance:
+            least = options.least_saving(pruning.path.losses[old - 1], path.weight)
+            if saving > least + path.tolerance:
                 grown, pruning = ahead, pruning._replace(path=path, size=size)
         return model_of(grown, pruning, bins, self._training.classes, options)
 
@@ -151,6 +153,9 @@ class BinaryLearner:
 
     @cached_property
     def _groups(self) -> Groups:
+        if self._options.loss:  # Ranks are the same in any unit.
+            values, ranks = np.unique(self._training.labels, return_inverse=True)
+            return Groups.of_numbers(self._columns, ranks.astype(np.uint32), len(values))
         # A class whose rows all have weight 0 must change nothing.
         labels, n_classes = self._training.labels, len(self._training.classes)
         ranks = np.cumsum(self._training.class_totals() > 0) - 1
@@ -167,4 +172,5 @@ class BinaryLearner:
         least = 1.0 if weights is None else float(weights.min())
         step = weight_step(training.total_weight, least, options)
         rows = training.labels, len(training.classes), weights
-        return BinnedRows(self._columns, *rows, options, step=step, folds=folds)
+        scale = TargetScale.of(training.labels, weights, options.loss) if options.loss else None
+        return BinnedRows(self._columns, *rows, options, step=step, scale=scale, folds=folds)

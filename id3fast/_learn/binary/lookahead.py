@@ -59,7 +59,7 @@ class Lookahead:
             trial, margin = self._trial(rows, depth, n_leaves, split), tolerance
             # Many roots are about as good, and the tree should not change with every resample.
             if best and depth == 0 and best.column == splits[0]["column"] != split["column"]:
-                margin += math.sqrt(best.loss * self._options.row_weight)
+                margin += self._options.error_of(best.loss, histograms.weight(0))
             if best is None or trial.loss < best.loss - margin:
                 best = trial._replace(column=split["column"])
         if best is None or best.root is None or depth + 1 == _DEPTHS:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
 
@@ -14,8 +13,8 @@ from ..._encoding.targets import scaled_weights
 from ..._model.options import CompactOptions
 from .bins import BinnedColumns
 from .folds import Folds
+from .numbers import NodeSums, TargetScale, exact_step
 
-_EXACT_BITS = 52  # of a double, which a sum of rounded weights may fill
 _FEWEST_STEPS = 2**24  # in the least weight, for it to be rounded
 
 
@@ -27,10 +26,10 @@ class Shape(NamedTuple):
 
 
 class Totals(NamedTuple):
-    """The class weights at each node of a `Shape`, as `NodeRows.totals` gives them."""
+    """At each node of a `Shape`: the class weights from `NodeRows.totals`, or a number's sums."""
 
-    training: native.Histograms
-    held_out: native.Histograms | None = None
+    training: native.Histograms | NodeSums
+    held_out: native.Histograms | NodeSums | None = None
 
 
 class RowSource(Protocol):
@@ -56,12 +55,12 @@ def weight_step(total: float, least: float, options: CompactOptions) -> float | 
 
     None if the least `sample_weight` would lose too much by becoming such a multiple.
     """
-    step = math.ldexp(1, math.frexp(1.1 * total)[1] - _EXACT_BITS)
+    step = exact_step(total)
     return step if least * min(options.class_scales or [1]) >= _FEWEST_STEPS * step else None
 
 
 class BinnedRows:
-    """`weights` lack the class scales. `step` is from `weight_step`."""
+    """`weights` lack the class scales. `step` is from `weight_step`. Numbers have a `scale`."""
 
     def __init__(
         self,
@@ -72,6 +71,7 @@ class BinnedRows:
         options: CompactOptions,
         *,
         step: float | None,
+        scale: TargetScale | None = None,
         folds: Folds | None = None,
         counted: range | None = None,
     ) -> None:
@@ -90,20 +90,39 @@ class BinnedRows:
             list(cells), bins.n_values, list(numbers), counted or range(len(cells))
         )
         is_exact = step is not None or self.weights is None
-        by_class, amounts = n_classes > 2 or not is_exact, None
-        if self.weights is not None:
-            amounts = np.zeros((len(labels), 2))
-            amounts[:, 0] = self.weights if step is None else np.rint(self.weights / step) * step
-            if not by_class:
+        by_class, amounts, values = scale is None and (n_classes > 2 or not is_exact), None, None
+        if self.weights is not None or scale is not None:
+            amounts, own = np.zeros((len(labels), 2)), self.weights
+            if own is not None and step is not None:
+                own = np.rint(own / step) * step
+            amounts[:, 0] = 1 if own is None else own
+            if scale is not None:
+                values, labels = (
+                    (labels - scale.centre) / scale.unit,
+                    np.zeros(len(labels), np.int32),
+                )
+                products = values if own is None else own * values
+                amounts[:, 1] = scale.rounded(products) if is_exact else products
+            elif not by_class:
                 np.multiply(amounts[:, 0], labels, out=amounts[:, 1])
+        self._scale = scale
         self.target = native.Target(
-            labels.astype(np.int32),
-            n_classes,
+            labels.astype(np.int32, copy=False),
+            n_classes or 1,
             amounts,
             by_class=by_class,
             is_exact=is_exact,
             counts_rows=options.counts_leaf_rows,
+            values=values,
+            loss=options.loss or "entropy",
         )
+
+    def totals(
+        self, rows: native.NodeRows, shape: Shape, *, held_out: bool = False
+    ) -> native.Histograms | NodeSums:
+        if self._scale is not None:
+            return NodeSums(rows.sums(*shape, self.weights), self._scale)
+        return rows.totals(*shape, self.weights, self.observation_weights if held_out else None)
 
     def at_root(self, rows: Array | None = None) -> native.NodeRows:
         numbers = None if rows is None else rows.astype(np.int32, copy=False)
@@ -134,7 +153,7 @@ class LocalRows:
             self._held_out.partition(splits[0])
 
     def totals(self, shapes: Sequence[Shape]) -> list[Totals]:
-        binned, held_out = self._binned, None
+        [shape], binned, held_out = shapes, self._binned, None
         if self._held_out is not None:
-            held_out = self._held_out.totals(*shapes[0], binned.weights, binned.observation_weights)
-        return [Totals(self.kept.totals(*shapes[0], binned.weights), held_out)]
+            held_out = binned.totals(self._held_out, shape, held_out=True)
+        return [Totals(binned.totals(self.kept, shape), held_out)]

@@ -18,6 +18,11 @@ _LOWEST_COST, _COSTS_PER_DOUBLING = 0.25, 4  # A leaf's cost is in rows' worth o
 _STRONG_EVIDENCE = 2  # by which that loss must beat the root's
 _SLACK = 0.5  # that a smaller tree may lose by. rpart's 1 costs a tenth of a point.
 _MOST_LEAVES_IF_WEAK = 4
+# A few large errors swamp the standard error of a number's loss, but they are the same for every
+# size. A lead of d rows' losses has a standard error of 2 * sqrt(d), so 16 is two of those.
+# Under one of them, the tree is a leaf.
+_STRONG_LEAD = 16
+_LEAST_NOISE = 1e-6  # of the root's loss
 
 
 class Pruning(NamedTuple):
@@ -93,12 +98,16 @@ def _pruning(
     if folds is None:
         return Pruning(path, objective, path.size_within(options.max_leaves or tree.n_leaves))
     total_weight = path.weight
-    leaf_costs = _cost_grid(path.losses.item(0) / options.row_weight) * options.row_weight
+    # A number's noise may be a tiny part of its variance, and a leaf need only beat the noise.
+    noise = max(path.losses.min() / total_weight, _LEAST_NOISE) if options.loss else 1.0
+    row_loss = noise * options.row_weight
+    leaf_costs = _cost_grid(path.losses.item(0) / row_loss) * row_loss
     sums = np.zeros((2, len(leaf_costs)))
     for own in others:
-        sums += own.held_out[:, own.sizes_at(leaf_costs * own.weight / total_weight) - 1]
+        ratio = own.unit / path.unit
+        own_sizes = own.sizes_at(leaf_costs * (own.weight / ratio) / total_weight)
+        sums += own.held_out[:, own_sizes - 1] * ratio
     losses, squares = sums
-    errors = np.sqrt(np.maximum(squares - losses**2 * (options.row_weight / total_weight), 0))
     sizes = path.sizes_at(leaf_costs)
 
     def highest_within(loss: float, allowed: Array | bool = True) -> int:
@@ -107,11 +116,18 @@ def _pruning(
     best = highest_within(losses.min())
     # The root's own held-out loss is too high: the class that a fold has least of wins without it.
     lead = min(path.losses[0], losses[-1]) - losses[best]
-    if is_weak := lead <= _STRONG_EVIDENCE * errors[best] + path.tolerance:
-        few = sizes <= _MOST_LEAVES_IF_WEAK
+    least = losses.item(best)
+    if options.loss:
+        enough = _STRONG_LEAD * least * options.row_weight / total_weight
+        slack = options.error_of(least, total_weight)
+    else:
+        error = math.sqrt(max(squares[best] - least**2 * (options.row_weight / total_weight), 0))
+        enough, slack = _STRONG_EVIDENCE * error, _SLACK * error
+    if is_weak := lead <= enough + path.tolerance:
+        few = sizes <= (1 if options.loss and lead <= enough / 4 else _MOST_LEAVES_IF_WEAK)
         chosen = highest_within(losses[few].min(), few)
     else:
-        chosen = highest_within(losses[best] + _SLACK * errors[best])
+        chosen = highest_within(least + slack)
     trials = np.array([leaf_costs, losses])
     return Pruning(
         path, objective, sizes.item(chosen), leaf_costs.item(chosen), trials, bool(is_weak)

@@ -10,10 +10,12 @@ from ..._base.types import Array
 from ..._encoding.decimals import as_decimals
 from ..._encoding.schema import DAY, Kind
 from ..._model.leaves import ClassLeaves, Decision
+from ..._model.number_leaves import NumberLeaves
 from ..._model.structure import NO_SPLIT, Split, structure_of
 from ...tree import Tree
 from .bins import Bins
 from .growth import Grown
+from .numbers import NodeSums
 
 _TIME_UNITS = [Decimal(int(unit)) for unit in (DAY, 3600e6, 60e6, 1e6, 1e3, 1)]  # in microseconds
 _EXACT = Context(prec=700)  # digits enough for the sum of any two doubles
@@ -27,11 +29,16 @@ def finished(
     places, sizes = subtree or (np.arange(len(nodes)), np.diff(child_start))
     records = iter(grown.tree.records(nodes[places[sizes > 1]].tolist()))
     splits = [split_of(next(records), bins) if size > 1 else NO_SPLIT for size in sizes.tolist()]
-    structure, (starts, cells) = structure_of(splits, None), totals.arrays(0)
+    structure = structure_of(splits, None)
+    if isinstance(totals, NodeSums):
+        (weight, mean, mean_loss), scale = totals.means(), totals.scale
+        mean = np.clip(mean + scale.centre, scale.low, scale.high)
+        numbers = NumberLeaves(structure, weight, mean, mean_loss, scale.loss, decision)
+        return Tree._of(numbers.take(places, structure))
+    starts, cells = totals.arrays(0)
     weights = starts, cells["label"], cells["weight"]
-    return Tree._of(
-        ClassLeaves(structure, totals.n_classes, *weights, decision).take(places, structure)
-    )
+    classes = ClassLeaves(structure, totals.n_classes, *weights, decision)
+    return Tree._of(classes.take(places, structure))
 
 
 def split_of(record: dict[str, Any], bins: Bins) -> Split:

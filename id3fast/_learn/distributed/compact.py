@@ -22,6 +22,7 @@ from ..binary import bins as binning
 from ..binary.folds import N_FOLDS, Groups
 from ..binary.growth import Grower
 from ..binary.learner import grow_and_prune, model_of
+from ..binary.numbers import NodeSums
 from ..binary.rows import BinnedRows, LocalRows, Shape, Totals, weight_step
 from . import messages
 from .passes import Partition, Passes
@@ -131,14 +132,19 @@ class PartitionedRows:
     def totals(self, shapes: Sequence[Shape]) -> list[Totals]:
         found = iter(self._ask("counting the leaves", "totals", shapes, n_left=1))
         totals = [Totals(next(found)), *map(Totals, found, found)]
-        survey, (starts, cells) = self._replay.survey, totals[0].training.arrays(0)
-        root, weights = cells[: starts[1]], np.append(cells["weight"], 0)
-        _check(
-            np.bincount(root["label"], root["weight"], len(survey.classes)), survey.class_weights
-        )
+        survey, own = self._replay.survey, totals[0].training
+        by_class: Array
+        if isinstance(own, NodeSums):
+            by_node = own.means().weight
+            by_class = by_node[:1]
+        else:
+            starts, cells = own.arrays(0)
+            root, weights = cells[: starts[1]], np.append(cells["weight"], 0)
+            by_class = np.bincount(root["label"], root["weight"], len(survey.classes))
+            by_node = np.add.reduceat(weights, starts[:-1]) * (np.diff(starts) > 0)
+        _check(by_class, survey.class_weights)
         splits = {one["node"]: one for one in self._replay.splits[0]}
         inner = shapes[0].nodes[np.diff(shapes[0].child_start) > 0].tolist()
-        by_node = np.add.reduceat(weights, starts[:-1]) * (np.diff(starts) > 0)
         _check(by_node[1:], _weights_of_children([splits[node] for node in inner]))
         return totals
 
@@ -219,10 +225,23 @@ def _bin_partition(
     if has_folds:
         # Each partition judges its own repeats, and copies meet in a fold wherever they are.
         # Natural repeats in other partitions are other observations, and draw their own folds.
-        total = sum(int(one.sum(dtype=np.uint64)) for one in (labels, *cells) if one is not None)
-        salt = native.mixed_bits(np.array([total], np.uint64)).item()
-        folds = Groups(columns, labels, n_classes).deal(weights, options.weighting, salt)[0]
+        words = native.mixed_bits((labels + 0.0).view(np.uint64)) if survey.scale else labels
+        total = sum(int(one.sum(dtype=np.uint64)) for one in (words, *cells) if one is not None)
+        salt = native.mixed_bits(np.array([total % 2**64], np.uint64)).item()
+        if survey.scale:
+            groups = Groups.of_numbers(columns, words, len(np.unique(words)))
+        else:
+            groups = Groups(columns, labels, n_classes)
+        folds = groups.deal(weights, options.weighting, salt)[0]
     step = weight_step(float(survey.class_weights.sum()), survey.least_weight, options)
     return BinnedRows(
-        columns, labels, n_classes, weights, options, step=step, folds=folds, counted=counted
+        columns,
+        labels,
+        n_classes,
+        weights,
+        options,
+        step=step,
+        scale=survey.scale,
+        folds=folds,
+        counted=counted,
     )

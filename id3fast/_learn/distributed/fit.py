@@ -15,8 +15,10 @@ from ..._base.phrases import keyword, named
 from ..._base.types import MAX_ROWS, Progress
 from ..._encoding.roles import named_columns
 from ..._encoding.sources import read_table
-from ..._encoding.suspects import refuse_quantities_as_text
+from ..._encoding.suspects import refuse_amounts, refuse_quantities_as_text
+from ..._encoding.targets import has_chosen_classes
 from ..._model.class_options import ClassOptions
+from ..._model.constraints import Constraints
 from ..._model.model import Model
 from ..._model.options import CompactOptions, MultiwayOptions, Options
 from ..multiway.pruning import prune
@@ -39,6 +41,7 @@ def fit_partitions(
     *,
     options: Options,
     class_options: ClassOptions,
+    constraints: Constraints,
     categorical: object,
     backend: Backend,
     progress: Progress | None,
@@ -60,7 +63,11 @@ def fit_partitions(
         raise ValueError("learning from a Dask table needs the native backend")
     passes = Passes(X, y, sample_weight, progress)
     blank = read_table(X._meta)
-    survey = take_survey(passes, blank, categorical, sampled=is_compact)
+    survey = take_survey(passes, blank, categorical, sampled=is_compact, loss=options.loss)
+    if not has_chosen_classes(y):
+        refuse_amounts(survey.classes, survey.n_rows)
+    options, schema = constraints.applied(options, survey.schema, survey.classes)
+    survey = replace(survey, schema=schema)
     total, whole = float(survey.class_weights.sum()), survey.are_whole
     if is_compact and options.weighting == "auto" and survey.weighted and whole:
         raise InputError(
@@ -69,7 +76,6 @@ def fit_partitions(
             "rows, or " + keyword("weighting", "relative") + " if only their ratios matter",
             option="weighting",
         )  # fmt: skip
-    schema = survey.schema
     survey = survey.without_identifiers(
         named_columns(categorical, survey.schema),
         may_be_counts=survey.weighted and may_be_counts(options, whole=whole),
@@ -83,7 +89,9 @@ def fit_partitions(
         assert isinstance(options, MultiwayOptions)
         model = _learn_id3(passes, survey, options)
     model = replace(model, has_row_weights=survey.weighted, weighting=options.weighting)
-    warn_after_learning(model, options, n_rows=survey.n_rows)
+    warn_after_learning(
+        model, options, n_rows=survey.n_rows, has_chosen_classes=has_chosen_classes(y)
+    )
     return model
 
 

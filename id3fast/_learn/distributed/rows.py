@@ -21,16 +21,23 @@ def read_partition(
 ) -> tuple[Source, Array, Floats | None] | None:
     """Its rows of positive weight, if any, with their labels and their weights."""
     source = read_table(partition.X)
-    labels = labels_like(partition.y, source.n_rows, survey.classes)
+    labels = labels_like(
+        partition.y, source.n_rows, survey.classes, survey.scale and survey.scale.loss
+    )
     weights = read_weights(partition.sample_weight, source.n_rows)
     source, labels, weights = without_weightless(source, labels, weights)
     if source.n_rows == 0:
         return None
-    if labels.min() < 0:
+    low, high = survey.scale[1:3] if survey.scale else (0, np.inf)
+    if labels.min() < low or labels.max() > high:
         raise table_changed()
     if survey.weighted and weights is None:
         weights = np.ones(source.n_rows)
-    return source, labels.astype(code_dtype(len(survey.classes))), weights
+    return (
+        source,
+        labels if survey.scale else labels.astype(code_dtype(len(survey.classes))),
+        weights,
+    )
 
 
 class FrontierRows(NamedTuple):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,8 +23,10 @@ from ..._encoding.schema import Kind, Schema, column_name
 from ..._encoding.sources import Source, read_table
 from ..._encoding.tables import check_not_empty, order_of, width_of
 from ..._encoding.targets import (
+    NO_CLASSES,
     check_total_weight,
     encode_labels,
+    read_numbers,
     read_weights,
     refuse_continuous,
     scaled_weights,
@@ -32,6 +34,7 @@ from ..._encoding.targets import (
 )
 from ..._encoding.values import is_missing, sorted_values
 from ..._model.options import MultiwayOptions
+from ..binary.numbers import TargetScale
 from ..multiway.batches import split_rules
 from ..weights import are_whole
 from .passes import Partition, Passes
@@ -55,6 +58,7 @@ class Survey:
     numbers: tuple[Floats, ...]  # by column: its distinct numbers, then NaN if any is missing
     # Rows are counted without these, which is quicker, and their sums are then scaled.
     class_scales: tuple[float, ...] | None = None
+    scale: TargetScale | None = None  # of a regression, whose rows count as one class
 
     def with_class_scales(self, scales: tuple[float, ...] | None) -> Survey:
         weights = scaled_weights(self.class_weights, np.arange(len(self.classes)), scales)
@@ -94,9 +98,12 @@ class _Summary(NamedTuple):
     weighted: bool
     are_whole: bool
     least_weight: float
+    scale: TargetScale | None
 
 
-def take_survey(passes: Passes, blank: Source, categorical: object, *, sampled: bool) -> Survey:
+def take_survey(
+    passes: Passes, blank: Source, categorical: object, *, sampled: bool, loss: str | None
+) -> Survey:
     """`blank` is the table without its rows.
 
     If `sampled`, a numeric column keeps only the numbers that its bins are made from.
@@ -105,7 +112,7 @@ def take_survey(passes: Passes, blank: Source, categorical: object, *, sampled: 
     check_not_empty(1, width)
     subjects = [Subject(column_name(blank.names, j)) for j in range(width)]
     listed = listed_columns(categorical, blank)
-    summaries = passes.map(_summarize, subjects, listed, sampled)
+    summaries = passes.map(_summarize, subjects, listed, sampled, loss)
     found = passes.reduce("finding the schema", summaries, partial(_merge, subjects, sampled))
     check_not_empty(found is not None, width)
     check_total_weight(found.class_weights.sum())
@@ -123,7 +130,7 @@ def take_survey(passes: Passes, blank: Source, categorical: object, *, sampled: 
     )
     return Survey(
         schema,
-        found.classes,
+        NO_CLASSES if loss else found.classes,
         found.class_weights,
         found.n_rows,
         found.weighted,
@@ -132,6 +139,7 @@ def take_survey(passes: Passes, blank: Source, categorical: object, *, sampled: 
         tuple(one.n_known for one in found.columns),
         n_codes,
         numbers,
+        scale=found.scale,
     )
 
 
@@ -146,10 +154,17 @@ def _describe(values: _Values, subject: Subject) -> tuple[Kind, tuple[Any, ...],
 
 
 def _summarize(
-    partition: Partition, subjects: list[Subject], listed: Collection[int], sampled: bool
+    partition: Partition,
+    subjects: list[Subject],
+    listed: Collection[int],
+    sampled: bool,
+    loss: str | None,
 ) -> _Summary | None:
     source = read_table(partition.X)
-    classes, labels = encode_labels(partition.y, source.n_rows)
+    if loss is None:
+        classes, labels = encode_labels(partition.y, source.n_rows)
+    else:
+        classes, labels = np.zeros(1, int), read_numbers(partition.y, source.n_rows, loss)
     if source.n_rows == 0:
         return None
     refuse_continuous(classes)
@@ -159,6 +174,8 @@ def _summarize(
         _values_of(source.column(j), subject, listed=j in listed, sampled=sampled)
         for j, subject in enumerate(subjects)
     ]
+    scale = TargetScale.of(labels, weights, loss) if loss and len(labels) else None
+    labels = np.zeros(len(labels)) if loss else labels
     class_weights = np.bincount(labels.astype(np.intp), weights, len(classes)).astype(np.float64)
     least = 1.0 if weights is None else float(weights.min(initial=np.inf))
     return _Summary(
@@ -169,6 +186,7 @@ def _summarize(
         weights is not None,
         are_whole(weights),
         least,
+        scale,
     )
 
 
@@ -227,6 +245,7 @@ def _merge(subjects: list[Subject], sampled: bool, summaries: list[_Summary]) ->
     joined = _concatenate([one.classes for one in summaries])
     classes, labels = encode_labels(joined, len(joined))
     _checked(_Values("nominal", classes, False, False), Subject(argument="y"))
+    scales = [one.scale for one in summaries if one.scale]
     weights = np.concatenate([one.class_weights for one in summaries])
     return _Summary(
         list(map(partial(_merge_values, sampled=sampled), by_column, subjects)),
@@ -236,6 +255,7 @@ def _merge(subjects: list[Subject], sampled: bool, summaries: list[_Summary]) ->
         any(one.weighted for one in summaries),
         all(one.are_whole for one in summaries),
         min(one.least_weight for one in summaries),
+        reduce(TargetScale.joined, scales) if scales else None,
     )
 
 

@@ -4,7 +4,6 @@ import contextlib
 import datetime as dt
 import math
 from collections.abc import Collection, Mapping
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from ..._base.words import quoted
 from ..._encoding.columns import Plain, object_array
 from ..._encoding.decimals import with_decimals
 from ..._encoding.numeric import numbers_like
+from ..._encoding.roles import column_position, is_whole
 from ..._encoding.schema import DAY, Schema
 from ..._encoding.values import is_missing
 from ..._model.class_options import plain_label
@@ -28,10 +28,6 @@ _THRESHOLDS = {
 }
 
 
-def _is_whole(value: Any) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool)
-
-
 def _is_list(value: Any) -> bool:
     is_array = getattr(value, "ndim", 1) > 0
     return (
@@ -40,38 +36,16 @@ def _is_list(value: Any) -> bool:
 
 
 def read_node(node: Any, tree: Tree) -> int:
-    if not (_is_whole(node) and 0 <= node < tree.n_nodes):
+    if not (is_whole(node) and 0 <= node < tree.n_nodes):
         raise bad_option("node", f"the number of a node, from 0 to {tree.n_nodes - 1}", node)
     return int(node)
-
-
-def read_column(column: Any, schema: Schema, option: str) -> int:
-    names = list(map(schema.name, range(len(schema))))
-    if isinstance(column, str) and column in names:
-        return names.index(column)
-    if _is_whole(column) and -len(names) <= column < len(names):
-        name, label = names[column], str(column)
-        if label in names and label != name:
-            raise InputError(
-                f"{label} in {option} is the label of one column, and the position of the one "
-                f"labelled {name}. Give a label as text: {label!r} or {name!r}",
-                column=name,
-                option=option,
-            )
-        return int(column) % len(names)
-    shown = ", ".join(map(quoted, names[:8])) + (", ..." if len(names) > 8 else "")
-    raise InputError(
-        f"{option} has {quoted(column)}, which is neither a column's name ({shown}) nor a position "
-        f"below {len(names)}",
-        option=option,
-    )
 
 
 def read_excluded(exclude: Any, schema: Schema) -> set[int]:
     if exclude is None:
         return set()
     listed = exclude if _is_list(exclude) else [exclude]
-    excluded = {read_column(one, schema, "exclude") for one in listed}
+    excluded = {column_position(one, schema, "exclude") for one in listed}
     if len(excluded) == len(schema):
         raise InputError("exclude has every column, so nothing could grow", option="exclude")
     return excluded

@@ -1,6 +1,7 @@
 """Why a node has its split: every column's best one, with its scores and what became of it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -38,7 +39,7 @@ def best_of_columns(job: Job, sample: NodeSample) -> tuple[list[Best | None], in
     allowed = heavy = unlimited = job.best_splits(sample)
     if None in allowed.splits:
         if isinstance(job.options, CompactOptions):
-            unlimited = job.best_splits(sample, min_leaf=0)
+            unlimited = job.best_splits(sample, min_leaf=0, monotone=())
         else:
             id3 = ID3Options().changed(row_weight=job.options.row_weight)
             unlimited = replace(job, options=id3).best_splits(sample)
@@ -101,6 +102,8 @@ def list_candidates(job: Job, node: int) -> list[Candidate]:
             reason = contest.why_passed_over(own, is_forced=node in model.forced)
         else:
             reason = contest.why_lost(column)
+        if (free := contest.forbidden(column)) and best and best.split != free:
+            reason += f"; monotone forbids its best test, {_test_text(job, sample, free)}"
         gain, split_info = (best.gain, best.split_info) if best else (0.0, 0.0)
         text = _test_text(job, sample, best.split) if best else ""
         name, ratio = model.schema.name(column), _ratio(gain, split_info)
@@ -119,14 +122,22 @@ class _Contest:
         # The compact tree too takes the highest gain, with no tolerance and no average.
         self.rules = job.options if isinstance(job.options, MultiwayOptions) else ID3Options()
         self.tests, self.winner = best_of_columns(job, sample)
-        weights = class_weights(job.training, sample) / job.options.row_weight
-        self._is_pure = bool(
-            (weights > 0).sum() == 1 or weights.sum() - weights.max() < self.rules.tolerance
-        )
+        self._is_pure = bool(np.ptp(job.training.labels[sample.rows]) == 0)
+        if self.rules.tolerance:
+            weights = class_weights(job.training, sample) / job.options.row_weight
+            self._is_pure |= bool(weights.sum() - weights.max() < self.rules.tolerance)
+        self._unconstrained: Sequence[Split | None] = ()
+        if job.model.leaves.decision.monotone:
+            self._unconstrained = job.best_splits(sample, monotone=()).splits
         if self._is_pure:
             self.winner = None
         self._score_name = "gain ratio" if self.rules.by_ratio else "gain"
         self._average = self._average_gain() if self.rules.by_ratio else None
+
+    def forbidden(self, column: int) -> Split | None:
+        """The column's best split, if that goes against its constraint."""
+        free = self._unconstrained[column] if self._unconstrained else None
+        return free if free and self._job.forbids(self._sample, free) else None
 
     def why_chosen(self, own: Split, *, is_forced: bool) -> str:
         best = self.tests[own.column]
@@ -159,7 +170,7 @@ class _Contest:
         if column in self._job.model.schema.identifiers:
             return "it is left out as an identifier"
         if self._is_pure:
-            return "the node has one class"
+            return f"the node has one {'value' if options.loss else 'class'}"
         if best is None:
             if isinstance(options, CompactOptions) and could_be_split(
                 self._job, self._sample, column
@@ -167,6 +178,8 @@ class _Contest:
                 return f"its values here share one bin, since max_bins is {options.max_bins}"
             return "it does not divide these rows"
         if best.net_gain is None:
+            if self._job.forbids(self._sample, best.split):
+                return "monotone forbids it"
             if best.has_cases:
                 return "the penalty for its values takes all its gain"
             return (

@@ -49,12 +49,11 @@ def regrow_node(job: Job, node: int, excluded: set[int]) -> Model:
     """Only new growth is pruned, so every split that the tree has stays, forced or not."""
     model, depth = job.model, job.options.max_depth
     _refuse_kept_splits(model, node, excluded)
-    n_classes = np.diff(model.tree.class_start)
     sample = rows_at(model, job.training, node)
     leaves = {
         leaf: part
         for leaf, part in leaves_under(model, job.training, node, sample)
-        if n_classes[leaf] > 1 and (depth is None or part.depth < depth)
+        if np.ptp(job.training.labels[part.rows]) and (depth is None or part.depth < depth)
     }
     columns = [column for column in range(len(model.schema)) if column not in excluded]
     if not leaves:
@@ -102,7 +101,7 @@ def _regrow_binary(
         unspent = budget - tree.n_leaves if options.max_leaves else 0
         sizes = dict(zip(numbers.tolist(), _leaves_below(tree), strict=True))
         ahead = attempt({leaf: sizes[leaf] + unspent for leaf in leaves})
-        least = options.least_saving(max(loss - leaf_cost * tree.n_leaves, 0))
+        least = options.least_saving(max(loss - leaf_cost * tree.n_leaves, 0), old.weight[0])
         if loss - ahead[2] > least + CLASS_TIE * old.weight[0]:
             return ahead[:2]
     return tree, numbers

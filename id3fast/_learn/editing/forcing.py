@@ -19,6 +19,39 @@ from .rows import branches_of
 
 
 def forced_split(job: Job, sample: NodeSample, column: int, threshold: Any, groups: Any) -> Split:
+    split, subject = (
+        _asked_for(job, sample, column, threshold, groups),
+        Subject(job.model.schema.name(column)),
+    )
+    if column not in dict(job.model.leaves.decision.monotone):
+        return split
+    if groups is not None:
+        split = _as_cut(job, sample, split, subject)
+    if job.forbids(sample, split):
+        raise subject.error(
+            "is in monotone, and the two sides of this test go the other way", option="monotone"
+        )
+    return split
+
+
+def _as_cut(job: Job, sample: NodeSample, split: Split, subject: Subject) -> Split:
+    """Groups of ordered categories, with the lower on side 0, as `monotone` needs them."""
+    schema, column = job.model.schema, split.column
+    codes = np.argsort(schema.ranks[column])
+    sides = np.isin(codes, split.group or ()) != split.rest
+    if sides.min() == sides.max():  # It only tells missing from known.
+        return split._replace(group=(), rest=int(sides[0]))
+    has_rows = np.isin(codes, job.training.table.cells(column)[sample.rows])
+    if np.count_nonzero(np.diff(sides)) > 1 or len(set(sides[has_rows])) < 2:
+        raise subject.error(
+            "is in monotone, so its groups must be the lower values and the higher ones, each "
+            "with rows at this node",
+            option="groups",
+        )
+    return split._replace(rest=1 - split.rest, missing=1 - split.missing) if sides[0] else split
+
+
+def _asked_for(job: Job, sample: NodeSample, column: int, threshold: Any, groups: Any) -> Split:
     schema = job.model.schema
     if column in schema.identifiers:
         raise Subject(schema.name(column)).error(
@@ -26,7 +59,7 @@ def forced_split(job: Job, sample: NodeSample, column: int, threshold: Any, grou
         )
     if groups is not None and not isinstance(job.options, CompactOptions):
         raise InputError(
-            "groups is for CompactTreeClassifier; this tree has a branch for each value",
+            "groups is for a compact tree; this tree has a branch for each value",
             option="groups",
         )
     if groups is not None and threshold is not None:

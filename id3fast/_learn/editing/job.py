@@ -1,5 +1,6 @@
 """A fitted model with its training rows again, and its learner at any node."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..._base.errors import InputError
-from ..._base.types import Array, code_dtype
+from ..._base.types import CLASS_TIE, Array, code_dtype
 from ..._encoding.schema import Kind, Schema
 from ..._encoding.sources import Source
 from ..._encoding.tables import EncodedTable, check_not_empty, encode_like, encode_table, width_of
@@ -19,15 +20,18 @@ from ..._encoding.targets import (
     read_weights,
     without_weightless,
 )
+from ..._model.conditions import side_of
+from ..._model.constraints import ordered
 from ..._model.learner import Learner, NodeSample, Scores
 from ..._model.model import Model
-from ..._model.options import C45Options, ID3Options, MultiwayOptions, Options
+from ..._model.number_leaves import deviance
+from ..._model.options import C45Options, CompactOptions, ID3Options, MultiwayOptions, Options
 from ..._model.structure import Split
 from ...tree import Tree
 from ..binary.bins import with_declared_values
 from ..engine import Engine
 from ..weights import as_given, divided, in_rows
-from .rows import REMEDY, branches_of
+from .rows import REMEDY, branches_of, divide, means_of
 
 _NO_GAIN = 1e-13  # bits. Less is rounding error.
 
@@ -56,7 +60,11 @@ class Job:
 
     def with_columns(self, columns: list[int]) -> "Job":
         """Its learner sees only those, which are ascending, and numbers them from 0."""
-        return replace(self, training=_with_columns(self.training, columns))
+        options = self.options
+        if isinstance(options, CompactOptions):
+            kept = [(columns.index(j), way) for j, way in options.monotone if j in columns]
+            options = options.changed(monotone=tuple(kept))
+        return replace(self, training=_with_columns(self.training, columns), options=options)
 
     def best_splits(self, node: NodeSample, **changed_options: Any) -> Scores:
         node = self._in_rows(node) if self._is_multiway else node
@@ -74,6 +82,8 @@ class Job:
         """
         if not splits:
             return []
+        if loss := self.options.loss:
+            return [self._measure_numbers(node, split, loss) for split in splits]
         old = self.training.table
         values = tuple(
             old.schema.categories[one.column] if one[1:3] == (None, None) else (0, 1)
@@ -92,23 +102,44 @@ class Job:
         gains = [gain if gain > _NO_GAIN else 0.0 for gain in found.gains]
         return list(zip(gains, found.split_infos, strict=True))
 
+    def _measure_numbers(self, node: NodeSample, split: Split, loss: str) -> tuple[float, float]:
+        """The gain is the fall in loss over twice the node's dispersion, from nats into bits."""
+        parts = [part for _, part in divide(self.model, self.training, node, split)]
+        weight, mean, variance = means_of(self.training, [node, *parts], "squared_error")
+        shares, gain = weight[1:] / weight[0], 0.0
+        if variance[0]:
+            dispersion = variance[0] / (mean[0] if loss == "poisson" else 1)
+            gain = shares @ deviance(mean[1:], mean[0], loss) / (2 * math.log(2) * dispersion)
+        return float(gain) * bool(gain > _NO_GAIN), -float(shares @ np.log2(shares))
+
+    def forbids(self, node: NodeSample, split: Split) -> bool:
+        """Whether `monotone` does. The split has known cells on both sides, the lower on side 0."""
+        direction = dict(self.model.leaves.decision.monotone).get(split.column)
+        if not direction or not all(side_of(split, side).takes_known for side in (0, 1)):
+            return False
+        parts = [part for _, part in divide(self.model, self.training, node, split)]
+        y = self.training.labels.astype(np.float64)
+        _, (low, high), _ = means_of(replace(self.training, labels=y), parts, "squared_error")
+        return bool(direction * (low - high) > CLASS_TIE * np.ptp(y[node.rows]))
+
 
 def training_like(
     model: Model, source: Source, y: Any, sample_weight: Any, *, n_threads: int
 ) -> tuple[Model, Training]:
     """The model with the categories that storing left out, and its rows with its class weights."""
     check_not_empty(source.n_rows, source.n_columns)
-    labels = labels_like(y, source.n_rows, model.classes)
+    labels = labels_like(y, source.n_rows, model.classes, model.objective)
     if (weights := read_weights(sample_weight, source.n_rows)) is not None:
         check_total_weight(float(weights.sum()))
     numbers = np.arange(source.n_rows) if weights is None else np.flatnonzero(weights)
     source, labels, weights = without_weightless(source, labels, weights)
-    if labels.min() < 0:
+    if labels.min() < 0 and not model.is_regression:
         row = numbers.item(labels.argmin())
         raise InputError(f"y has a class in row {row} that training never saw. {REMEDY}", row=row)
     model = replace(model, schema=_with_all_values(model, source))
     table = _as_in_training(encode_like(source, model.schema, n_threads), numbers)
-    training = Training(table, labels.astype(np.uint32), model.classes, weights)
+    labels = labels if model.is_regression else labels.astype(np.uint32)
+    training = Training(table, labels, model.classes, weights)
     return model, training.with_class_scales(model.leaves.decision.class_scales)
 
 
@@ -123,6 +154,8 @@ def _with_all_values(model: Model, source: Source) -> Schema:
         categories[column] = found.categories[at]
     orders = {**schema.orders, **{blank[at]: order for at, order in found.orders.items()}}
     schema = replace(schema, categories=tuple(categories), orders=orders)
+    for column, _ in model.leaves.decision.monotone:
+        schema = ordered(schema, column)
     return schema if model.tree.sides is None else with_declared_values(schema)
 
 

@@ -1,7 +1,8 @@
 """Sends the training rows down a tree as the fit did, and checks them against its counts."""
 
+import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from ..._model.conditions import branches_of_numbers, missing_branch
 from ..._model.learner import NodeSample
 from ..._model.leaves import ClassLeaves
 from ..._model.model import Model
+from ..._model.number_leaves import Means, NumberLeaves, deviance
 from ..._model.options import C45Options
 from ..._model.structure import NO_SPLIT, Split, split_at, starts_of, structure_of
 from ...tree import Tree
@@ -40,12 +42,15 @@ def branches_of(split: Split, table: EncodedTable, rows: Array) -> Array:
 def stump(model: Model, training: Training, sample: NodeSample, split: Split) -> Tree:
     """The tree of that one split, which must have two branches with rows."""
     branches, parts = zip(*divide(model, training, sample, split), strict=True)
-    by_node = [class_weights(training, part) for part in (sample, *parts)]
-    labels = list(map(np.flatnonzero, by_node))
     structure = structure_of(
         [split, *[NO_SPLIT] * len(parts)],
         [branches, *[()] * len(parts)] if split.group is None else None,
     )
+    if isinstance(old := model.leaves, NumberLeaves):
+        weight, mean, mean_loss = means_of(training, [sample, *parts], old.loss)
+        return Tree._of(NumberLeaves(structure, weight, mean, mean_loss, old.loss, old.decision))
+    by_node = [class_weights(training, part) for part in (sample, *parts)]
+    labels = list(map(np.flatnonzero, by_node))
     starts = starts_of(np.array(list(map(len, labels))))
     arrays = starts, np.concatenate(labels), np.concatenate(list(map(np.take, by_node, labels)))
     return Tree._of(ClassLeaves(structure, len(training.classes), *arrays, model.leaves.decision))
@@ -73,6 +78,16 @@ def divide(
 def class_weights(training: Training, sample: NodeSample) -> Floats:
     found = np.bincount(training.labels[sample.rows], sample.weights, len(training.classes))
     return found.astype(np.float64, copy=False)
+
+
+def means_of(training: Training, samples: Sequence[NodeSample], loss: str) -> Means:
+    found = np.zeros((3, len(samples)))
+    for at, (rows, weights, _) in enumerate(samples):
+        if len(y := training.labels[rows]):
+            weight, least = math.fsum(weights), y.min()
+            mean = least + math.fsum(weights / weight * (y - least))
+            found[:, at] = weight, mean, math.fsum(weights / weight * deviance(y, mean, loss))
+    return Means(*found)
 
 
 def rows_at(model: Model, training: Training, node: int) -> NodeSample:
@@ -124,6 +139,8 @@ def _children(
 
 
 def _check(model: Model, training: Training, node: int, sample: NodeSample) -> None:
+    if isinstance(model.leaves, NumberLeaves):
+        return _check_mean(model.leaves, training, node, sample)
     tree, found = model.tree, class_weights(training, sample)
     own, expected = slice(*tree.class_start[node : node + 2]), np.zeros(tree.n_classes)
     expected[tree.class_index[own]] = tree.class_weight[own]
@@ -134,6 +151,18 @@ def _check(model: Model, training: Training, node: int, sample: NodeSample) -> N
     scale = 1.0 if scales is None else scales[label]
     raise InputError(
         f"these rows don't give the tree's counts: at node {node}, class "
-        f"{quoted(model.class_values[label])} has {found[label] / scale:.10g} here, and had "
+        f"{quoted(model.answers[label])} has {found[label] / scale:.10g} here, and had "
         f"{expected[label] / scale:.10g} in training. {REMEDY}"
     )
+
+
+def _check_mean(leaves: NumberLeaves, training: Training, node: int, sample: NodeSample) -> None:
+    weight, mean, _ = (one.item() for one in means_of(training, [sample], leaves.loss))
+    old_weight, old_mean = leaves.weight.item(node), leaves.mean.item(node)
+    slack = 1e-8 * np.ptp(training.labels[sample.rows]) if weight else 0.0
+    slack += 1e-14 * (abs(old_mean) + abs(leaves.mean.item(0)))
+    if abs(weight - old_weight) > 1e-8 * old_weight or abs(mean - old_mean) > slack:
+        raise InputError(
+            f"these rows don't give the tree's means: node {node} has {weight:.10g} with a mean "
+            f"of {mean:.10g} here, and had {old_weight:.10g} with {old_mean:.10g}. {REMEDY}"
+        )

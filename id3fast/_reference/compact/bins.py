@@ -6,6 +6,7 @@ In an ordered column it is a pair: the bin, and the cell itself where a bin has 
 import math
 import struct
 from bisect import bisect_left
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -48,6 +49,14 @@ class Bins:
                 if (cell := row[column]) is not None:
                     value = 0 if len(values) <= count else cell
                     row[column] = (bins[cell], value) if self.is_ordered[-1] else cell
+
+    def with_column(self, numbers: list[float]) -> "Bins":
+        """For hashing rows. The numbers count by their ranks."""
+        wider = copy(self)
+        wider.cells = [[*row, number] for row, number in zip(self.cells, numbers, strict=True)]
+        wider.is_numeric = [*self.is_numeric, True]
+        wider.words = [*self.words, {one: at for at, one in enumerate(sorted(set(numbers)))}]
+        return wider
 
 
 def mixed_bits(word: int) -> int:

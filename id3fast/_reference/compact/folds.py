@@ -26,15 +26,18 @@ class Share(NamedTuple):
 class Groups:
     """Binned rows, without class scales, grouped by their cells and their class."""
 
-    def __init__(self, examples: list[Example], bins: Bins) -> None:
+    def __init__(self, examples: list[Example], bins: Bins, *, has_classes: bool) -> None:
+        labels = [example.label for example in examples]
+        if not has_classes:  # A number is one more column.
+            bins, labels = bins.with_column(labels), [0] * len(labels)
         columns = range(len(bins.words))
         n_values = [_count_values({row[j] for row in bins.cells}, bins, j) for j in columns]
         varying = [j for j in columns if n_values[j] > 1]
-        classes = sorted({example.label for example in examples})
+        classes = sorted(set(labels))
         n_bits = len(classes).bit_length()
         self.groups: dict[int, list[Example]] = {}
         for at, example in enumerate(examples):
-            key = _hashed(bins, at, varying) >> n_bits << n_bits | classes.index(example.label)
+            key = _hashed(bins, at, varying) >> n_bits << n_bits | classes.index(labels[at])
             self.groups.setdefault(key, []).append(example)
 
         self.n_bits, self.n_classes = n_bits, len(classes)
@@ -73,8 +76,8 @@ class Groups:
             for key, group in self.groups.items()
         }
         by_class: dict[int, list[int]] = {}
-        for key, group in self.groups.items():
-            by_class.setdefault(group[0].label, []).append(sizes[key])
+        for key in self.groups:
+            by_class.setdefault(key % 2**self.n_bits, []).append(sizes[key])
         multiple = self._common_multiple(list(sizes.values()))
         are_many = all(sum(own) / multiple >= 5 * len(own) for own in by_class.values())
         are_natural = self.are_surely_natural or (self.may_be_natural and are_many)
@@ -86,8 +89,8 @@ class Groups:
             if are_natural:
                 n_own = size // multiple
             else:
+                n_own = math.ceil(size / (2 * max(overall, usual[key % 2**self.n_bits])))
                 key, multiple = key >> self.n_bits << self.n_bits, 1
-                n_own = math.ceil(size / (2 * max(overall, usual[group[0].label])))
             n_observations += n_own
             ends = [math.ceil(float(end) * size / n_own) for end in _fold_ends(key, n_own)[:-1]]
             counts = [end - start for start, end in pairwise([0, *ends, size])]

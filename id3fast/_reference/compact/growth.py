@@ -46,7 +46,8 @@ class Grower(NamedTuple):
     ) -> Node:
         """Planned splits go before all others. The root has `depth` splits above it."""
         queue: list[_Waiting] = []
-        step = SCORE_STEP * sum(example.weight for example in examples)
+        whole = self.search(examples)
+        step = SCORE_STEP * whole.weight * whole.dispersion
 
         def add_leaf(examples: list[Example], number: int, rank_above: float) -> Node:
             node = Node(class_weights(examples))
@@ -54,9 +55,9 @@ class Grower(NamedTuple):
                 return node
             if plan and number in plan:
                 heapq.heappush(queue, _Waiting(rank_above, number, node, plan[number], examples))
-            elif found := self.search(examples).best():
+            elif found := (search := self.search(examples)).best():
                 node.score = found.score
-                rank = max(-((found.score / step + 0.5) // 1), rank_above)
+                rank = max(-((found.score * search.dispersion / step + 0.5) // 1), rank_above)
                 heapq.heappush(queue, _Waiting(rank, number, node, found.split, examples))
             return node
 

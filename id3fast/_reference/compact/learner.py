@@ -30,6 +30,9 @@ class CompactLearner:
         self.training, self.options, self.n_classes = training, options, len(training.classes)
         self.schema = with_declared_values(training.table.schema)
         self.rows, labels, weights = zip(*examples_of(training), strict=True)
+        # So that prices near 1e12 keep their digits
+        self.centre = min(labels, key=abs) if options.loss == "squared_error" else 0
+        labels = tuple(label - self.centre for label in labels)
         own = [1.0] * len(labels) if training.row_weights is None else training.row_weights.tolist()
         self.bins = Bins(training.table, own, options.max_bins)
         self.examples = list(map(Example, self.bins.rows, labels, weights))
@@ -48,22 +51,15 @@ class CompactLearner:
             ahead = grower.path_of(grower.grow(self.examples, most_leaves, plan))
             other = ahead.size_within(budget) if budget else ahead.size_at(leaf_cost)
             saving = path.losses[size] - ahead.losses[other] + leaf_cost * (size - other)
-            if saving > options.least_saving(path.losses[size]) + ahead.tolerance:
+            if saving > options.least_saving(path.losses[size], path.root.weight) + ahead.tolerance:
                 path, size = ahead, other
         whole = self._finished(path.root, None, options)
         losses = np.array([list(path.losses.values()), _cv_losses(path, trials)]) / path.root.weight
-        if grower.costs and options.objective == "accuracy":
-            losses *= grower.costs.unit
+        losses *= path.unit
         return Model(
             self.schema,
             self.training.classes,
-            flatten(
-                path.subtree(size),
-                self.schema,
-                self.n_classes,
-                binary=True,
-                decision=options.decision,
-            ),
+            self._flattened(path.subtree(size), options),
             shares_missing=False,
             objective=options.objective,
             weighting=options.weighting,
@@ -100,11 +96,23 @@ class CompactLearner:
         """Also changes the nodes' own splits from bins to cells."""
         own = range(len(self.rows)) if node is None else node.rows.tolist()
         unbin(root, self.schema, [self.bins.rows[at] for at in own], [self.rows[at] for at in own])
-        return flatten(root, self.schema, self.n_classes, binary=True, decision=options.decision)
+        return self._flattened(root, options)
+
+    def _flattened(self, root: Node, options: CompactOptions) -> Tree:
+        return flatten(
+            root,
+            self.schema,
+            self.n_classes,
+            binary=True,
+            decision=options.decision,
+            loss=options.loss,
+            centre=self.centre,
+        )
 
     def _settle(self) -> tuple[Grower, list[Share]]:
         """What the weights mean, and the rows' folds."""
-        groups, options, shares = Groups(self.unscaled, self.bins), self.options, list[Share]()
+        options, shares = self.options, list[Share]()
+        groups = Groups(self.unscaled, self.bins, has_classes=not options.loss)
         total, weighting = math.fsum(one.weight for one in self.unscaled), options.weighting
         if weighting == "auto":
             are_counts = self.training.row_weights is None or groups.look_counted()

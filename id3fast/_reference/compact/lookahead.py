@@ -34,7 +34,7 @@ def _searched(
         trial = path.subtree(path.size_within(n_leaves))
         loss, margin = _refit(grower, trial, examples, 1, keeps_root=depth == 0), path.tolerance
         if depth == 0 and column == splits[0].column != split.column:
-            margin += math.sqrt(least * options.row_weight)
+            margin += options.error_of(least, search.weight)
         if loss < least - margin:
             best, least, column = trial, loss, split.column
     if best.split is not None and depth < 2:

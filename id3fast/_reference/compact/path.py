@@ -4,9 +4,11 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from ..._model.leaves import Decision
+from ..._model.number_leaves import LOSSES
 from ..costs import Costs
-from ..decision import decide
+from ..decision import decide, decide_numbers
 from ..nodes import Node
+from ..numbers import deviance
 
 LOSS_TIE = 1e-9  # of the root's weight
 
@@ -30,7 +32,11 @@ class Path:
     ) -> None:
         """Only subtrees in which the `kept` nodes have their splits count."""
         self.root, self.objective, self.tolerance = root, objective, LOSS_TIE * root.weight
-        self.verdicts = decide(root, decision, costs)
+        if objective in LOSSES:
+            self.verdicts = decide_numbers(root, decision, objective)
+        else:
+            self.verdicts = decide(root, decision, costs)
+        self.unit = costs.unit if costs and objective == "accuracy" else self.verdicts[root].unit
         self.choices: dict[Node, dict[int, Choice]] = {}  # by the number of leaves
         for node in reversed(root.breadth_first()):
             self.choices[node] = self._choose(node)
@@ -39,9 +45,14 @@ class Path:
         self.losses = {size: choice.loss for size, choice in self.choices[root].items()}
 
     def _choose(self, node: Node) -> dict[int, Choice]:
-        total = node.weight
-        brier = sum(weight * (1 - weight / total) for weight in node.weights.values())
-        best = {1: Choice(self.verdicts[node].loss(node.weights, self.objective), brier, 0)}
+        total, verdict = node.weight, self.verdicts[node]
+        if self.objective in LOSSES:
+            mean, mean_loss = node.summary(self.objective)
+            each = mean_loss + deviance(mean, verdict.value, self.objective)
+            best = {1: Choice(total * (each / verdict.unit), 0.0, 0)}
+        else:
+            brier = sum(weight * (1 - weight / total) for weight in node.weights.values())
+            best = {1: Choice(verdict.loss(node.weights, self.objective), brier, 0)}
         for n_left, left in self.choices[node.children[0]].items() if node.split else ():
             for n_right, right in self.choices[node.children[1]].items():
                 both = Choice(left.loss + right.loss, left.brier + right.brier, n_left)

@@ -9,9 +9,11 @@ from typing import Any, NamedTuple, TypeAlias
 from ..._model.options import CompactOptions
 from ..._model.structure import Split
 from ..nodes import Example, Weights, branch_of, class_weights
+from ..numbers import deviance, dispersion_of, summary_of
 
 TIE = 1e-10  # bits, for each unit of weight
 WEIGHT_TIE = 1e-9  # of a weight
+NUMBER_TIE = 1e-6  # bits
 MOST_ORDERS = 20
 
 Histogram: TypeAlias = dict[Any, Weights]  # the bins that a node has, ascending; missing is last
@@ -31,7 +33,13 @@ class Search:
         self.counts_rows = options.weighting == "relative"  # for `min_leaf`
         self.weights = class_weights(examples)
         self.weight = sum(self.weights.values())
-        self.tolerance = TIE * self.weight
+        self.tolerance, self.monotone = TIE * self.weight, dict(options.monotone)
+        self.loss, self.dispersion, self.mean, self.variance = options.loss, 1.0, 0.0, 0.0
+        if (self.loss or self.monotone) and len(self.weights) > 1:
+            self.mean, self.variance = summary_of(self.weights, "squared_error")
+        if self.loss and self.variance:
+            self.tolerance += NUMBER_TIE * self.row_weight
+            self.dispersion = dispersion_of(self.weights, self.loss)
 
     def best(self) -> Scored | None:
         best = None
@@ -49,10 +57,10 @@ class Search:
         best: list[list[Any]] | None = None
         most, n = -math.inf, len(histogram)
         for order, tried in self._orders(histogram, is_ordered=is_ordered):
-            for n_first, gain in self._cuts(order, histogram, rows):
-                penalty = math.log2(n - 1)
+            for n_first, gain in self._cuts(order, histogram, rows, column):
+                penalty = math.log2(n - 1) / (3 if self.loss else 1)
                 if not is_ordered and n > 2:
-                    penalty = _group_penalty(n, n_first)
+                    penalty = _group_penalty(n, n_first) / (2 if self.loss else 1)
                 score = gain - penalty * self.row_weight
                 if n_first in tried and score > most + self.tolerance:
                     best, most = [order[:n_first], order[n_first:]], score
@@ -70,7 +78,7 @@ class Search:
             cell = (key, -math.inf) if is_ordered and key is not None else key
             sides[branch_of(split._replace(column=0), [cell]) or 0].append(key)
         sides[0].sort(key=lambda key: key is not None)
-        allowed = dict(self._cuts(sides[0] + sides[1], histogram, rows))
+        allowed = dict(self._cuts(sides[0] + sides[1], histogram, rows, column))
         if (
             len(self.weights) < 2
             or len(sides[0]) not in allowed
@@ -114,7 +122,7 @@ class Search:
     def _split_of_bins(self, column: int, histogram: Histogram, sides: list[list[Any]]) -> Split:
         if self.is_ordered[column]:
             histogram, rows = self.histogram([example.row[column] for example in self.examples])
-            sides = self._refined(sides, histogram, rows)
+            sides = self._refined(sides, histogram, rows, column)
         return self._split(column, histogram, sides)
 
     def histogram(self, keys: list[Any]) -> tuple[Histogram, Counter[Any]]:
@@ -135,7 +143,14 @@ class Search:
             if None in histogram:  # Missing alone against the rest has been tried.
                 yield [None, *ascending[:-1]], every[1:]
             return
-        labels = sorted(self.weights)
+        labels = [] if self.loss else sorted(self.weights)
+        if self.loss:
+            step = math.sqrt(self.variance * math.log(2 if self.loss == "poisson" else 4)) / 2**24
+            means = {
+                key: (self._excess(own) / sum(own.values()) / step + 0.5) // 1
+                for key, own in histogram.items()
+            }
+            yield sorted(ascending, key=means.__getitem__), every
         if len(labels) == 2:  # Either class gives the same cuts.
             del labels[1]
         labels.sort(key=lambda label: -_share(self.weights, label))
@@ -151,26 +166,52 @@ class Search:
     def _contrast(self, weights: Weights) -> int:
         """Chi-squared of a bin against the others, over the weight and in whole steps."""
         own = sum(weights.values())
-        spread = sum(one / own * one / self.weights[label] for label, one in weights.items())
         share = own / self.weight
-        return int((spread - share) / max(1 - share, WEIGHT_TIE) * 2**36 + 0.5)
+        if self.loss:
+            spread = share * (self._excess(weights) / own) ** 2 / self.variance
+        else:
+            spread = sum(one / own * one / self.weights[k] for k, one in weights.items()) - share
+        return int(spread / max(1 - share, WEIGHT_TIE) * 2**36 + 0.5)
+
+    def _excess(self, weights: Weights) -> float:
+        """The sum of some rows' distances from the node's mean. Two classes are 0 and 1."""
+        return float(sum(weight * (label - self.mean) for label, weight in weights.items()))
 
     def _cuts(
-        self, order: list[Any], histogram: Histogram, rows: Counter[Any]
+        self, order: list[Any], histogram: Histogram, rows: Counter[Any], column: int = -1
     ) -> Iterator[tuple[int, float]]:
         """Each number of bins that side 0 may have, with its gain in bits over all the rows."""
         sizes = [rows[one] if self.counts_rows else sum(histogram[one].values()) for one in order]
         before, after = [0.0, *accumulate(sizes)], [*accumulate(reversed(sizes))][::-1]
+        parts, direction = [histogram[key] for key in order], self.monotone.get(column, 0)
+        gains = self._falls(parts, self.loss) if self.loss else self._information_gains(parts)
+        excess = 0.0
+        for n_first, gain in enumerate(gains, 1):
+            excess += direction and self._excess(parts[n_first - 1])
+            if direction * excess > 0 and gain > self.tolerance and order[n_first] is not None:
+                continue
+            if min(before[n_first], after[n_first]) >= self.min_leaf:
+                yield n_first, gain
+
+    def _information_gains(self, parts: list[Weights]) -> Iterator[float]:
         below, above, whole = dict.fromkeys(self.weights, 0.0), {**self.weights}, bits(self.weights)
-        for n_first, key in enumerate(order[:-1], 1):
-            for label, weight in histogram[key].items():
+        for part in parts[:-1]:
+            for label, weight in part.items():
                 below[label] += weight
                 above[label] -= weight
-            if min(before[n_first], after[n_first]) >= self.min_leaf:
-                yield n_first, whole - bits(below) - bits(above)
+            yield whole - bits(below) - bits(above)
+
+    def _falls(self, parts: list[Weights], loss: str) -> Iterator[float]:
+        """The fall in loss at each cut, over twice the dispersion, and from nats into bits."""
+        weight = excess = 0.0
+        for part in parts[:-1]:
+            weight, excess = weight + sum(part.values()), excess + self._excess(part)
+            sides = [(weight, excess), (self.weight - weight, -excess)] * (weight < self.weight)
+            fall = sum(w * deviance(self.mean + own / w, self.mean, loss) for w, own in sides)
+            yield fall / (2 * math.log(2) * self.dispersion)
 
     def _refined(
-        self, sides: list[list[Any]], values: Histogram, rows: Counter[Any]
+        self, sides: list[list[Any]], values: Histogram, rows: Counter[Any], column: int
     ) -> list[list[Any]]:
         """From the bins of each side to their values, with the best cut in the two that meet."""
         order = sorted(values, key=lambda one: (one is None) != (None in sides[0]))
@@ -178,7 +219,7 @@ class Search:
         near = {sides[0][-1], sides[1][0]}
         if None in near:
             best = bins.index(sides[1][0])
-        for n_first, gain in () if best else self._cuts(order, values, rows):
+        for n_first, gain in () if best else self._cuts(order, values, rows, column):
             if {bins[n_first - 1], bins[n_first]} <= near and gain > most + self.tolerance:
                 best, most = n_first, gain
         return [order[:best], order[best:]]
@@ -203,7 +244,7 @@ def _group_penalty(n_values: int, size: int) -> float:
 
 
 def _majority(weights: Weights) -> int:
-    return max(sorted(weights), key=lambda label: _share(weights, label))
+    return int(max(sorted(weights), key=lambda label: _share(weights, label)))
 
 
 def bits(weights: Weights) -> float:

@@ -69,28 +69,36 @@ def _pruning(grower: Grower, root: Node, folds: list[Fold] | None) -> Pruning:
         return max(trial for trial in among if trial.loss <= loss + path.tolerance)
 
     best = highest_within(min(trial.loss for trial in trials), trials)
-    error = math.sqrt(max(best.squares - best.loss**2 * options.row_weight / root.weight, 0))
-    is_weak = min(path.losses[1], trials[-1].loss) - best.loss <= 2 * error + path.tolerance
-    if is_weak:
-        small = [trial for trial in trials if path.size_at(trial.leaf_cost) <= 4]
+    if options.loss:
+        enough = 16 * best.loss * options.row_weight / root.weight
+        slack = options.error_of(best.loss, root.weight)
+    else:
+        error = math.sqrt(max(best.squares - best.loss**2 * options.row_weight / root.weight, 0))
+        enough, slack = 2 * error, error / 2
+    lead = min(path.losses[1], trials[-1].loss) - best.loss
+    if is_weak := lead <= enough + path.tolerance:
+        most = 1 if options.loss and lead <= enough / 4 else 4
+        small = [trial for trial in trials if path.size_at(trial.leaf_cost) <= most]
         chosen = highest_within(min(trial.loss for trial in small), small)
     else:
-        chosen = highest_within(best.loss + error / 2, trials)
+        chosen = highest_within(best.loss + slack, trials)
     return Pruning(path, path.size_at(chosen.leaf_cost), chosen.leaf_cost, trials, is_weak)
 
 
 def _cross_validate(grower: Grower, folds: list[Fold], whole: Path) -> list[Trial]:
     """From a quarter of a row's weight up to a cost per leaf at which no split can pay."""
     lowest = 0.25 * grower.options.row_weight
+    if grower.options.loss:
+        lowest *= max(min(whole.losses.values()) / whole.root.weight, 1e-6)
     n_costs = math.ceil(4 * math.log2(max(whole.losses[1] / lowest, 1)) - 1e-9) + 2
     trials = [Trial(lowest * 2 ** (k / 4), 0.0, 0.0) for k in range(n_costs)]
     for root, held_out in folds:
         path = grower.path_of(root)
-        sums = _sums_as_leaves(path, held_out)
+        sums, ratio = _sums_as_leaves(path, held_out), path.unit / whole.unit
         for at, (leaf_cost, loss, squares) in enumerate(trials):
-            sizes = path.sizes(path.size_at(leaf_cost * root.weight / whole.root.weight))
+            sizes = path.sizes(path.size_at(leaf_cost / ratio * root.weight / whole.root.weight))
             reached = [sums[node] for node, size in sizes.items() if size == 1 and node in sums]
-            loss += sum(pair[0] for pair in reached)
+            loss += ratio * sum(pair[0] for pair in reached)
             squares += sum(pair[1] for pair in reached)
             trials[at] = Trial(leaf_cost, loss, squares)
     return trials

@@ -1,0 +1,1 @@
+"""Judges a fitted tree on rows that it may not have seen."""

@@ -1,0 +1,37 @@
+"""A numeric target. A row's label is its number, so a node's `weights` are its distribution."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+
+class Summary(NamedTuple):
+    mean: float
+    mean_loss: float
+
+
+def deviance(actual: float, answer: float, loss: str) -> float:
+    if loss != "poisson":
+        return (actual - answer) ** 2
+    if actual <= 0:
+        return 2 * answer
+    return max(2 * (actual * math.log(actual / max(answer, 1e-15 * actual)) - actual + answer), 0)
+
+
+def summary_of(weights: Mapping[float, float], loss: str) -> Summary:
+    total, least = math.fsum(weights.values()), min(weights)
+    mean = least + math.fsum(w / total * (y - least) for y, w in weights.items())
+    return Summary(mean, math.fsum(w / total * deviance(y, mean, loss) for y, w in weights.items()))
+
+
+def dispersion_of(weights: Mapping[float, float], loss: str) -> float:
+    mean, variance = summary_of(weights, "squared_error")
+    return variance / mean if loss == "poisson" else variance
+
+
+def noise_of(own: Summary, parent: Summary, n_rows: float, loss: str) -> float:
+    """The factor on `smoothing`, at a node of so many rows."""
+    if loss == "poisson":
+        return parent.mean_loss / parent.mean if parent.mean else 0.0
+    share = own.mean_loss / parent.mean_loss if parent.mean_loss else 0.0
+    return min(share + (8 / max(n_rows, 1)) ** 4, 1)
