@@ -143,7 +143,9 @@ def read_numbers(y: Any, n_rows: int, loss: str | None = None) -> Floats:
                     "it, or for classes use CompactTreeClassifier",
                     row=row,
                 )
-        numbers = np.array([*(max(min(v, 1e308), -1e308) for v in values), np.nan], float)[index]
+        # By way of Decimal, a huge integer becomes infinite and not an OverflowError.
+        floats = [float(Decimal(one) if isinstance(one, int) else one) for one in values]
+        numbers = np.array([*floats, np.nan])[index]
     least = 0 if loss == "poisson" else -LARGEST_NUMBER
     if n_rows and not least <= numbers.min() <= numbers.max() <= LARGEST_NUMBER:
         row = int(np.argmin((numbers >= least) & (numbers <= LARGEST_NUMBER)))

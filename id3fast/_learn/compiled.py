@@ -9,7 +9,7 @@ from .._encoding.targets import Training
 from .._model.draft import Draft
 from .._model.learner import Learner
 from .._model.model import Model
-from .._model.number_leaves import NumberLeaves, deviance
+from .._model.number_leaves import NumberLeaves, as_judged, deviance
 from .._model.options import CompactOptions, MultiwayOptions, Options
 from .._model.structure import by_depth
 from .._predict.predictor import CompiledPredictor
@@ -52,9 +52,10 @@ def pruned_on(
     # By node: the worth of the rows that reach it, were it a leaf, and of those that stop at it
     if isinstance(leaves, NumberLeaves):
         nodes, as_leaf = router.stops(table), np.zeros(tree.n_nodes)
+        answers = as_judged(leaves.value, leaves.loss)
         worths = -(np.ones(len(nodes)) if weights is None else weights)
         while len(nodes):
-            losses = deviance(labels, leaves.value[nodes], leaves.loss) / (leaves.mean_loss[0] or 1)
+            losses = deviance(labels, answers[nodes], leaves.loss) / (leaves.mean_loss[0] or 1)
             as_leaf += np.bincount(nodes, worths * losses, tree.n_nodes)
             labels, worths, nodes = (one[nodes > 0] for one in (labels, worths, nodes))
             nodes = tree.parent.take(nodes.astype(np.intp))

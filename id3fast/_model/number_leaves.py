@@ -20,7 +20,7 @@ from .structure import Structure, frozen
 
 LOSSES = ("squared_error", "poisson")
 NUMBER_ARRAYS = ("weight", "mean", "mean_loss")
-_LEAST_RATE = 1e-15  # as a share of the actual one, for the Poisson deviance
+_LEAST_RATE = 1e-15  # of the root's
 _MOST_PULL = 1e300
 _FEW_ROWS = 8  # So few can agree by chance, or because the search chose them to.
 
@@ -40,8 +40,13 @@ def deviance(actual: Floats, answers: Floats | float, loss: str) -> Floats:
     if loss != "poisson":
         return np.square(actual - answers)
     ratios = np.ones(np.shape(actual))
-    np.divide(actual, np.maximum(answers, _LEAST_RATE * actual), out=ratios, where=actual > 0)
+    np.divide(actual, answers, out=ratios, where=(actual > 0) & (answers > 0))
     return np.maximum(2 * (actual * np.log(ratios) - (actual - answers)), 0)
+
+
+def as_judged(answers: Floats, loss: str) -> Floats:
+    """By node. With no smoothing a rate may be 0, and an event there would lose infinitely much."""
+    return np.maximum(answers, _LEAST_RATE * answers[0]) if loss == "poisson" else answers
 
 
 def shrunk(child_start: Array, means: Means, decision: Decision, loss: str) -> Floats:

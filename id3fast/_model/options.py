@@ -14,6 +14,7 @@ MOST_LEAVES = 1024  # of a compact tree
 MOST_BINS = 4095
 FEWEST_GROWN = 64  # leaves, before a compact tree is pruned
 FEWEST_FOR_FOLDS = 30  # observations. Among fewer, no difference in held-out loss is telling.
+_WORTH_DOUBLING = 0.01  # of R squared, that a regression's last stage must gain for it to go on
 _USUAL_SHARE_OF_ORIGINALS = 0.9  # among the rows; the rest may be copies by chance
 
 
@@ -194,6 +195,13 @@ class CompactOptions(Options):
             return FEWEST_GROWN, 4 * FEWEST_GROWN, MOST_LEAVES
         return (int(max(min(4 * budget, MOST_LEAVES), 2 * budget, FEWEST_GROWN)),)
 
+    def has_room(self, size: int, most_leaves: int, gain: float) -> bool:
+        """Whether a tree that is pruned to that size has grown far enough.
+
+        `gain` is the fall in held-out loss since the last stage, as a share of the root's loss.
+        """
+        return 4 * size <= most_leaves
+
     def error_of(self, loss: float, weight: float) -> float:
         """Roughly the standard error of the loss of rows of that weight."""
         return math.sqrt(loss * self.row_weight)
@@ -224,6 +232,14 @@ class RegressionOptions(CompactOptions):
     @property
     def loss(self) -> str:
         return self.objective
+
+    @property
+    def stages(self) -> tuple[int, ...]:
+        return super().stages if self.max_leaves else (FEWEST_GROWN, 128, 256, 512, MOST_LEAVES)
+
+    def has_room(self, size: int, most_leaves: int, gain: float) -> bool:
+        """Ever more leaves follow a smooth trend ever closer, but nobody could read them."""
+        return 2 * size <= most_leaves or gain < _WORTH_DOUBLING
 
     def error_of(self, loss: float, weight: float) -> float:
         """As for normal errors, whose squares vary by the root of 2 times their mean."""

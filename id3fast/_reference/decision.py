@@ -49,6 +49,8 @@ def decide_numbers(root: Node, decision: Decision, loss: str) -> dict[Node, Verd
             own, n_rows = summaries[child], child.weight / decision.row_weight
             pull = decision.smoothing * noise_of(own, above, n_rows, loss)
             value = own.mean + (verdicts[node].value - own.mean) * (pull / (n_rows + pull))
+            if loss == "poisson":
+                value = max(value, 1e-15 * verdicts[root].value)
             verdicts[child] = verdicts[root]._replace(value=value)
     return verdicts
 

@@ -13,9 +13,9 @@ class Summary(NamedTuple):
 def deviance(actual: float, answer: float, loss: str) -> float:
     if loss != "poisson":
         return (actual - answer) ** 2
-    if actual <= 0:
+    if actual <= 0 or answer <= 0:
         return 2 * answer
-    return max(2 * (actual * math.log(actual / max(answer, 1e-15 * actual)) - actual + answer), 0)
+    return max(2 * (actual * math.log(actual / answer) - actual + answer), 0)
 
 
 def summary_of(weights: Mapping[float, float], loss: str) -> Summary:

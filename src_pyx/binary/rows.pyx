@@ -11,7 +11,7 @@ cdef enum:
     BY_NUMBER = 2  # the side of a bin that a cut goes through
     # A leaf's histogram is kept, to subtract from, while the kept ones have few cells. Past that
     # it needs so many of the table's cells for each of its own, which bounds the memory.
-    FEW_KEPT_CELLS = 1 << 14
+    FEW_KEPT_CELLS = 1 << 16
     CELLS_TO_KEEP_ONE = 16
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 from collections.abc import Callable
 from functools import cache, cached_property, partial
@@ -35,12 +36,15 @@ def grow_and_prune(
 
     Returns the tree, its pruning, and the stage at which it stopped growing.
     """
+    loss = math.inf
     for most_leaves in options.stages:
         grown, *others = grow(most_leaves)
         folds = [one for one in others if all(part and part.weight(0) for part in one.totals)]
         has_folds = others and grown.n_leaves > 1
         pruning = choose_pruning(grown, folds if has_folds else None, options, n_threads)
-        if grown.n_leaves < most_leaves or 4 * pruning.size <= most_leaves:
+        before, loss = loss, 0.0 if pruning.trials is None else pruning.trials[1].min()
+        gain = (before - loss) / pruning.path.weight
+        if grown.n_leaves < most_leaves or options.has_room(pruning.size, most_leaves, gain):
             break
     return grown, pruning, most_leaves
 

@@ -9,7 +9,7 @@ import numpy as np
 from ..._base.backend import native
 from ..._base.types import CLASS_TIE, Array, Floats
 from ..._model.leaves import Decision
-from ..._model.number_leaves import Means, NumberLeaves, shrunk
+from ..._model.number_leaves import Means, NumberLeaves, as_judged, shrunk
 from ...tree import Tree
 from .numbers import NodeSums
 
@@ -37,7 +37,7 @@ class Path:
         training, held_out = (one.means() if isinstance(one, NodeSums) else one for one in totals)
         if isinstance(training, Means):
             self.weight, self.unit = training.weight.item(0), training.mean_loss.item(0) or 1.0
-            answers = shrunk(child_start, training, decision, objective)
+            answers = as_judged(shrunk(child_start, training, decision, objective), objective)
             as_leaves = np.zeros((len(answers), 4))
             as_leaves[:, 0] = training.losses(answers, objective) / self.unit
             if held_out is not None:

@@ -125,7 +125,8 @@ class CompactLearner:
 
     def _grow_and_prune(self, grower: Grower, shares: list[Share]) -> tuple[Pruning, int]:
         """The greedy tree's pruning, and the stage at which it stopped growing."""
-        for most_leaves in grower.options.stages:
+        options, loss = grower.options, math.inf
+        for most_leaves in options.stages:
             root, folds = grower.grow(self.examples, most_leaves), None
             if root.split and grower.options.uses_folds(root.weight):
                 folds = []
@@ -135,7 +136,9 @@ class CompactLearner:
                     if kept and held_out:
                         folds.append((grower.grow(kept, most_leaves), held_out))
             pruning = choose_pruning(grower, root, folds)
-            if len(pruning.path.losses) < most_leaves or pruning.size <= most_leaves / 4:
+            before, loss = loss, min((trial.loss for trial in pruning.trials), default=0.0)
+            has_room = options.has_room(pruning.size, most_leaves, (before - loss) / root.weight)
+            if len(pruning.path.losses) < most_leaves or has_room:
                 break
         return pruning, most_leaves
 
