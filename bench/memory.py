@@ -31,5 +31,7 @@ if __name__ == "__main__":
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before = _status("VmRSS")
     tree = data.suited(model).fit(*data.training).tree_
-    arrays = [array for array in vars(tree).values() if hasattr(array, "nbytes")]
+    arrays = [
+        array for array in (vars(tree) | vars(tree._leaves)).values() if hasattr(array, "nbytes")
+    ]
     print(_status("VmHWM") - before, sum(array.nbytes for array in arrays))

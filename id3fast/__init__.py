@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from ._persist.old_modules import restore_old_modules as _restore_old_modules
 
 if TYPE_CHECKING:
+    from . import report as report
     from . import tree as tree
     from ._base.errors import InputError, InputTypeError, InputWarning, NotFittedError
     from ._estimator.scores import gain_ratio, information_gain
@@ -76,6 +77,7 @@ _HOMES = {
     ],
     "files": ["Table", "read"],
     "classic": __all__,  # all the others
+    "report": [],
     "tree": [],
 }
 
@@ -92,7 +94,7 @@ if not TYPE_CHECKING:
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__, "tree"})
+    return sorted({*globals(), *__all__, "report", "tree"})
 
 
 _restore_old_modules()

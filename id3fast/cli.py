@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from ._cli import export, fit, predict
+from ._cli import evaluate, export, fit, predict
 from ._cli.console import Console
 from ._cli.failures import run_guarded
 from ._cli.options import parse_options
 
 __all__ = ["main"]
 
-_COMMANDS = {"fit": fit.run, "predict": predict.run, "export": export.run}
+_COMMANDS = {"fit": fit.run, "predict": predict.run, "evaluate": evaluate.run, "export": export.run}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Mapping
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
+from ._base.errors import UsageError
 from ._base.types import Floats
 from ._encoding.targets import read_numbers, read_weights
 from ._estimator.classifier import TreeClassifier
@@ -308,6 +309,62 @@ class CompactTreeClassifier(CompactTree, TreeClassifier):
     def objective_(self) -> str:
         """{"accuracy", "log_loss"}: what pruning minimised."""
         return self._model.objective
+
+    @property
+    def cutoff_(self) -> float | None:
+        """float or None: the probability from which the answer is the event; see `with_cutoff`."""
+        return self._model.leaves.decision.cutoff
+
+    def with_cutoff(
+        self,
+        probability: float | None = None,
+        *,
+        recall: float | None = None,
+        X: Any = None,
+        y: Any = None,
+        sample_weight: Any = None,
+    ) -> Self:
+        """A new classifier that answers the `event` from some probability up.
+
+        Its probabilities are this one's. Edits and `with_leaves` keep the cut-off; `fit` drops it.
+
+        Parameters
+        ----------
+        probability : float, optional
+            The cut-off.
+        recall : float, optional
+            Or else the share of the events to find. The cut-off is then the highest that does.
+        X, y, sample_weight
+            For `recall`: the rows to find them in, which should be others than the training rows.
+
+        Returns
+        -------
+        CompactTreeClassifier
+
+        Examples
+        --------
+        >>> from id3fast import CompactTreeClassifier
+        >>> X, y = {"debt": [1] * 50 + [9] * 50}, ["good"] * 85 + ["bad"] * 15
+        >>> model = CompactTreeClassifier(event="bad").fit(X, y)
+        >>> print(model.with_cutoff(recall=0.9, X=X, y=y).to_text())
+        debt <= 5: good (50)
+        debt > 5: bad (50/35)
+        """
+        from ._evaluate.cutoffs import checked_share, cutoff_for, event_of, with_cutoff
+
+        event, has_rows = event_of(self._model), X is not None and y is not None
+        if probability is not None and recall is None and X is None and y is None:
+            cutoff = checked_share("probability", probability)
+        elif probability is None and recall is not None and has_rows:
+            recall, (rows, labels, weights) = (
+                checked_share("recall", recall),
+                self._sample(X, y, sample_weight),
+            )
+            risks = self._fitted.probabilities(rows)[:, event]
+            cutoff = cutoff_for(recall, labels == event, risks, weights)
+        else:
+            raise UsageError("give either a probability, or else recall= with X= and y=")
+        return self._with_model(with_cutoff(self._model, cutoff))
 
 
 class CompactTreeRegressor(CompactTree):

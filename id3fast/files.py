@@ -128,7 +128,7 @@ def read(
         if not hasattr(type(like), "_model"):
             raise InputTypeError("like must be a fitted id3fast estimator", option="like")
         refuse_options(options, ["categorical", "numeric"], "a file that is read like a model")
-        source, classes = read_alike(path, options, like._model)
+        source, classes, _ = read_alike(path, options, like._model)
         return _table_of(source), classes and _array_of_target(classes)
     dataset = read_dataset(path, options, lambda *_: None)
     notes = list(dataset.notes)
@@ -140,7 +140,10 @@ def read(
     for name in dataset.roles.categorical_names:  # Parquet's numbers have come as they are.
         column = coded(table._columns[name], name, decimals=True)
         table._columns[name] = replace(column, is_category=True)
-    return table, _array_of_target(dataset.target)
+    y = dataset.target
+    values = y.cells if isinstance(y, Plain) else array_of_classes(tuple(y.values))
+    table._id3fast_target = dataset.roles.target_name, values
+    return table, _array_of_target(y)
 
 
 class Table:
@@ -158,6 +161,7 @@ class Table:
 
     __module__ = "id3fast"
     ndim = 2
+    _id3fast_target: tuple[str, Array] | None = None  # its name in the file, and its values
 
     def __init__(
         self,
@@ -241,7 +245,9 @@ class Table:
             columns, n_rows = {n: _rows_of(one, places) for n, one in columns.items()}, len(places)
         positions = {name: j for j, name in enumerate(self._columns)}
         reading = self._reading and self._reading.select([positions[name] for name in columns])
-        return Table(columns, n_rows, reading)
+        part = Table(columns, n_rows, reading)
+        part._id3fast_target = self._id3fast_target
+        return part
 
     def _names(self, wanted: Any) -> list[str]:
         is_list = isinstance(wanted, list | np.ndarray)

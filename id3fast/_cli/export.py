@@ -19,7 +19,7 @@ from .outputs import check_output, text_output, write_bytes
 _LOOKS = ("show_depth", "node_numbers", "merge_leaves")
 _SQL_OPTIONS = ("dialect", "leaf", "probability", "blend")
 _OPTIONS_BY_FORMAT = {
-    **dict.fromkeys(("text", "dot", *PICTURE_FORMATS), _LOOKS),
+    **dict.fromkeys(("text", "dot", "html", *PICTURE_FORMATS), _LOOKS),
     "rules": (),
     "sql": _SQL_OPTIONS,
     "python": (),
@@ -68,7 +68,7 @@ def _format_of(path: str) -> str | None:
     suffix = suffix_of(path)
     if suffix in ("", "txt"):
         return None
-    if (form := "python" if suffix == "py" else suffix) not in _OPTIONS_BY_FORMAT:
+    if (form := {"py": "python", "htm": "html"}.get(suffix, suffix)) not in _OPTIONS_BY_FORMAT:
         raise UsageError(
             f"-o: no format has the suffix {quoted('.' + suffix)}. Use another suffix, or choose "
             f"with --format. The formats are {', '.join(_OPTIONS_BY_FORMAT)}"
@@ -83,6 +83,8 @@ def as_text(model: TreeEstimator, form: str, options: Namespace) -> str:
         return model.to_python()
     if form == "sql":
         return _sql(model, options)
+    if form == "html":
+        return model.to_html(max_depth=options.show_depth, merge_leaves=bool(options.merge_leaves))
     show = model.to_dot if form == "dot" else model.to_text
     return show(max_depth=options.show_depth, **_looks(options))
 

@@ -33,11 +33,18 @@ def parse_options(argv: Sequence[str] | None) -> argparse.Namespace:
         prog="id3fast", description="Compact, C4.5 and ID3 decision trees.", allow_abbrev=False
     )
     parser.add_argument("--version", action="version", version=f"id3fast {__version__}")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="{fit,predict,export}")
+    commands = parser.add_subparsers(
+        dest="command", required=True, metavar="{fit,predict,evaluate,export}"
+    )
     for name, summary, add_options in (
         ("fit", "learn a tree from a table, and print it", _add_fit),
         ("predict", "write the prediction for each row of a table, as CSV", _add_predict),
-        ("export", "write a model as text, rules, a picture, SQL, Python or ONNX", _add_export),
+        ("evaluate", "show how each leaf of a model does on some tables", _add_evaluate),
+        (
+            "export",
+            "write a model as text, rules, a picture, a web page, SQL, Python or ONNX",
+            _add_export,
+        ),
     ):
         add_options(
             commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
@@ -168,10 +175,23 @@ def _add_predict(parser: argparse.ArgumentParser) -> None:
     _add_model(parser)
     _add_file(parser, "a CSV, TSV, ARFF, C4.5 or Parquet file")
     add("--probabilities", action="store_true", help="add each class's probability")
+    add("--leaf", action="store_true", help="add the node where each row ends")
     add("--keep", action="append", metavar="COLUMNS", help="copy these to the output; or: all")
     add("--drop", action="append", metavar="COLUMNS", help="skip these in matching by position")
     add("--raw", action="store_true", help="don't make text safe for spreadsheets and terminals")
     add("-q", "--quiet", action="store_true", help="no progress")
+    _add_text_options(parser)
+
+
+def _add_evaluate(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a file that fit -o or save() wrote")
+    add("files", nargs="+", metavar="FILE", help="tables with the target; - for standard input")
+    add("-o", "--output", metavar="PAGE", help="also write the tree and the report as .html")
+    add("--target", metavar="NAME", help="default: the model's")
+    add("--weight", metavar="NAME", help="a column of weights")
+    add("--event", type=_unshielded, metavar="CLASS", help="whose rate to give")
+    add("--drop", action="append", metavar="COLUMNS", help="skip these in matching by position")
     _add_text_options(parser)
 
 
@@ -180,7 +200,7 @@ def _add_export(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format",
         type=str.lower,
-        choices=("text", "rules", "dot", *PICTURE_FORMATS, "sql", "python", "onnx"),
+        choices=("text", "rules", "dot", *PICTURE_FORMATS, "html", "sql", "python", "onnx"),
         help="default: what the output's name ends in; or else sql with --dialect, or text",
     )
     _add_looks(parser)

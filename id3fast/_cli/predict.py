@@ -66,7 +66,7 @@ class _Answers:
 
     def header(self) -> str:
         kept = [self._reader.names[place] for place in self._kept]
-        added = ["prediction"]
+        added = ["prediction", *["leaf"] * self._options.leaf]
         if self._options.probabilities:
             added += [f"probability_{value}" for value in self._predictor.model.answers]
         while not set(kept).isdisjoint(added):  # as when the input is an earlier output
@@ -81,6 +81,8 @@ class _Answers:
             columns.append(object_array(csv_cells(cells.values, raw))[cells.index])
         table = self._encoded(chunk)
         columns.append(self._classes[self._predictor.labels(table)])
+        if self._options.leaf:
+            columns.append(self._predictor.stops(table).astype(str))
         if not self._options.probabilities:
             yield csv_lines(columns)
             return

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from .._base.aligned import aligned, padding, width_of
 from .._base.phrases import Phrase, as_phrase
 from .._base.words import counted, printable, weight_text
 from .._estimator.estimator import TreeEstimator
@@ -11,7 +12,6 @@ from .._model.options import CompactOptions
 from .._model.wording import Wording
 from .._read.roles import Roles
 from ..tree import Candidate
-from .aligned import aligned, padding, width_of
 
 _KIND_NAMES = {
     "number": "numbers",

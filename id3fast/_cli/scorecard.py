@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from .._base.aligned import aligned, width_of
 from .._base.types import Array, Floats
 from .._base.words import counted, rounded_text, weight_text
 from .._evaluate.scores import log_loss, ranking_scores, regression_scores
 from .._model.model import Model
 from .._model.wording import Wording
-from .aligned import aligned, width_of
 from .validation import HeldOut, HeldOutNumbers
 
 _LINE_WIDTH = 100

@@ -158,8 +158,13 @@ def read_numbers(y: Any, n_rows: int, loss: str | None = None) -> Floats:
     return numbers
 
 
-def name_of_target(y: Any) -> str | None:
+def name_of_target(X: Any, y: Any) -> str | None:
+    """A series has one. A table from `read` knows its file's, which fits if y has those values."""
     name = getattr(y, "name", None)
+    known = X._id3fast_target if hasattr(type(X), "_id3fast_target") else None
+    if known and isinstance(y, np.ndarray):
+        same_kind = (y.dtype.kind in "iuf") == (known[1].dtype.kind in "iuf")
+        name = known[0] if same_kind and np.isin(y[:32], known[1]).all() else None
     return name if isinstance(name, str) and name else None
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from .._base.types import Array, Floats
 from .._encoding.sources import table_of_row
 from .._encoding.targets import labels_like, read_weights
-from .estimator import TreeEstimator, is_dask
+from .estimator import TreeEstimator
+from .fitted import is_dask
 
 
 class TreeClassifier(TreeEstimator):

@@ -10,14 +10,13 @@ from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
-from .._base.errors import InputError
 from .._encoding.roles import column_position, named_columns
 from .._encoding.suspects import refuse_other_order
 from .._learn.engine import without_identifiers_of
 from .._model.model import Model
 from .._model.options import CompactOptions
 from ..tree import Candidate
-from .fitted import Fitted
+from .fitted import Fitted, refuse_dask
 
 if TYPE_CHECKING:
     from .._learn.editing.job import Job
@@ -176,12 +175,7 @@ class Editing(Fitted):
     def _job(self, X: Any, y: Any, sample_weight: Any) -> Job:
         from .._learn.editing.job import Job, training_like
 
-        types = map(type, (X, y, sample_weight))  # Those with `dims` are xarray's.
-        if any(hasattr(one, "__dask_graph__") and not hasattr(one, "dims") for one in types):
-            raise InputError(
-                "candidates, split and regrow need the training rows in memory, not in Dask; "
-                "call compute() on them first"
-            )
+        refuse_dask("candidates, split and regrow need the training rows", X, y, sample_weight)
         source, fitted, options = self._align(X), self._model, self._options()
         n_threads, decision = self._count_threads(source), fitted.tree._leaves.decision
         model, training = training_like(fitted, source, y, sample_weight, n_threads=n_threads)

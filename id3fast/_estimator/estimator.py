@@ -32,17 +32,14 @@ from .._model.constraints import Constraints
 from .._persist.state import dump_state, load_state
 from .editing import Editing
 from .exporting import Exporting
+from .fitted import is_dask
+from .judging import Judging
 from .showing import Showing
 
 _RUNNING_OPTIONS = ("n_jobs", "backend")  # which change no tree
 
 
-def is_dask(table: Any) -> bool:
-    # xarray's types, which have `dims`, have Dask's methods wherever their cells are.
-    return hasattr(type(table), "__dask_graph__") and not hasattr(type(table), "dims")
-
-
-class TreeEstimator(Showing, Editing, Exporting):
+class TreeEstimator(Showing, Editing, Exporting, Judging):
     # Learning
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -130,6 +127,7 @@ class TreeEstimator(Showing, Editing, Exporting):
             model = learn(
                 training, options, backend=backend, n_threads=n_threads, progress=progress
             )
+            model = model.with_flags(training.table.cells)
             warn_after_learning(
                 model,
                 options,
@@ -137,7 +135,7 @@ class TreeEstimator(Showing, Editing, Exporting):
                 table=training.table,
                 has_chosen_classes=is_chosen,
             )
-        model = replace(model, params=self._own_params(), target=target or name_of_target(y))
+        model = replace(model, params=self._own_params(), target=target or name_of_target(X, y))
         self._predictor = engine_for(backend).predictor(model)
         return self
 

@@ -23,6 +23,16 @@ from ..tree import Tree
 from .sklearn import SklearnEstimator
 
 
+def is_dask(table: Any) -> bool:
+    # xarray's types, which have `dims`, have Dask's methods wherever their cells are.
+    return hasattr(type(table), "__dask_graph__") and not hasattr(type(table), "dims")
+
+
+def refuse_dask(who_needs: str, *arguments: Any) -> None:
+    if any(map(is_dask, arguments)):
+        raise InputError(f"{who_needs} in memory, not in Dask; call compute() on them first")
+
+
 def _copied(value: Any) -> Any:
     if value is None or isinstance(value, str | int | float):
         return value
@@ -46,6 +56,9 @@ class Fitted(SklearnEstimator):
     _option_names: ClassVar[tuple[str, ...]]  # the parameters that are fields of that
     # All that `fit` learns is set in one step, so a failed fit leaves the earlier model whole.
     _predictor: Predictor | None = None
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        raise NotImplementedError
 
     def _options(self) -> Options:
         options = {name: getattr(self, name) for name in self._option_names}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from .._encoding.sources import table_of_row
 from .._encoding.tables import encode_like
@@ -16,6 +16,23 @@ from .fitted import Fitted
 if TYPE_CHECKING:  # Exports are imported on use, to keep `import id3fast` quick.
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+    from ..report import Report
+
+
+class Looks(TypedDict, total=False):
+    """The options that every picture takes."""
+
+    node_numbers: bool
+    class_names: Mapping[Any, str] | None
+    merge_leaves: bool
+    column_names: Mapping[Any, str] | None
+    target_name: str | None
+    class_colors: Mapping[Any, str] | None
+    color_by: Any
+    node: int
+    highlight: Any
+    report: Report | None
 
 
 class Showing(Fitted):
@@ -36,6 +53,7 @@ class Showing(Fitted):
         node_numbers: bool = False,
         class_names: Mapping[Any, str] | None = None,
         merge_leaves: bool = False,
+        column_names: Mapping[Any, str] | None = None,
     ) -> str:
         """The tree as indented text.
 
@@ -49,6 +67,8 @@ class Showing(Fitted):
             Names to show in place of some or all of the classes.
         merge_leaves : bool, default False
             Whether to show sibling leaves of one class as one leaf. The model doesn't change.
+        column_names : dict of column to str, optional
+            Names to show in place of some or all of the columns.
 
         Returns
         -------
@@ -56,7 +76,11 @@ class Showing(Fitted):
             One line a branch. A leaf shows its class and (rows) or (rows/errors), or its number
             and (rows).
         """
-        return to_text(self._model, max_depth, Style(node_numbers, class_names, merge_leaves))
+        return to_text(
+            self._model,
+            max_depth,
+            Style(node_numbers, class_names, merge_leaves, column_names=column_names),
+        )
 
     def rules(self) -> list[Rule]:
         """The tree as rules, of which a complete row matches exactly one.
@@ -107,52 +131,8 @@ class Showing(Fitted):
         table = encode_like(source, self._model.schema, watched=True, only=self._model.used_columns)
         return explain(self._fitted, source, table)
 
-    def to_dot(
-        self,
-        *,
-        max_depth: int | None = None,
-        node_numbers: bool = False,
-        class_names: Mapping[Any, str] | None = None,
-        merge_leaves: bool = False,
-        class_colors: Mapping[Any, str] | None = None,
-        color_by: Any = None,
-    ) -> str:
-        """The tree in Graphviz's language.
-
-        Parameters
-        ----------
-        max_depth : int, optional
-            The most tests to show on a path.
-        node_numbers : bool, default False
-            Whether to show each node's number in `tree_`, as ``#3``.
-        class_names : dict of class to str, optional
-            Names to show in place of some or all of the classes.
-        merge_leaves : bool, default False
-            Whether to show sibling leaves of one class as one leaf. The model doesn't change.
-        class_colors : dict of class to str, optional
-            Colours for some or all of the classes: ``"#rrggbb"``, or matplotlib's names.
-        color_by : class, optional
-            Shade every box by its rate of this class.
-
-        Returns
-        -------
-        str
-        """
-        from .._export.pictures.dot import to_dot
-
-        style = Style(node_numbers, class_names, merge_leaves, class_colors, color_by)
-        return to_dot(self._model, max_depth, style)
-
     def plot(
-        self,
-        *,
-        max_depth: int | None = None,
-        ax: Axes | None = None,
-        node_numbers: bool = False,
-        class_names: Mapping[Any, str] | None = None,
-        merge_leaves: bool = False,
-        class_colors: Mapping[Any, str] | None = None,
-        color_by: Any = None,
+        self, *, max_depth: int | None = None, ax: Axes | None = None, **options: Unpack[Looks]
     ) -> Figure:
         """Draw the tree with matplotlib, which the `plot` extra installs.
 
@@ -162,16 +142,25 @@ class Showing(Fitted):
             The most tests to show on a path.
         ax : matplotlib.axes.Axes, optional
             Where to draw. By default, on a new figure of the size that the tree needs.
-        node_numbers : bool, default False
-            Whether to show each node's number in `tree_`, as ``#3``.
-        class_names : dict of class to str, optional
-            Names to show in place of some or all of the classes.
-        merge_leaves : bool, default False
-            Whether to show sibling leaves of one class as one leaf. The model doesn't change.
+        **options
+            Any of those below.
+
+        Other Parameters
+        ----------------
+        node_numbers, class_names, merge_leaves, column_names
+            As for `to_text`.
+        target_name : str, optional
+            By default, the name that y had.
         class_colors : dict of class to str, optional
             Colours for some or all of the classes: ``"#rrggbb"``, or matplotlib's names.
         color_by : class, optional
-            Shade every box by its rate of this class.
+            Shade every box by its rate of this class. By default, of the `event`.
+        node : int, default 0
+            Where to start.
+        highlight : row, optional
+            Mark this row's path. It is given as to `explain`.
+        report : id3fast.report.Report, optional
+            From `evaluate`. Each box then shows its figures.
 
         Returns
         -------
@@ -179,11 +168,69 @@ class Showing(Fitted):
         """
         from .._export.pictures.plot import plot_model
 
-        style = Style(node_numbers, class_names, merge_leaves, class_colors, color_by)
-        return plot_model(self._model, max_depth, ax, style)
+        return plot_model(self._model, max_depth, ax, self._style(options))
+
+    def to_dot(self, *, max_depth: int | None = None, **options: Unpack[Looks]) -> str:
+        """The tree in Graphviz's language.
+
+        Parameters
+        ----------
+        max_depth, **options
+            As for `plot`.
+
+        Returns
+        -------
+        str
+        """
+        from .._export.pictures.dot import to_dot
+
+        return to_dot(self._model, max_depth, self._style(options))
+
+    def to_html(
+        self, *, title: str | None = None, max_depth: int | None = None, **options: Unpack[Looks]
+    ) -> str:
+        """One page that needs no network: the tree, a table of its leaves, and a form for a case.
+
+        Parameters
+        ----------
+        title : str, optional
+        max_depth : int, optional
+            The branches below start folded.
+        **options
+            As for `plot`, but `node_numbers` is on. A `report` goes into the table too.
+
+        Returns
+        -------
+        str
+            It is all ASCII, so it can be written in any encoding.
+        """
+        from .._evaluate.shown import figures_of
+        from .._export.page.document import to_html
+
+        style, report = self._style({"node_numbers": True, **options}), options.get("report")
+        if report is None:
+            return to_html(self._model, max_depth, style, title)
+        return to_html(
+            self._model, max_depth, style, title, figures_of(report), report._summary_cells()
+        )
+
+    def _style(self, options: Looks) -> Style:
+        for name in options.keys() - Looks.__optional_keys__:
+            raise TypeError(
+                f"{name!r} is no option of a picture; they are {', '.join(Looks.__annotations__)}"
+            )
+        own: dict[str, Any] = dict(options)
+        row, report = own.pop("highlight", None), own.pop("report", None)
+        marked = () if row is None else {step.node for step in self.explain(row).steps}
+        style = Style(**own, marked=marked)
+        if report is None:
+            return style
+        from .._evaluate.shown import check_report, with_evidence
+
+        return with_evidence(style, self._model, check_report(self._model, report))
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         """What a notebook shows."""
-        from .._export.pictures.notebook import mime_bundle
+        from .._export.page.document import mime_bundle
 
         return mime_bundle(repr(self), self._model if self._predictor else None)

@@ -84,7 +84,7 @@ class CompactTree(TreeEstimator):
         """
         losses = self._losses()
         check_can_draw()
-        from .._export.pictures.path import draw_path
+        from .._export.pictures.charts import draw_path
 
         return draw_path(self._model, losses, ax)
 

@@ -64,6 +64,22 @@ def rules(model: Model) -> list[Rule]:
     return found
 
 
+def texts_of_paths(model: Model) -> dict[int, str]:
+    """By node, in the order of the text: `when` for the rows that stop there."""
+    wording, texts, pending = Wording(model), {}, [(0, _Path())]
+    while pending:
+        node, path = pending.pop()
+        if (column := model.tree.feature.item(node)) < 0:
+            texts[node] = _when(path) or "always"
+            continue
+        stays = f"{wording.column(column)} {'is missing or ' * model.shares_missing}has no branch"
+        texts[node] = f"{_when(path)} and {stays}" if path else stays
+        for branch in reversed(wording.branches(model.conditions.at(node))):
+            cells = branch.within(path[column].cells) if column in path else branch
+            pending.append((branch.child, {**path, column: _clause(wording, column, cells)}))
+    return texts
+
+
 def _when(path: _Path) -> str:
     texts = []
     for clause in path.values():

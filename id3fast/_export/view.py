@@ -1,7 +1,7 @@
 """A tree as its text and its pictures show it: with display names, and perhaps merged leaves."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from .._base.errors import UsageError, bad_option
 from .._base.phrases import named
 from .._base.types import CLASS_TIE, Array
 from .._base.words import quoted
+from .._encoding.roles import column_position, is_whole
 from .._model.class_options import class_positions
 from .._model.conditions import Branch, Interval
 from .._model.model import Model
@@ -18,16 +19,23 @@ from .._model.wording import Wording, value_text
 
 
 class Style(NamedTuple):
-    """The options of `to_text`, `to_dot` and `plot`, as the user gave them."""
+    """The options of text, pictures and the page. The last three have been worked out already."""
 
     node_numbers: bool = False
     class_names: Mapping[Any, str] | None = None
     merge_leaves: bool = False
     class_colors: Mapping[Any, str] | None = None
     color_by: Any = None
+    column_names: Mapping[Any, str] | None = None
+    target_name: str | None = None
+    node: int = 0  # to start at
+    marked: Collection[int] = ()  # the nodes on one row's path
+    evidence: Mapping[int, tuple[str, ...]] | None = None  # lines from a report, by node
+    evidence_note: str = ""
 
 
 PLAIN = Style()
+_SHORT_LIST = 36  # characters
 
 
 class Item(NamedTuple):
@@ -45,6 +53,7 @@ class View:
                 raise bad_option(option, "True or False", value)
         self.model, self.wording = model, Wording(model)
         self._rename(self.by_class("class_names", style.class_names))
+        self._rename_columns(style.column_names)
         self._merges = style.merge_leaves
         tree = model.tree
         self._leaf_label = (
@@ -52,7 +61,11 @@ class View:
             if self._merges
             else np.where(tree.feature < 0, model.leaves.label, -1)
         )
-        self.root = self._item(0)
+        if not (is_whole(style.node) and 0 <= style.node < tree.n_nodes):
+            raise bad_option(
+                "node", f"the number of a node, from 0 to {tree.n_nodes - 1}", style.node
+            )
+        self.root = self._item(int(style.node))
 
     def children(self, item: Item) -> list[Item]:
         if item.is_leaf:
@@ -74,6 +87,40 @@ class View:
         if len(item.nodes) == 1:
             return column, first
         return column, _either([self.model.conditions.leading_to(node)[1] for node in item.nodes])
+
+    def reaching(self, item: Item) -> tuple[int, Branch]:
+        """As `leading_to`, but by the values that can get there: "= c", and not "not in {a, b}"."""
+        (column, cells), tree = self.leading_to(item), self.model.tree
+        node = tree.parent.item(item.nodes[0])
+        while tree.sides and node and cells.interval is None:
+            above, branch = self.model.conditions.leading_to(node)
+            if above == column:
+                cells = cells.within(branch)._replace(missing_by_default=cells.missing_by_default)
+            node = tree.parent.item(node)
+        return column, self.listed(column, cells)
+
+    def listed(self, column: int, cells: Branch) -> Branch:
+        """A complement as the values that it takes, unless those would make a long list, and the longer."""
+        n_values = len(self.model.schema.categories[column])
+        if not (
+            cells.is_complement
+            and 0 < len(cells.codes) < n_values <= 2 * len(cells.codes) + _SHORT_LIST
+        ):
+            return cells
+        codes = tuple(sorted(set(range(n_values)).difference(cells.codes)))
+        taken, others = (
+            len(", ".join(self.wording.members(column, one))) for one in (codes, cells.codes)
+        )
+        if len(codes) > 1 and taken > max(others, _SHORT_LIST):
+            return cells
+        return cells._replace(codes=codes, is_complement=False)
+
+    def flag_value(self, column: int, cells: Branch) -> str | None:
+        """The one value that takes a branch, if its column held only 0 and 1."""
+        if column not in self.model.flags or cells.interval is None:
+            return None
+        values = [str(one) for one in (0, 1) if cells.interval.holds(one)]
+        return values[0] if len(values) == 1 else None
 
     def mix(self, item: Item) -> dict[int, float]:
         """The counts of the classes that have any, in order."""
@@ -119,6 +166,23 @@ class View:
             if uses[classes[position]] > 1:
                 complaint = f" would show two classes as {quoted(names[position])}"
                 raise UsageError(named("class_names") + complaint, option="class_names")
+
+    def _rename_columns(self, names: object) -> None:
+        if names is None:
+            return
+        if not isinstance(names, Mapping) or not all(
+            isinstance(one, str) for one in names.values()
+        ):
+            raise bad_option("column_names", "a dict of texts by column", names, or_none=True)
+        schema, wording = self.model.schema, self.wording
+        wording.column_names = {
+            column_position(key, schema, "column_names"): name for key, name in names.items()
+        }
+        for name, n in Counter(map(wording.column, self.model.used_columns)).most_common(1):
+            if n > 1:
+                raise UsageError(
+                    f"column_names would show two columns as {quoted(name)}", option="column_names"
+                )
 
     def _item(self, node: int) -> Item:
         label = self._leaf_label.item(node)

@@ -73,6 +73,7 @@ class Decision(NamedTuple):
 
 MAJORITY = Decision()
 _LEAST_SHARE = 1e-300
+_CUTOFF_TIE = 1e-12  # so that 3 rows in 10 reach 0.3, however the division rounds
 _CELLS_AT_ONCE = 1 << 20  # nodes times classes
 
 
@@ -246,7 +247,9 @@ def _overturning_pull(own: Floats, above: Floats) -> Floats:
 def choose_labels(probabilities: Floats, decision: Decision) -> Array:
     """The class of each row of levelled probabilities, as a position among the classes."""
     if decision.cutoff is not None and (event := decision.event) is not None:
-        return np.where(probabilities[:, event] >= decision.cutoff, event, 1 - event)
+        others = np.where(np.arange(probabilities.shape[1]) == event, -1, probabilities)
+        reaches = probabilities[:, event] >= decision.cutoff * (1 - _CUTOFF_TIE)
+        return np.where(reaches, event, others.argmax(axis=1))
     if (costs := _relative_costs(decision, probabilities.shape[1])) is None:
         merits = probabilities
     else:

@@ -21,6 +21,7 @@ class PathLosses(NamedTuple):
 
     train: Floats
     cv: Floats  # NaN where there is none
+    cv_errors: Floats  # the standard errors of those
     # The lowest at which the folds choose the fitted size. It isn't stored.
     cost_per_leaf: float = 0.0
 
@@ -42,11 +43,23 @@ class Model:
     forced: frozenset[int] = frozenset()  # the nodes whose tests an edit chose
     params: Mapping[str, Any] = field(default_factory=dict)  # the estimator's, as it was fitted
     target: str | None = None  # the name of y, if it had one
+    flags: frozenset[int] = frozenset()  # the tested columns of numbers that held only 0 and 1
 
     def edited(self, tree: Tree, numbers: Array) -> "Model":
         """With a changed tree, whose nodes had those numbers here. It has no other sizes."""
         forced = np.flatnonzero(np.isin(numbers, list(self.forced)) & (tree.feature >= 0))
         return replace(self, tree=tree, losses=None, grown=None, forced=frozenset(forced.tolist()))
+
+    def with_flags(self, cells_of: Callable[[int], Array]) -> "Model":
+        """`cells_of` gives a numeric column's training cells, or its different ones."""
+        tree, flags = self.tree, set()
+        for j in set(tree.feature[(tree.threshold >= 0) & (tree.threshold < 1)].tolist()):
+            cells = cells_of(j)
+            is_flag = all(
+                ((one == 0) | (one == 1) | (one != one)).all() for one in (cells[:64], cells)
+            )
+            flags |= {j} if is_flag and self.schema.kinds[j] == "number" else set()
+        return replace(self, flags=frozenset(flags)) if flags else self
 
     def for_storing(self, *, keep_grown: bool) -> "Model":
         """With nothing of the training rows that the tree doesn't show.

@@ -58,11 +58,15 @@ def shrunk(child_start: Array, means: Means, decision: Decision, loss: str) -> F
     parents = np.flatnonzero(child_start[1:] > child_start[:-1]).repeat(2)
     n_rows, tiny = weight[1:] / decision.row_weight, np.finfo(float).tiny
     with np.errstate(over="ignore", under="ignore"):
+        left = mean_loss[1:]  # of the parent's loss, after its split
+        if (
+            loss == "poisson"
+        ):  # A node with no events has no loss, but it is as noisy as its sibling.
+            left = (left * (weight[1:] / weight[parents])).reshape(-1, 2).sum(axis=1).repeat(2)
+        noise = left / np.maximum(mean_loss[parents], tiny)
+        noise = np.minimum(noise + (_FEW_ROWS / np.maximum(n_rows, 1)) ** 4, 1)
         if loss == "poisson":  # This is large where events are rare, and then rows tell little.
-            noise = mean_loss[parents] / np.maximum(mean[parents], tiny)
-        else:  # a node's variance as a share of its parent's
-            own = mean_loss[1:] / np.maximum(mean_loss[parents], tiny)
-            noise = np.minimum(own + (_FEW_ROWS / np.maximum(n_rows, 1)) ** 4, 1)
+            noise *= mean_loss[parents] / np.maximum(mean[parents], tiny)
         pull = np.minimum(decision.smoothing * noise / np.maximum(n_rows, tiny), _MOST_PULL)
     share, start = pull / (1 + pull), 1
     while start < len(values):

@@ -78,11 +78,12 @@ class Wording:
         self.classes = (
             _number_texts(model) if model.is_regression else distinct_texts(model.answers)
         )
+        self.column_names: dict[int, str] = {}  # to show in place of their own
         self._mixed: dict[int, bool] = {}
         self._model = model
 
     def column(self, column: int) -> str:
-        return printable(self.schema.name(column))
+        return printable(self.column_names.get(column) or self.schema.name(column))
 
     def category(self, column: int, code: int) -> str:
         categories = self.schema.categories[column]

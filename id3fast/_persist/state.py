@@ -17,7 +17,7 @@ from .._encoding.values import is_missing
 from .._model.model import Model
 from .._model.number_leaves import LOSSES
 from .._model.options import CompactOptions, Options, RegressionOptions
-from .checks import damaged, field, require
+from .checks import damaged, field, load_array, require
 from .migrations import VERSION, migrate
 from .trees import dump_trees, load_forced, load_trees
 
@@ -56,6 +56,7 @@ def _dump_model(model: Model) -> dict[str, Any]:
         "weighting": model.weighting,
         "objective": model.objective,
         "target": model.target,
+        "flags": sorted(model.flags),
         **dump_trees(model),
     }
 
@@ -96,6 +97,9 @@ def load_state(state: Any, options_type: type[Options]) -> tuple[dict[str, Any],
         shares_missing=options_type.shares_missing,
         objective=objective,
         target=target,
+        flags=frozenset(
+            load_array(stored, "flags", np.int64).tolist() if "flags" in stored else ()
+        ),
         weighting=_one_of(stored, "weighting", ("counts", "relative")),
         losses=losses,
         grown=None if grown is None else lambda: grown,

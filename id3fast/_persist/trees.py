@@ -46,6 +46,7 @@ def dump_trees(model: Model) -> dict[str, Any]:
         fields["path"] = {
             "train_losses": _without_nan(losses.train),
             "cv_losses": _without_nan(losses.cv),
+            "cv_errors": _without_nan(losses.cv_errors),
         }
     if model.grown is not None:
         fields["grown"] = _dump_tree(model.grown())
@@ -144,9 +145,7 @@ def _load_decision(
     )
     if cutoff is not None:
         require(type(cutoff) in (int, float) and 0 <= cutoff <= 1, "the cut-off is out of range")
-        require(
-            event is not None and n_classes == 2, "a cut-off needs an event and one other class"
-        )
+        require(event is not None and is_compact, "a cut-off needs a compact tree with an event")
     monotone = _load_monotone(record, schema)
     require(not monotone or (is_compact and n_classes <= 2), "this tree can't be monotone")
     return Decision(
@@ -216,7 +215,9 @@ def _load_losses(stored: dict[str, Any]) -> PathLosses:
         f"the path needs two losses for each of 1 to {_MOST_GROWN_LEAVES:,} leaves",
     )
     require(np.isfinite(train).all() and not np.isinf(cv).any(), "a loss is not finite")
-    return PathLosses(train, cv)
+    errors = load_array(stored, "cv_errors", np.float64) if "cv_errors" in stored else cv * np.nan
+    require(len(errors) == len(cv) and not np.isinf(errors).any(), "the path's errors are unsound")
+    return PathLosses(train, cv, errors)
 
 
 def _check_shape(tree: Structure, schema: Schema) -> None:

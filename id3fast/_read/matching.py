@@ -17,6 +17,7 @@ import numpy as np
 
 from .._base.errors import InputError, Subject, warn
 from .._base.phrases import as_phrase, keyword
+from .._base.types import Floats
 from .._base.words import counted, quoted
 from .._encoding.alignment import MOST_LISTED
 from .._encoding.columns import Column, Indexed, Plain, has_value
@@ -51,27 +52,33 @@ from .notations import (
 from .options import ReadOptions, setting
 from .quantities import Quantities, read_one
 from .roles import no_class
+from .weights import typed_weights
 
 _IF_NO_HEADER = (
     ". If those are no names, use " + keyword("skip_rows") + " or " + keyword("header", False)
 )
 
 
-def read_alike(path: str, options: ReadOptions, model: Model) -> tuple[Source, Column | None]:
-    """The columns, and the classes if a target is named. Rows that lack one are left out."""
+def read_alike(
+    path: str, options: ReadOptions, model: Model
+) -> tuple[Source, Column | None, Floats | None]:
+    """The columns, and any named target and weights. Rows that lack the target are left out."""
     schema = model.schema
     with open_table(path, options, schema) as reader:
         matched = MatchedColumns(reader, model, options)
         readers, places = list(matched.columns.values()), list(matched.places.values())
+        number, marks = (
+            Schema(None, ("number",), ((),), (64,)),
+            {".", ","}.intersection(schema.reading.notations if schema.reading else ()),
+        )
+        spelling = replace(matched.spelling, remembered=marks.pop() if len(marks) == 1 else None)
+        if options.weight is not None:
+            places.append(Names(reader.names).place(options.weight, "weight"))
+            readers.append(QuantityColumn(reader, places[-1], number, 0, spelling))
         if options.target is not None:
             places.append(Names(reader.names).place(options.target, "target"))
             if model.is_regression:
-                marks = {".", ","}.intersection(schema.reading.notations if schema.reading else ())
-                spelling = replace(
-                    matched.spelling, remembered=marks.pop() if len(marks) == 1 else None
-                )
-                own = Schema(None, ("number",), ((),), (64,))
-                readers.append(QuantityColumn(reader, places[-1], own, 0, spelling))
+                readers.append(QuantityColumn(reader, places[-1], number, 0, spelling))
             else:
                 own = Schema(None, ("nominal",), (tuple(model.answers),), (None,))
                 readers.append(CategoryColumn(reader, places[-1], own, 0, matched.spelling))
@@ -94,15 +101,16 @@ def read_alike(path: str, options: ReadOptions, model: Model) -> tuple[Source, C
     reading = schema.reading and schema.reading.select(found)
     source = Source(names, n_rows, len(names), columns.__getitem__, reading=reading)
     if options.target is None:
-        return source, None
+        return source, None, None
     target = columns.pop()
     kept = has_value(target)
     if not kept.any():
         raise no_class(reader.label, reader.names[places[-1]])
-    target = target.take(kept)
-    return source.take(kept), coded(target, options.target) if isinstance(
-        target, Indexed
-    ) else target
+    target, weights = target.take(kept), None
+    if options.weight is not None:
+        weights = typed_weights(columns.pop(), kept, Place(reader.label, options.weight))[kept]
+    target = coded(target, options.target) if isinstance(target, Indexed) else target
+    return source.take(kept), target, weights
 
 
 def _whole(parts: tuple[Column, ...]) -> Column:
@@ -137,8 +145,9 @@ class MatchedColumns:
     def __init__(self, reader: ColumnReader, model: Model, options: ReadOptions) -> None:
         self._model, schema = model, model.schema
         dropped = Names(reader.names).places(options.drop, "drop")
-        if options.target is not None:
-            dropped.append(Names(reader.names).place(options.target, "target"))
+        for option in "target", "weight":
+            if (name := getattr(options, option)) is not None:
+                dropped.append(Names(reader.names).place(name, option))
         self.places = _find_places(reader, model, dropped)
         if isinstance(reader, TextReader):
             reader.keeps_empty_rows = True  # or the answers would fall out of step with the rows

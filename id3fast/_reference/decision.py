@@ -45,9 +45,11 @@ def decide_numbers(root: Node, decision: Decision, loss: str) -> dict[Node, Verd
     summaries = {node: node.summary(loss) for node in root.breadth_first()}
     verdicts = {root: Verdict({}, 0, None, summaries[root].mean, summaries[root].mean_loss or 1.0)}
     for node, above in summaries.items():
+        both = sum(one.weight * summaries[one].mean_loss for one in node.children.values())
         for child in node.children.values():
             own, n_rows = summaries[child], child.weight / decision.row_weight
-            pull = decision.smoothing * noise_of(own, above, n_rows, loss)
+            left = both / node.weight if loss == "poisson" else own.mean_loss
+            pull = decision.smoothing * noise_of(left, above, n_rows, loss)
             value = own.mean + (verdicts[node].value - own.mean) * (pull / (n_rows + pull))
             if loss == "poisson":
                 value = max(value, 1e-15 * verdicts[root].value)

@@ -29,9 +29,9 @@ def dispersion_of(weights: Mapping[float, float], loss: str) -> float:
     return variance / mean if loss == "poisson" else variance
 
 
-def noise_of(own: Summary, parent: Summary, n_rows: float, loss: str) -> float:
-    """The factor on `smoothing`, at a node of so many rows."""
-    if loss == "poisson":
-        return parent.mean_loss / parent.mean if parent.mean else 0.0
-    share = own.mean_loss / parent.mean_loss if parent.mean_loss else 0.0
-    return min(share + (8 / max(n_rows, 1)) ** 4, 1)
+def noise_of(left: float, parent: Summary, n_rows: float, loss: str) -> float:
+    """The factor on `smoothing`, at a node of so many rows with that mean loss."""
+    if not parent.mean_loss:
+        return 0.0
+    share = min(left / parent.mean_loss + (8 / max(n_rows, 1)) ** 4, 1)
+    return share * parent.mean_loss / parent.mean if loss == "poisson" else share

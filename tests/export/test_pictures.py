@@ -169,7 +169,7 @@ def test_a_bare_leaf(texts_of):
 def test_max_depth_trims_and_says_so():
     model = ID3Classifier().fit({"a": list("0011"), "b": list("0101")}, list("pqqp"))
     for texts in (plot_texts(model.plot(max_depth=1)), dot_texts(model, max_depth=1)):
-        assert texts.count("+ 2 branches") == 2
+        assert texts.count("+ 2 leaves") == 2
         assert "Trimmed to depth 1" in texts
         assert "1 row (25%)" not in texts
     assert "Trimmed to depth 0" in plot_texts(model.plot(max_depth=0))
@@ -497,7 +497,7 @@ def test_a_huge_tree_is_trimmed(fit):
 def test_a_root_with_too_many_branches_keeps_the_heaviest():
     values = [*range(300), 299, 299]
     texts = notebook_texts(model_of(map(str, values), values))
-    assert {"3 rows (0.99%)", "+ 280 branches", "280 other classes"} <= set(texts)
+    assert {"3 rows (0.99%)", "+ 280 leaves", "280 other classes"} <= set(texts)
 
 
 def test_max_depth_draws_more_than_the_default():
@@ -515,9 +515,9 @@ def test_a_deep_or_endless_dict_is_trimmed():
         deep = {"x": {0: "q", 1: deep}}
     endless = {"x": {0: "q"}}
     endless["x"][1] = endless
-    for tree in (deep, endless):
+    for tree, hidden in (deep, "+ 4942 leaves"), (endless, "+ 1 leaf"):
         with pytest.warns(UserWarning, match="too large"):
-            assert "+ 2 branches" in plot_texts(plot_tree(tree))
+            assert hidden in plot_texts(plot_tree(tree))
 
 
 # plot_tree
@@ -589,7 +589,7 @@ def test_without_matplotlib():
             print(error)
     """)
     assert output.splitlines() == [
-        "text/plain image/svg+xml digraph",
+        "text/plain image/svg+xml text/html digraph",
         'drawing a tree needs matplotlib: pip install "id3fast[plot]"',
     ]
 
@@ -628,9 +628,9 @@ def compact_of(X, y, max_leaves=2):
 
 
 def test_sides_are_labelled(texts_of):
-    expected = {"in {clay, peat}", "not in {clay, peat}", "≤ 5", "> 5 or missing"}
+    expected = {"in {clay, peat}", "in {loam, sand, silt} *", "≤ 5", "> 5 or missing"}
     assert expected <= set(texts_of(garden_tree()))
-    assert {"a", "≠ a"} <= set(texts_of(compact_of({"x": list("abc")}, list("pqq"))))
+    assert {"a", "in {b, c} *"} <= set(texts_of(compact_of({"x": list("abc")}, list("pqq"))))
 
 
 def test_long_groups_are_shortened(texts_of):

@@ -285,4 +285,4 @@ def test_on_german_credit_costs_beat_the_plain_tree_and_refusing_everyone():
         return mean_cost(answers)
 
     costed, plain = cross_validated(costs=FIVE_TO_ONE), cross_validated()
-    assert [costed, mean_cost("bad"), plain] == pytest.approx([0.571, 0.7, 1.136])
+    assert [costed, mean_cost("bad"), plain] == pytest.approx([0.559, 0.7, 1.287])

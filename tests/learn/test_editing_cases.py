@@ -323,7 +323,7 @@ def test_other_refusals():
     import dask.dataframe as dd
 
     model = ID3Classifier().fit(WEATHER, PLAY)
-    with pytest.raises(InputError, match="groups is for CompactTreeClassifier"):
+    with pytest.raises(InputError, match="groups is for a compact tree"):
         model.split(0, "outlook", WEATHER, PLAY, groups=["sunny"])
     with pytest.raises(InputError, match="'outlook' does not divide"):
         model.split(2, "outlook", WEATHER, PLAY)

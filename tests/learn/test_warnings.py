@@ -49,7 +49,8 @@ def test_a_class_for_each_row():
     prices = np.arange(30) * 7
     X = {"size": np.sqrt(prices)}
     assert (
-        len(warned(lambda: ID3Classifier().fit(X, prices), "30 values in 30", "bin").classes_) == 30
+        len(warned(lambda: ID3Classifier().fit(X, prices), "30 values in 30", "Regressor").classes_)
+        == 30
     )
     ID3Classifier().fit(X, prices // 100)
 

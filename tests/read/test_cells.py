@@ -104,7 +104,7 @@ def test_classes_sort_as_the_frames_would():
 
 def test_fractions_are_classes_only_on_request():
     table = write("x,y\na,0.5\nb,1.5\n")
-    assert "--target" in fail("fit", table)
+    assert "--task classification" in fail("fit", table, "--algorithm=id3")
     assert fitted(table, "--categorical", "y").classes_.tolist() == ["0.5", "1.5"]
 
 

@@ -169,7 +169,7 @@ FLOWERS = "".join(f"{4 + k % 5}.{k % 7},{k % 3}.5,{'pq'[k % 5 > 2]}\n" for k in 
     ],
 )
 def test_doubtful_layouts_are_refused(text, words):
-    assert words in fail("fit", write(text))
+    assert words in fail("fit", write(text), "--task=classification")
 
 
 def test_years_as_names_and_prose_in_quotes_are_no_doubt():

@@ -77,7 +77,7 @@ def test_j48_refuses_the_other_files():
     assert len(others) == 6
     for path in others:
         assert re.search("Cannot handle (string attributes|numeric class)", run_j48(path).stderr)
-        assert tree(path, "--algorithm", "c45")
+        assert tree(path, "--algorithm", "c45", "--task", "classification")
 
 
 def test_credit_g_differs_as_j48_gives_a_tie_to_the_class_declared_first():

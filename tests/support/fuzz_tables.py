@@ -62,7 +62,7 @@ def fuzz_matrices(rng):
     codes, labels, weights = random_matrix(rng)
     if weights is not None and weights.dtype.kind in "iu" and rng.random() < 0.5:
         weights = weights * rng.choice([5e-324, 1e-300, 1e-9, 1e15, 1e70])
-    algorithm = rng.choice([*_ESTIMATORS, "compact"])
+    algorithm = rng.choice(["compact", "c45", "id3", "compact"])
     options = random_options(rng, algorithm, np.arange(2)) | {
         "class_weight": rng.choice([None, "balanced", {0: rng.choice([3, 1e-90, 1e90])}]),
         "costs": rng.choice([None, None, {(0, 1): rng.choice([0, 1e-6, 4]), (1, 1): 0.5}]),
@@ -117,7 +117,7 @@ def fuzz_columns(rng):
     n_rows = rng.choice([1, 2, 9, 33, 33, 70, 70, 600, 600, 600, 5000])
     whole, y = random_columns(rng, 2 * n_rows)
     X, y = {name: cells[:n_rows] for name, cells in whole.items()}, y[:n_rows]
-    algorithm, weights = rng.choice([*_ESTIMATORS, "compact"]), random_weights(rng, y)
+    algorithm, weights = rng.choice(["compact", "c45", "id3", "compact"]), random_weights(rng, y)
     kind, options = _ESTIMATORS[algorithm], random_options(rng, algorithm, y)
     model = kind(**options).fit(X, y, weights)
     unseen = {name: cells[n_rows:] for name, cells in whole.items()}

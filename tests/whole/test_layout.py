@@ -18,8 +18,10 @@ STAGES = [
     {"_encoding"},
     {"_model", "tree"},
     {"_predict"},
-    {"_reference", "_evaluate"},
+    {"_reference"},
     {"_learn", "_export", "_persist", "_read"},
+    {"report"},
+    {"_evaluate"},
     {"_estimator"},
     {"estimators", "classic", "files", "kernels"},
     {"_cli"},
@@ -54,7 +56,7 @@ def test_no_modules_import_each_other_in_a_circle():
 
 
 def public_objects():
-    for module in (id3fast, id3fast.tree, id3fast.kernels, id3fast.cli):
+    for module in (id3fast, id3fast.tree, id3fast.report, id3fast.kernels, id3fast.cli):
         for name in module.__all__:
             yield name, (found := getattr(module, name))
             for member in dir(found) if inspect.isclass(found) else ():

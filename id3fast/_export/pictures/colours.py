@@ -9,7 +9,7 @@ from ..._base.words import quoted
 
 PAPER, INK, FAINT_INK, LINE = "#ffffff", "#1f2933", "#5c6873", "#9aa5b1"
 SOFT_INK = "#323f4b"  # for small print, which must show on any fill
-OTHER_CLASSES, NUMBERS = "#b8b8b8", "#0072b2"
+OTHER_CLASSES, NUMBERS, MARK = "#b8b8b8", "#0072b2", "#111111"
 _MOST_DARKNESS, _MOST_STRENGTH = 0.36, 0.7  # of a fill: text and the bar must show against it
 
 # The first six are Okabe and Ito's, which stay apart for colour-blind readers.

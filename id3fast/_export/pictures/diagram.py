@@ -2,6 +2,7 @@
 
 import heapq
 import math
+import textwrap
 from collections import defaultdict
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias
@@ -15,6 +16,8 @@ from .readers import Key, PictureNode, TreeReader
 
 _MOST_KEPT_BRANCHES = 20  # of a root that has too many to show
 _MOST_RATES = 4  # lines in a box, the last of which may be for all other classes
+_NOTE_WIDTH = 70  # characters
+_UNSEEN = "* Also any value that training never saw"
 _SHADES = 5  # in the legend
 _Labels: TypeAlias = dict[str, tuple[str, ...]]
 
@@ -33,6 +36,8 @@ class Box(NamedTuple):
     is_group: bool = False  # whether the branch lists several values
     is_leaf: bool = False
     number: str = ""
+    is_marked: bool = False  # whether it is on the path of a row
+    nodes: tuple[int, ...] = ()  # of `tree_`
 
 
 class Entry(NamedTuple):
@@ -63,7 +68,7 @@ def make_diagram(
 ) -> Diagram:
     """As many whole levels as both limits allow."""
     check_max_depth(max_depth)
-    shown: list[tuple[Any, int, int, int]] = []  # with the parent, depth and hidden branches
+    shown: list[tuple[Any, int, int, int]] = []  # with the parent, depth and hidden leaves
     level: list[tuple[int, Any]] = [(-1, reader.root)]  # each node, after its parent's box
     depth = n_left_out = 0
     while True:
@@ -75,10 +80,14 @@ def make_diagram(
             # The root alone would say too little.
             n_kept = int(min(_MOST_KEPT_BRANCHES, most_boxes - 2))
             families = [_heaviest(reader, families[0], n_kept)]
-            goes_on, n_left_out = True, n_below - n_kept
+            goes_on, n_left_out = (
+                True,
+                reader.n_leaves(reader.root) - sum(map(reader.n_leaves, families[0])),
+            )
+            n_left_out = max(n_left_out, 1)  # A dict may use one subtree twice.
         first = len(shown)
         for (parent, node), children in zip(level, families, strict=True):
-            n_hidden = 0 if goes_on else len(children)
+            n_hidden = 0 if goes_on or not children else reader.n_leaves(node)
             shown.append((node, parent, depth, n_hidden))
         if not goes_on:
             break
@@ -88,13 +97,18 @@ def make_diagram(
     painter = (_NumberPainter if reader.key.scale else _Painter)(reader.key, nodes)
     boxes = [painter.box(node, *place) for node, (_, *place) in zip(nodes, shown, strict=True)]
     if n_left_out:
-        boxes.append(Box(0, 1, (), (), (_more_branches(n_left_out),), hides_branches=True))
+        boxes.append(Box(0, 1, (), (), (_more_leaves(n_left_out),), hides_branches=True))
     caption = f"Trimmed to depth {depth}" if n_below or n_left_out else ""
-    notes = [Entry((), (note,)) for note in (reader.key.note, caption) if note]
+    unseen = _UNSEEN * any(node.takes_unseen for node in nodes)
+    notes = [Entry((), _note_lines(note)) for note in (*reader.key.notes, unseen, caption) if note]
     notes += [
         Entry((), lines, True) for lines in dict.fromkeys(node.listed for node in nodes) if lines
     ]
     return Diagram(boxes, painter.legend() + notes, caption, wanted or n_left_out > 0)
+
+
+def _note_lines(note: str) -> tuple[str, ...]:
+    return tuple(textwrap.wrap(note, _NOTE_WIDTH, max_lines=6, placeholder=" …"))
 
 
 def _heaviest(reader: TreeReader, children: Any, count: int) -> list[Any]:
@@ -111,7 +125,7 @@ class _Painter:
         self._colours = class_colours(weights, key.colours)
         self._ranks = {name: rank for rank, name in enumerate(key.classes)}
         rated = (name for node in nodes for name in self._rated(node))
-        texts = (text for node in nodes for text in (node.branch, node.title))
+        texts = (text for node in nodes for text in (node.branch, node.title, node.heading))
         self._labels: _Labels = wrap_apart([*self._colours, *rated, *texts])
         # The scale ends at the highest rate shown, or a rare class would leave every box white.
         self._top_rate = max(map(self._focus_rate, nodes)) or 1.0
@@ -126,9 +140,12 @@ class _Painter:
             parent,
             depth,
             self._labels[node.branch],
-            self._labels[node.title],
-            (*[node.size] * bool(node.size), *[_more_branches(n_hidden)] * bool(n_hidden)),
-            self._rates(node),
+            self._labels[node.heading or node.title],
+            (*[node.size] * bool(node.size), *[_more_leaves(n_hidden)] * bool(n_hidden)),
+            (
+                *(() if node.heading and len(self._key.classes) <= 2 else self._rates(node)),
+                *node.remarks,
+            ),
             fill,
             border,
             _bar(node.mix, self._colours),
@@ -136,10 +153,14 @@ class _Painter:
             is_group=node.is_group,
             is_leaf=node.is_leaf,
             number=node.number,
+            is_marked=node.is_marked,
+            nodes=node.nodes,
         )
 
     def legend(self) -> list[Entry]:
         legend = [Entry((colour,), self._labels[name]) for name, colour in self._colours.items()]
+        if target := self._key.target:
+            legend.insert(0, Entry((), wrap(f"{target}:")))
         if n_others := len(self._key.classes) - len(self._colours):
             others = counted(str(n_others), "other class", "other classes")
             legend.append(Entry((OTHER_CLASSES,), (others,)))
@@ -192,7 +213,7 @@ class _NumberPainter(_Painter):
         return (
             box._replace(border=NUMBERS)
             if node.is_leaf
-            else box._replace(rates=(f"mean {node.value}",))
+            else box._replace(rates=(f"mean {node.value}", *box.rates))
         )
 
     def legend(self) -> list[Entry]:
@@ -209,5 +230,5 @@ def _bar(mix: dict[str, float], colours: dict[str, str]) -> tuple[tuple[str, flo
     return tuple(sorted(shares.items(), key=lambda part: part[0] == OTHER_CLASSES))
 
 
-def _more_branches(count: int) -> str:
-    return "+ " + counted(str(count), "branch", "branches")
+def _more_leaves(count: int) -> str:
+    return "+ " + counted(str(count), "leaf", "leaves")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ..._model.model import Model
 from ..view import PLAIN, Style
-from .colours import FAINT_INK, INK, LINE
+from .colours import FAINT_INK, INK, LINE, MARK
 from .diagram import Box, Diagram, Entry, make_diagram
 from .readers import ModelReader
 
@@ -31,11 +31,12 @@ def to_dot(model: Model, max_depth: int | None = None, style: Style = PLAIN) -> 
     for number, box in enumerate(diagram.boxes):
         shape = "rounded," * box.is_leaf + "filled" + ",dashed" * box.hides_branches
         look = f'style="{shape}", color="{box.border}", fillcolor="{box.fill}"'
-        look += ", penwidth=1.6" * box.is_leaf
+        marked = f', color="{MARK}", penwidth=2.4' * box.is_marked
+        look += marked or ", penwidth=1.6" * box.is_leaf
         lines.append(f"  {number} [{look}, label=<{_content(box)}>]")
         if box.parent >= 0:
             label = _table([f"<td>{_text(box.branch)}</td>"], padding=2)
-            lines.append(f"  {box.parent} -> {number} [label=<{label}>]")
+            lines.append(f"  {box.parent} -> {number} [label=<{label}>{marked}]")
     return "\n".join([*lines, "}", ""])
 
 

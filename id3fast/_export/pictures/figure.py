@@ -17,11 +17,21 @@ from matplotlib.transforms import Bbox
 
 from ..._base.errors import warn
 from ..._base.phrases import Phrase
-from .colours import LINE, PAPER
+from .colours import LINE, MARK, PAPER
 from .diagram import Diagram, make_diagram
 from .fonts import Typeface
 from .readers import TreeReader
-from .scene import LINE_WIDTH, Label, Measure, Point, Rectangle, Scene, make_scene, page_scene
+from .scene import (
+    LINE_WIDTH,
+    MARKED_WIDTH,
+    Label,
+    Measure,
+    Point,
+    Rectangle,
+    Scene,
+    make_scene,
+    page_scene,
+)
 
 _MAX_DEPTH = Phrase("max_depth", "--show-depth")
 _INCH = 72.0
@@ -146,6 +156,9 @@ def _paint(scene: Scene, typeface: Typeface, ax: Axes, room: Point, scale: float
     ax.add_collection(PatchCollection(patches, match_original=True), autolim=False)
     lines = LineCollection(scene.lines, colors=LINE, linewidths=line_width, linestyles="solid")
     ax.add_collection(lines, autolim=False)
+    if scene.marked_lines:
+        marked = LineCollection(scene.marked_lines, colors=MARK, linewidths=MARKED_WIDTH * scale)
+        ax.add_collection(marked, autolim=False)
     for label in scene.labels:
         ax.add_artist(_ScaledText(label, typeface))
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import NamedTuple, TypeAlias
 
-from .colours import FAINT_INK, INK, PAPER, SOFT_INK
+from .colours import FAINT_INK, INK, MARK, PAPER, SOFT_INK
 from .diagram import Box, Diagram
 from .layout import extent, spread
 
@@ -18,7 +18,7 @@ TITLE_SIZE, BRANCH_SIZE, DETAIL_SIZE = 10.5, 9.0, 8.5
 # Of a picture on a page: what keeps its smallest text at 7.5 points, and at 7
 _EASY_SCALE, _LEAST_SCALE = 7.5 / DETAIL_SIZE, 7.0 / DETAIL_SIZE
 _MOST_PAGE_BOXES = 200  # More could never fit.
-LINE_WIDTH, _LEAF_LINE_WIDTH = 0.9, 1.8
+LINE_WIDTH, _LEAF_LINE_WIDTH, MARKED_WIDTH = 0.9, 1.8, 2.4
 _LEADING = 1.3  # a line's height, in font sizes
 _PADDING, _BAR, _LEAST_WIDTH = 5.0, 4.0, 44.0  # of a box
 _GAP = 7.0  # between neighbours in a level
@@ -53,6 +53,7 @@ class Scene:
     width: float = 0.0
     height: float = 0.0
     lines: list[list[Point]] = field(default_factory=list)
+    marked_lines: list[list[Point]] = field(default_factory=list)  # on a row's path
     rectangles: list[Rectangle] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
 
@@ -98,7 +99,7 @@ def _narrowed(box: Box) -> Box:
 
 def _flattened(box: Box) -> Box:
     """With two rates on one line. Any other two lines are one long name's."""
-    is_pair = len(box.rates) == 2 and re.search(r": \S+%$", box.rates[0])
+    is_pair = len(box.rates) == 2 and all(re.search(r": \S+%$", one) for one in box.rates)
     return box._replace(rates=(" · ".join(box.rates),)) if is_pair else box
 
 
@@ -137,8 +138,9 @@ def _scene(diagram: Diagram, measure: Measure, sideways: bool, room: float = mat
         middle, half = (fork + start) / 2, label_size[1] / 2 + (clearance if box.branch else 0.0)
         source = centres[box.parent]
         stem = [at(source, starts[box.depth - 1] + sizes[box.parent][1]), at(source, fork)]
-        scene.lines.append([*stem, at(centre, fork), at(centre, middle - half)])
-        scene.lines.append([at(centre, middle + half), at(centre, start)])
+        lines = scene.marked_lines if box.is_marked else scene.lines
+        lines.append([*stem, at(centre, fork), at(centre, middle - half)])
+        lines.append([at(centre, middle + half), at(centre, start)])
         x, y = at(centre, middle)
         scene.write(box.branch, x, y - turn(*label_size)[1] / 2, BRANCH_SIZE, INK)
     return scene
@@ -185,8 +187,9 @@ def _add_box(
     scene: Scene, box: Box, measure: Measure, x: float, y: float, width: float, height: float
 ) -> None:
     radius, line_width = (7.0, _LEAF_LINE_WIDTH) if box.is_leaf else (1.0, LINE_WIDTH)
+    border, line_width = (MARK, MARKED_WIDTH) if box.is_marked else (box.border, line_width)
     scene.rectangles.append(
-        Rectangle(x, y, width, height, box.fill, box.border, radius, box.hides_branches, line_width)
+        Rectangle(x, y, width, height, box.fill, border, radius, box.hides_branches, line_width)
     )
     left, middle, top = x + _PADDING, x + width / 2, y + _PADDING / 2
     taken = _number_width(box, measure)

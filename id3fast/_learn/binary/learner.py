@@ -53,7 +53,7 @@ def model_of(
     grown: Grown, pruning: Pruning, bins: Bins, classes: Array, options: CompactOptions
 ) -> Model:
     path, decision = pruning.path, options.changed(objective=pruning.objective).decision
-    losses = np.array([path.losses, pruning.cv_losses()]) / path.weight * path.unit
+    losses = np.array([path.losses, *pruning.cv_losses()]) / path.weight * path.unit
     return Model(
         bins.schema,
         classes,
@@ -61,7 +61,7 @@ def model_of(
         shares_missing=False,
         objective=pruning.objective,
         weighting=options.weighting,
-        losses=PathLosses(losses[0], losses[1], pruning.least_leaf_cost()),
+        losses=PathLosses(losses[0], losses[1], losses[2], pruning.least_leaf_cost()),
         grown=cache(partial(finished, grown, bins, decision)),
     )
 

@@ -30,15 +30,18 @@ class Pruning(NamedTuple):
     objective: str
     size: int
     leaf_cost: float = 0.0  # of a leaf, as the folds chose it
-    # [2, trial]: the costs per leaf that the folds tried, ascending, and the held-out loss at each
+    # [3, trial]: the costs per leaf that the folds tried, ascending; the held-out loss at each; and
+    # its standard error
     trials: Floats | None = None
     is_weak: bool = False  # whether the folds gave only weak evidence for any split
 
     def cv_losses(self) -> Floats:
-        """By size; NaN where no cost per leaf gives that size."""
-        losses = np.full(len(self.path.losses), np.nan)
+        """[2, size], with their errors; NaN where no cost per leaf gives that size."""
+        losses = np.full((2, len(self.path.losses)), np.nan)
         if self.trials is not None:
-            np.fmin.at(losses, self.path.sizes_at(self.trials[0]) - 1, self.trials[1])
+            order = np.argsort(self.trials[1], kind="stable")
+            sizes, firsts = np.unique(self.path.sizes_at(self.trials[0])[order], return_index=True)
+            losses[:, sizes - 1] = self.trials[1:, order[firsts]]
         return losses
 
     def as_noise(self) -> "Pruning":
@@ -118,17 +121,17 @@ def _pruning(
     lead = min(path.losses[0], losses[-1]) - losses[best]
     least = losses.item(best)
     if options.loss:
-        enough = _STRONG_LEAD * least * options.row_weight / total_weight
-        slack = options.error_of(least, total_weight)
+        errors = losses * options.error_of(1, total_weight)
+        enough, slack = _STRONG_LEAD * least * options.row_weight / total_weight, errors[best]
     else:
-        error = math.sqrt(max(squares[best] - least**2 * (options.row_weight / total_weight), 0))
-        enough, slack = _STRONG_EVIDENCE * error, _SLACK * error
+        errors = np.sqrt(np.maximum(squares - losses**2 * (options.row_weight / total_weight), 0))
+        enough, slack = _STRONG_EVIDENCE * errors[best], _SLACK * errors[best]
     if is_weak := lead <= enough + path.tolerance:
         few = sizes <= (1 if options.loss and lead <= enough / 4 else _MOST_LEAVES_IF_WEAK)
         chosen = highest_within(losses[few].min(), few)
     else:
         chosen = highest_within(least + slack)
-    trials = np.array([leaf_costs, losses])
+    trials = np.array([leaf_costs, losses, errors])
     return Pruning(
         path, objective, sizes.item(chosen), leaf_costs.item(chosen), trials, bool(is_weak)
     )

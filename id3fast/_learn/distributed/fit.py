@@ -89,6 +89,7 @@ def fit_partitions(
         assert isinstance(options, MultiwayOptions)
         model = _learn_id3(passes, survey, options)
     model = replace(model, has_row_weights=survey.weighted, weighting=options.weighting)
+    model = model.with_flags(survey.numbers.__getitem__)
     warn_after_learning(
         model, options, n_rows=survey.n_rows, has_chosen_classes=has_chosen_classes(y)
     )

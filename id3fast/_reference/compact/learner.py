@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._base.types import Progress
+from ..._base.types import Floats, Progress
 from ..._encoding.targets import Training
 from ..._model.learner import NodeSample, Scores
 from ..._model.model import Model, PathLosses
@@ -54,7 +54,10 @@ class CompactLearner:
             if saving > options.least_saving(path.losses[size], path.root.weight) + ahead.tolerance:
                 path, size = ahead, other
         whole = self._finished(path.root, None, options)
-        losses = np.array([list(path.losses.values()), _cv_losses(path, trials)]) / path.root.weight
+        losses = (
+            np.array([list(path.losses.values()), *_cv_losses(path, trials, options)])
+            / path.root.weight
+        )
         losses *= path.unit
         return Model(
             self.schema,
@@ -63,7 +66,7 @@ class CompactLearner:
             shares_missing=False,
             objective=options.objective,
             weighting=options.weighting,
-            losses=PathLosses(losses[0], losses[1], least),
+            losses=PathLosses(losses[0], losses[1], losses[2], least),
             grown=lambda: whole,
         )
 
@@ -149,9 +152,11 @@ def _scaled(share: Share, scales: Sequence[float] | None) -> Share:
     return Share(share.fold, example, share.observation_weight * scale)
 
 
-def _cv_losses(path: Path, trials: list[Trial]) -> list[float]:
-    """For each size, the least held-out loss of the costs per leaf that select it."""
-    found: dict[int, list[float]] = {size: [] for size in path.losses}
+def _cv_losses(path: Path, trials: list[Trial], options: CompactOptions) -> Floats:
+    """For each size, the least held-out loss of the costs per leaf that select it; its error."""
+    found: dict[int, list[tuple[float, float]]] = {size: [] for size in path.losses}
     for trial in trials:
-        found[path.size_at(trial.leaf_cost)].append(trial.loss)
-    return [min(losses, default=math.nan) for losses in found.values()]
+        found[path.size_at(trial.leaf_cost)].append(
+            (trial.loss, trial.error(options, path.root.weight))
+        )
+    return np.array([min(pairs, default=(math.nan, math.nan)) for pairs in found.values()]).T

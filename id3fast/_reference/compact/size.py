@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from ..._model.options import CompactOptions
 from ..nodes import Node, branch_of
 from .folds import Share
 from .growth import Grower
@@ -17,6 +18,11 @@ class Trial(NamedTuple):
     leaf_cost: float
     loss: float
     squares: float
+
+    def error(self, options: CompactOptions, weight: float) -> float:
+        if options.loss:
+            return options.error_of(self.loss, weight)
+        return math.sqrt(max(self.squares - self.loss**2 * options.row_weight / weight, 0))
 
 
 class Pruning(NamedTuple):
@@ -69,12 +75,10 @@ def _pruning(grower: Grower, root: Node, folds: list[Fold] | None) -> Pruning:
         return max(trial for trial in among if trial.loss <= loss + path.tolerance)
 
     best = highest_within(min(trial.loss for trial in trials), trials)
+    error = best.error(options, root.weight)
+    enough, slack = 2 * error, error / 2
     if options.loss:
-        enough = 16 * best.loss * options.row_weight / root.weight
-        slack = options.error_of(best.loss, root.weight)
-    else:
-        error = math.sqrt(max(best.squares - best.loss**2 * options.row_weight / root.weight, 0))
-        enough, slack = 2 * error, error / 2
+        enough, slack = 16 * best.loss * options.row_weight / root.weight, error
     lead = min(path.losses[1], trials[-1].loss) - best.loss
     if is_weak := lead <= enough + path.tolerance:
         most = 1 if options.loss and lead <= enough / 4 else 4

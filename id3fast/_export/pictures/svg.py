@@ -1,8 +1,7 @@
-"""What a notebook shows for a model: the plot's picture, written as SVG without matplotlib."""
+"""The plot's picture as SVG, without matplotlib: for notebooks, and where scripts don't run."""
 
 import html
 
-from ..._model.model import Model
 from .colours import LINE, PAPER
 from .diagram import make_diagram
 from .labels import guess_width
@@ -13,19 +12,16 @@ _MOST_BOXES = 60
 _CELL = (720.0, 900.0)  # points that a notebook shows without shrinking or much scrolling
 
 
-def mime_bundle(repr_text: str, model: Model | None) -> dict[str, str]:
-    if model is None:
-        return {"text/plain": repr_text}
-    diagram = make_diagram(ModelReader(model), None, _MOST_BOXES)
-    return {
-        "text/plain": repr_text,
-        "image/svg+xml": _svg(make_scene(diagram, guess_width, [_CELL])),
-    }
+def to_svg(reader: ModelReader) -> str:
+    return _svg(make_scene(make_diagram(reader, None, _MOST_BOXES), guess_width, [_CELL]))
 
 
 def _svg(scene: Scene) -> str:
     width, height = f"{scene.width:.0f}", f"{scene.height:.0f}"
-    path = "".join("M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in line) for line in scene.lines)
+    path = "".join(
+        "M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in line)
+        for line in scene.lines + scene.marked_lines
+    )
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}pt" height="{height}pt" '
