@@ -41,7 +41,7 @@ class LeafEvidence(NamedTuple):
     predicted : float
         The tree's probability, or its number.
     lift : float
-        `value` over that of the whole sample.
+        `value` over that of the whole sample. NaN if the target has negative numbers.
     outside : bool
         Whether `predicted` lies outside the interval. About 1 sound leaf in 20 does.
     """
@@ -72,6 +72,9 @@ class ClassSummary(NamedTuple):
     log_loss : float
     psi : float
         How far the leaves' shares of the rows have drifted from training's.
+    recall, precision, flagged : float
+        The share of the events that `predict` finds, the share of events among the rows that it
+        calls so, and those rows' share of all. NaN with no event.
     """
 
     sample: str
@@ -81,6 +84,9 @@ class ClassSummary(NamedTuple):
     ks: float
     log_loss: float
     psi: float
+    recall: float
+    precision: float
+    flagged: float
 
 
 class NumberSummary(NamedTuple):
@@ -112,9 +118,9 @@ class SplitStability(NamedTuple):
     column : str
     recurs : float
         The share of the refits that test that column at the same depth or above.
-    low, high : float, time or None
-        The middle 90% of their thresholds, taking each refit's nearest to this one. None for
-        categories, or if no refit has one.
+    low, high : float, time, category or None
+        The middle 90% of their thresholds, taking each refit's nearest to this one. For ordered
+        categories, that is the last value on the lower side. None for other categories.
     """
 
     node: int
@@ -148,6 +154,7 @@ class Report:
     _measure: str  # what `value` is, in words
     # By sample: from the highest prediction down, the shares of the rows and of the events so far
     _gains: Mapping[str, Floats] = field(compare=False)
+    _answers: tuple[Any, ...]  # by node, which tells a tree from its twin with another cut-off
 
     def __repr__(self) -> str:
         lines = list(aligned(self._summary_cells()))

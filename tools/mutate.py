@@ -32,6 +32,16 @@ MUTATIONS = {
         "(i & 3)] += weights[i] if",
         "(i & 3)] += weights[start] if",
     ),
+    "the direction of a constraint": (
+        "src_pyx/binary/split.pyx",
+        "self.direction * excess > 0",
+        "self.direction * excess < 0",
+    ),
+    "the spread of pooled rows": (
+        "src_pyx/binary/moments.pyx",
+        " + gap * gap * one.w",
+        " + 0 * one.w",
+    ),
     "a pruning bound": ("src_pyx/pruning/prune.pyx", "(estimate + 0.1)", "(estimate + 0.11)"),
     "the bound that skips cuts": (
         "src_pyx/multiway/lists.pyx",

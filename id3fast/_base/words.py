@@ -61,7 +61,7 @@ def quoted(text: object) -> str:
 
 def rounded_text(number: float, scale: float) -> str:
     """To the fourth digit of `scale`, which is the size of the differences that matter."""
-    if not 1e-7 < (scale := scale or abs(number)) < 1e15:
-        return f"{number:.4g}"
-    decimals = max(3 - math.floor(math.log10(scale)), 0)
-    return number_text(round(number, decimals) + 0.0)
+    if not 0 < (scale := scale or abs(number)) < math.inf:
+        return f"{number:g}"
+    decimals = 3 - math.floor(math.log10(scale))
+    return number_text(round(float(number), max(decimals, 0) if scale < 1e15 else decimals) + 0.0)

@@ -25,7 +25,8 @@ def run(options: Namespace, console: Console) -> None:
     if event is not None and not model.is_regression:
         event = find_class(event, model.answers, "--event")
     samples = {
-        path: read_alike(path, replace(reading, target=target), model) for path in options.files
+        path: read_alike(path, replace(reading, target=target), model, model.weight_name)
+        for path in options.files
     }
     report = estimator.evaluate(samples, event=event)
     if page is not None:

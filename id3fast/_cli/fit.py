@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from .._base.errors import UsageError, refuse_options
-from .._base.words import counted
-from .._encoding.columns import Indexed
+from .._base.errors import InputError, UsageError, refuse_options
+from .._base.words import counted, quoted
+from .._encoding.columns import Indexed, Plain
+from .._encoding.targets import read_numbers
 from .._estimator.estimator import TreeEstimator
 from .._export.pictures.plot import check_can_draw
 from .._read.dataset import read_dataset
@@ -50,8 +51,11 @@ def _fit_file(choice: Choice, options: Namespace, console: Console) -> None:
         raise ValueError(f"--cv {options.cv} is more than the {counted(n_usable, 'row')}{which}")
     target = dataset.target
     model = choice.estimator(roles, list(target.values) if isinstance(target, Indexed) else None)
+    if isinstance(target, Plain):
+        _check_amounts(target, model, f"{dataset.label}, column {quoted(roles.target_name)}")
+    weight_name = None if roles.weight is None else roles.names[roles.weight]
     with console.working("growing the tree") as progress:
-        model._fit(source, dataset.target, weights, progress, roles.target_name)
+        model._fit(source, dataset.target, weights, progress, (roles.target_name, weight_name))
     for line in dataset.notes:
         console.note(f"{dataset.label}: {line}")
     for line in describe_fit(
@@ -69,6 +73,15 @@ def _fit_file(choice: Choice, options: Namespace, console: Console) -> None:
             else:
                 lines = describe_validation(model._model, folds.classes(), options.cv)
         print("", *lines, sep="\n")
+
+
+def _check_amounts(target: Plain, model: TreeEstimator, place: str) -> None:
+    """The estimator would speak of y, and count its rows from 0."""
+    try:
+        read_numbers(target, len(target.cells), model._options().loss)
+    except InputError as error:
+        rule = str(error).rpartition("; ")[2]
+        raise InputError(f"{place} has {target.cells[error.row or 0]}; {rule}") from None
 
 
 def _print_why(

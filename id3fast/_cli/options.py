@@ -189,7 +189,7 @@ def _add_evaluate(parser: argparse.ArgumentParser) -> None:
     add("files", nargs="+", metavar="FILE", help="tables with the target; - for standard input")
     add("-o", "--output", metavar="PAGE", help="also write the tree and the report as .html")
     add("--target", metavar="NAME", help="default: the model's")
-    add("--weight", metavar="NAME", help="a column of weights")
+    add("--weight", metavar="NAME", help="a column of weights (default: the model's)")
     add("--event", type=_unshielded, metavar="CLASS", help="whose rate to give")
     add("--drop", action="append", metavar="COLUMNS", help="skip these in matching by position")
     _add_text_options(parser)

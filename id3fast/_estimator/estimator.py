@@ -83,8 +83,9 @@ class TreeEstimator(Showing, Editing, Exporting, Judging):
         y: Any,
         sample_weight: Any = None,
         progress: Progress | None = None,
-        target: str | None = None,
+        names: tuple[str | None, str | None] = (None, None),
     ) -> Self:
+        """`names` are those of the target and the weights, where a file gave them."""
         options, backend = self._options(), choose_backend(self.backend)
         class_options = ClassOptions(self.class_weight, self.costs)
         constraints = Constraints(self.event, self.monotone)
@@ -135,7 +136,12 @@ class TreeEstimator(Showing, Editing, Exporting, Judging):
                 table=training.table,
                 has_chosen_classes=is_chosen,
             )
-        model = replace(model, params=self._own_params(), target=target or name_of_target(X, y))
+        model = replace(
+            model,
+            params=self._own_params(),
+            target=names[0] or name_of_target(X, y),
+            weight_name=names[1] or name_of_target(None, sample_weight),
+        )
         self._predictor = engine_for(backend).predictor(model)
         return self
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._base.errors import InputError, bad_option
+from .._base.errors import InputError, bad_option, warn
+from .._base.words import counted, quoted
 from .._encoding.roles import is_whole
 from .._encoding.sources import read_table
 from .._encoding.suspects import refuse_other_order
@@ -101,15 +103,14 @@ class Judging(Fitted):
             self._sample(X, y, sample_weight),
             read_table(X),
         )
-        if source.n_columns != self.n_features_in_:
+        if source.n_columns < self.n_features_in_:
             raise InputError(
                 f"stability needs all {self.n_features_in_} columns, and X has {source.n_columns}"
             )
         are_counts = weights is None or self._weights_count
         twin = self._own_class()().set_params(**model.params)
         twin.set_params(weighting="counts" if are_counts else "relative", backend=self.backend_)
-        if source.names is None or model.schema.names is None:
-            source.names = model.schema.names
+        source = replace(self._align(X), names=model.schema.names, matrix=None)
         weights = np.ones(len(rows)) if weights is None else weights
         draws = resampled_weights(weights, n_resamples, random_state, are_counts=are_counts)
 
@@ -142,8 +143,13 @@ class Judging(Fitted):
         if (weights := read_weights(sample_weight, len(rows))) is not None:
             check_total_weight(float(weights.sum()))
         refuse_other_order(X, y=y, sample_weight=sample_weight)
-        if not model.is_regression and labels.max() < 0:
-            raise InputError(
-                f"no class in y is known from training, which had {model.answers[0]!r} and the like"
-            )
+        if not model.is_regression and (n_unknown := int(np.count_nonzero(labels < 0))):
+            row = int(labels.argmin())
+            rows_text = counted(n_unknown, "row")
+            complaint = f"y has a class that training never saw in {rows_text}, such as row {row}"
+            # Where one of two is gone, the new class is probably its new name.
+            if labels.max() < 0 or (len(model.classes) == 2 and len(np.unique(labels)) < 3):
+                known = ", ".join(map(quoted, model.answers[:5]))
+                raise InputError(f"{complaint}; training had {known}", row=row)
+            warn(f"{complaint}. They count as errors, and not as events", row=row)
         return Sample(rows, labels, weights)

@@ -14,7 +14,7 @@ from .._model.structure import by_depth
 from .._model.wording import Wording
 from .._predict.predictor import Predictor, Rows
 from ..report import ClassSummary, LeafEvidence, NumberSummary, Report
-from .intervals import NO_EVENTS_BOUND, student, wilson
+from .intervals import poisson, student, wilson
 from .scores import log_loss, ranking_scores, regression_scores
 
 _LEAST_SHARE = 1e-4  # of a leaf in the PSI, where an empty one would be infinite
@@ -49,13 +49,14 @@ def evaluate(
             place is not None or model.is_regression
         ) and tally.actual.min() >= 0 < tally.actual.max():
             gains[name] = tally.gains()
-    if place is None:
-        return Report(
-            leaves, summary, None, "mean" if model.is_regression else "share right", gains
-        )
-    return Report(
-        leaves, summary, model.answers[place], f"rate of {Wording(model).classes[place]}", gains
-    )
+    event, measure = None, "mean" if model.is_regression else "share right"
+    if place is not None:
+        event, measure = model.answers[place], f"rate of {Wording(model).classes[place]}"
+    return Report(leaves, summary, event, measure, gains, answers_by_node(model))
+
+
+def answers_by_node(model: Model) -> tuple[Any, ...]:
+    return tuple(model.answer_array[model.leaves.label].tolist())
 
 
 def _event_of(model: Model, event: Any) -> int | None:
@@ -91,19 +92,21 @@ class _Tally:
         self._of_node = np.concatenate(
             [_pick(model.tree._classes.probabilities(one), self._judged[one]) for one in pieces]
         )
-        shares = predictor.probabilities(rows)[kept]
+        shares, answers = predictor.probabilities(rows)[kept], predictor.labels(rows)[kept]
         self.actual, self.predicted = (
             1.0 * (labels == self._judged[self.stops]),
             _pick(shares, self._judged[self.stops]),
         )
         self.scores = {
-            "accuracy": float(np.average(predictor.labels(rows)[kept] == labels, weights=weights)),
-            "auc": math.nan,
-            "ks": math.nan,
+            **dict.fromkeys(("auc", "ks", "recall", "precision", "flagged"), math.nan),
+            "accuracy": _share(answers == labels, weights),
             "log_loss": log_loss(_pick(shares, labels) * (labels >= 0), weights),
         }
         if event is not None:
             self.scores |= ranking_scores(labels == event, self.predicted, weights)
+            self.scores["recall"] = _share(answers == event, weights * (labels == event))
+            self.scores["precision"] = _share(labels == event, weights * (answers == event))
+            self.scores["flagged"] = _share(answers == event, weights)
 
     def _sums(self, values: Floats | float) -> Floats:
         return np.bincount(self.stops, self.weights * values, self._model.tree.n_nodes).astype(
@@ -119,9 +122,11 @@ class _Tally:
             value = self._of_node + self._sums(actual - self.predicted) / weight
             low, high = student(value, self._sums((actual - value[self.stops]) ** 2) / weight, n)
             if model.objective == "poisson":
-                is_empty = (self._sums(actual) == 0) & (weight > 0)
-                value, low = np.where(is_empty, 0, value), np.where(is_empty, 0, np.maximum(low, 0))
-                high = np.where(is_empty, NO_EVENTS_BOUND / weight, high)
+                events = self._sums(actual)
+                value, is_counted = events / weight, (weight > 0) & ((events == 0) | np.isnan(low))
+                ends = np.array(poisson(events)) / weight
+                low, high = np.where(is_counted, ends, [np.maximum(low, 0), high])
+            overall = overall if actual.min() >= 0 else math.nan  # Of both signs, it is no base.
         else:
             low, high = wilson(value := np.minimum(self._sums(actual) / weight, 1), n)
             if self._event is None:
@@ -132,7 +137,8 @@ class _Tally:
             model.tree.feature < 0, self._of_node, self._sums(self.predicted) / weight
         )
         slack = 1e-9 * np.ptp(self._of_node) + 1e-15 * np.abs(predicted)
-        outside = (predicted < low - slack) | (predicted > high + slack)
+        # Rows that all agree give an interval of no width, which says nothing.
+        outside = ((predicted < low - slack) | (predicted > high + slack)) & (high - low > slack)
         n_rows = np.bincount(self.stops, minlength=len(weight))
         return [n_rows, weight, value, low, high, predicted, value / overall, outside]
 
@@ -153,6 +159,10 @@ class _Tally:
         )
         shares: Floats = sums / sums[:, -1:]
         return shares
+
+
+def _share(marked: Array, weights: Floats) -> float:
+    return float(weights[marked].sum() / weights.sum()) if weights.any() else math.nan
 
 
 def _pick(shares: Floats, labels: Array) -> Floats:

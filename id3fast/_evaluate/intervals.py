@@ -9,7 +9,6 @@ from .._base.types import Floats
 
 _LEVEL = 0.95
 _Z = NormalDist().inv_cdf((1 + _LEVEL) / 2)
-NO_EVENTS_BOUND = -math.log((1 - _LEVEL) / 2)  # on the expected count, where none was seen
 
 
 def wilson(rate: Floats, n: Floats) -> tuple[Floats, Floats]:
@@ -17,6 +16,17 @@ def wilson(rate: Floats, n: Floats) -> tuple[Floats, Floats]:
     centre, half = rate + pull / 2, np.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
     low, high = (centre - half) / (1 + pull), (centre + half) / (1 + pull)
     return np.where(rate == 0, 0, low), np.where(rate == 1, 1, high)
+
+
+def poisson(events: Floats) -> tuple[Floats, Floats]:
+    """For the expected count: Byar's, and exact where none was seen."""
+
+    def end(count: Floats, z: float) -> Floats:
+        root: Floats = np.maximum(1 - 1 / (9 * count) + z / (3 * np.sqrt(count)), 0)
+        return count * root**3
+
+    low, high = end(events, -_Z), end(events + 1, _Z)
+    return np.where(events > 0, low, 0), np.where(events > 0, high, -math.log((1 - _LEVEL) / 2))
 
 
 def student(mean: Floats, variance: Floats, n: Floats) -> tuple[Floats, Floats]:

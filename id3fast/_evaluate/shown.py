@@ -5,23 +5,25 @@ import math
 import numpy as np
 
 from .._base.errors import InputError, bad_option
-from .._base.words import printable
+from .._base.words import counted, printable
 from .._export.page.leaves import Cell, Figures
 from .._export.rules import texts_of_paths
 from .._export.view import Style
 from .._model.model import Model
 from .._model.structure import by_depth
 from ..report import Report
+from .evidence import answers_by_node
 
 
 def check_report(model: Model, report: object) -> Report:
     if not isinstance(report, Report):
         raise bad_option("report", "what evaluate returns", report, or_none=True)
-    whens, n_leaves = texts_of_paths(model), model.tree.n_leaves * len(report.summary)
-    if len(report.leaves) < n_leaves or any(
-        whens.get(one.node) != one.when for one in report.leaves
-    ):
-        raise InputError("that report is of another tree; call evaluate again", option="report")
+    whens, is_alike = texts_of_paths(model), report._answers == answers_by_node(model)
+    if not is_alike or any(whens.get(one.node) != one.when for one in report.leaves):
+        raise InputError(
+            "that report is of another tree, or another cut-off; call this one's evaluate",
+            option="report",
+        )
     return report
 
 
@@ -37,7 +39,8 @@ def _lines_by_node(model: Model, report: Report) -> dict[int, tuple[str, ...]]:
         for level in by_depth(tree)[:0:-1]:
             np.add.at(sums, tree.parent[level], sums[level].copy())
         for node, (rows, weight, total) in enumerate(sums.tolist()):
-            text = f"{report._text(total / weight)} of {rows:,.0f}" if rows else "no rows"
+            size = f"in {counted(int(rows), 'row')}" if model.is_regression else f"of {rows:,.0f}"
+            text = f"{report._text(total / weight)} {size}" if rows else "no rows"
             if adds_up or tree.feature[node] < 0:
                 line = f"{printable(name)}: {text}" + " !" * (node in outside)
                 lines[node] = (*lines.get(node, ()), line)
@@ -76,8 +79,8 @@ def figures_of(report: Report) -> Figures:
                 continue
             cells += [
                 Cell(f"{one.rows:,}", one.rows),
-                Cell("! " * one.outside + report._text(one.value), one.value),
-                Cell(report._interval(one), one.low),
+                Cell(report._text(one.value), one.value),
+                Cell("! " * one.outside + report._interval(one), one.low),
                 Cell(f"{one.lift:.2f}" if math.isfinite(one.lift) else "-", one.lift),
             ]
     return Figures(heads, by_node)

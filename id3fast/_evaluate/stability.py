@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
 from .._base.types import Floats
 from .._model.model import Model
+from .._model.structure import split_at
 from .._model.wording import threshold_value
 from ..report import SplitStability
 
@@ -23,30 +25,39 @@ def resampled_weights(
 
 
 def stability_of(model: Model, refits: Iterable[Model]) -> list[SplitStability]:
-    tree, schema = model.tree, model.schema
-    nodes = np.flatnonzero(tree.feature >= 0)
-    names = list(map(schema.name, tree.feature[nodes].tolist()))
-    nearest: list[list[float]] = [[] for _ in nodes]  # NaN for a split with no threshold
-    n_refits = 0
+    """The refits have the model's columns, in its order."""
+    tree, own_cuts, n_refits = model.tree, _cuts(model), 0
+    # By node, each refit's nearest cut; NaN where it has that column with no cut
+    nearest: dict[int, list[float]] = {at: [] for at in np.flatnonzero(tree.feature >= 0).tolist()}
     for refit in refits:
-        other, n_refits = refit.tree, n_refits + 1
-        tests = {
-            refit.schema.name(j): np.flatnonzero(other.feature == j) for j in refit.used_columns
-        }
-        for node, name, found in zip(nodes.tolist(), names, nearest, strict=True):
-            if name in tests and len(
-                own := tests[name][other.depth[tests[name]] <= tree.depth[node]]
-            ):
-                cuts = other.threshold[own]
-                cuts = cuts[np.isfinite(cuts) & np.isfinite(tree.threshold[node])]
-                found.append(
-                    cuts[np.abs(cuts - tree.threshold[node]).argmin()] if len(cuts) else math.nan
-                )
+        other, cuts, n_refits = refit.tree, _cuts(refit), n_refits + 1
+        tests = {j: np.flatnonzero(other.feature == j) for j in model.used_columns}
+        for node, found in nearest.items():
+            alike = tests[tree.feature.item(node)]
+            if len(own := cuts[alike[other.depth[alike] <= tree.depth[node]]]):
+                distances = np.nan_to_num(np.abs(own - own_cuts[node]), nan=math.inf)
+                found.append(own[distances.argmin()] if distances.min() < math.inf else math.nan)
     records = []
-    for node, name, found in zip(nodes.tolist(), names, nearest, strict=True):
-        low = high = None
-        if cuts_found := [one for one in found if not math.isnan(one)]:
-            ends = np.quantile(cuts_found, [0.05, 0.95], method="nearest").tolist()
-            low, high = (threshold_value(end, schema.kinds[tree.feature[node]]) for end in ends)
-        records.append(SplitStability(node, name, len(found) / n_refits, low, high))
+    for node, found in nearest.items():
+        column, schema, ends = tree.feature.item(node), model.schema, list[Any]([None, None])
+        if known := [one for one in found if not math.isnan(one)]:
+            ends = [
+                schema.orders[column][int(end)]
+                if column in schema.orders
+                else threshold_value(end, schema.kinds[column])
+                for end in np.quantile(known, [0.05, 0.95], method="nearest").tolist()
+            ]
+        records.append(SplitStability(node, schema.name(column), len(found) / n_refits, *ends))
     return records
+
+
+def _cuts(model: Model) -> Floats:
+    """By node: its threshold, or the last rank on its lower side; or else NaN."""
+    tree, ranks = model.tree, model.schema.ranks
+    cuts = np.where(np.isfinite(tree.threshold), tree.threshold, np.nan)
+    for node in np.flatnonzero(np.isin(tree.feature, list(ranks))).tolist() if tree.sides else ():
+        split = split_at(tree, node)
+        in_group = np.isin(np.argsort(ranks[split.column]), split.group or ())
+        if len(steps := np.flatnonzero(np.diff(in_group))) == 1:
+            cuts[node] = steps[0]
+    return cuts

@@ -100,7 +100,7 @@ class View:
         return column, self.listed(column, cells)
 
     def listed(self, column: int, cells: Branch) -> Branch:
-        """A complement as the values that it takes, unless those would make a long list, and the longer."""
+        """A complement as the values that it takes, unless their list is long and the longer."""
         n_values = len(self.model.schema.categories[column])
         if not (
             cells.is_complement

@@ -55,7 +55,7 @@ def ordered(schema: Schema, column: int) -> Schema:
         return replace(schema, orders={**schema.orders, column: (False, True)})
     raise Subject(schema.name(column)).error(
         "has categories in no order, so it can't be in " + keyword("monotone") + ". Give it as "
-        "numbers, or as an ordered category type",
+        "numbers, or as an ordered category type, which a Parquet file can hold too",
         option="monotone",
     )
 

@@ -43,6 +43,7 @@ class Model:
     forced: frozenset[int] = frozenset()  # the nodes whose tests an edit chose
     params: Mapping[str, Any] = field(default_factory=dict)  # the estimator's, as it was fitted
     target: str | None = None  # the name of y, if it had one
+    weight_name: str | None = None  # and that of the weights
     flags: frozenset[int] = frozenset()  # the tested columns of numbers that held only 0 and 1
 
     def edited(self, tree: Tree, numbers: Array) -> "Model":

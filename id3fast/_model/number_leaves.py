@@ -22,7 +22,9 @@ LOSSES = ("squared_error", "poisson")
 NUMBER_ARRAYS = ("weight", "mean", "mean_loss")
 _LEAST_RATE = 1e-15  # of the root's
 _MOST_PULL = 1e300
-_FEW_ROWS = 8  # So few can agree by chance, or because the search chose them to.
+# So few rows can agree by chance, or because the search chose them to. The second is between whole
+# numbers, so that rounding decides nothing.
+_FEW_ROWS, _ENOUGH_ROWS = 8, 30.5
 
 
 class Means(NamedTuple):
@@ -64,7 +66,9 @@ def shrunk(child_start: Array, means: Means, decision: Decision, loss: str) -> F
         ):  # A node with no events has no loss, but it is as noisy as its sibling.
             left = (left * (weight[1:] / weight[parents])).reshape(-1, 2).sum(axis=1).repeat(2)
         noise = left / np.maximum(mean_loss[parents], tiny)
-        noise = np.minimum(noise + (_FEW_ROWS / np.maximum(n_rows, 1)) ** 4, 1)
+        noise = np.minimum(
+            noise + (_FEW_ROWS / np.maximum(n_rows, 1)) ** 4 * (n_rows < _ENOUGH_ROWS), 1
+        )
         if loss == "poisson":  # This is large where events are rare, and then rows tell little.
             noise *= mean_loss[parents] / np.maximum(mean[parents], tiny)
         pull = np.minimum(decision.smoothing * noise / np.maximum(n_rows, tiny), _MOST_PULL)

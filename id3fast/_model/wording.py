@@ -171,5 +171,5 @@ def _mixes_text(values: Iterable[Any]) -> bool:
 def _number_texts(model: Model) -> list[str]:
     """Four digits of each, or of their range if that is less, as among prices near 1e12."""
     span = max(model.answers) - min(model.answers) or math.inf
-    least = min(span, max(map(abs, model.answers))) / 1000  # so that 1e-17 reads as 0
+    least = min(span, max(map(abs, model.answers))) * 1e-9  # so that 1e-17 reads as 0
     return [rounded_text(one, max(min(abs(one), 10 * span), least)) for one in model.answers]

@@ -56,6 +56,7 @@ def _dump_model(model: Model) -> dict[str, Any]:
         "weighting": model.weighting,
         "objective": model.objective,
         "target": model.target,
+        "weight_name": model.weight_name,
         "flags": sorted(model.flags),
         **dump_trees(model),
     }
@@ -87,8 +88,9 @@ def load_state(state: Any, options_type: type[Options]) -> tuple[dict[str, Any],
     is_regression, objectives = options_type is RegressionOptions, ("accuracy", "log_loss")
     schema, classes = _load_schema(stored), NO_CLASSES if is_regression else _load_classes(stored)
     choices = LOSSES if is_regression else objectives[: 1 + (options_type is CompactOptions)]
-    objective, target = _one_of(stored, "objective", choices), stored.get("target")
-    require(target is None or isinstance(target, str), "the target's name is not text")
+    objective = _one_of(stored, "objective", choices)
+    target, weight_name = names = stored.get("target"), stored.get("weight_name")
+    require(all(isinstance(one, str | None) for one in names), "a name is not text")
     tree, losses, grown = load_trees(stored, schema, len(classes), options_type)
     return params, Model(
         schema,
@@ -97,6 +99,7 @@ def load_state(state: Any, options_type: type[Options]) -> tuple[dict[str, Any],
         shares_missing=options_type.shares_missing,
         objective=objective,
         target=target,
+        weight_name=weight_name,
         flags=frozenset(
             load_array(stored, "flags", np.int64).tolist() if "flags" in stored else ()
         ),

@@ -60,11 +60,19 @@ _IF_NO_HEADER = (
 
 
 def read_alike(
-    path: str, options: ReadOptions, model: Model
+    path: str, options: ReadOptions, model: Model, usual_weight: str | None = None
 ) -> tuple[Source, Column | None, Floats | None]:
     """The columns, and any named target and weights. Rows that lack the target are left out."""
     schema = model.schema
     with open_table(path, options, schema) as reader:
+        if options.weight is None and usual_weight is not None:
+            if Names(reader.names).find(usual_weight) is not None:
+                options = replace(options, weight=usual_weight)
+            else:
+                warn(
+                    f"{reader.label} lacks training's weights, {quoted(usual_weight)}, "
+                    "so each row counts as 1"
+                )
         matched = MatchedColumns(reader, model, options)
         readers, places = list(matched.columns.values()), list(matched.places.values())
         number, marks = (

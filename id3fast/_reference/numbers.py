@@ -33,5 +33,5 @@ def noise_of(left: float, parent: Summary, n_rows: float, loss: str) -> float:
     """The factor on `smoothing`, at a node of so many rows with that mean loss."""
     if not parent.mean_loss:
         return 0.0
-    share = min(left / parent.mean_loss + (8 / max(n_rows, 1)) ** 4, 1)
+    share = min(left / parent.mean_loss + (8 / max(n_rows, 1)) ** 4 * (n_rows < 30.5), 1)
     return share * parent.mean_loss / parent.mean if loss == "poisson" else share

@@ -52,6 +52,11 @@ def test_the_target_is_read_as_any_column_of_numbers(frame):
     )
 
 
+def test_a_negative_count_names_its_column(frame):
+    path = with_target(frame, np.arange(600) - 1)
+    assert "column 'price' has -1; a count or a rate can't" in fail("fit", path, "--loss=poisson")
+
+
 def test_parquet_files_and_folders(frame, tmp_path):
     expected = succeed("fit", "houses.csv", "--max-leaves=5").out
     (tmp_path / "parts").mkdir()

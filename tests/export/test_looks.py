@@ -79,6 +79,7 @@ def test_a_start_a_path_a_report_and_a_trim(churn):
     assert {"later: no rows", "later: 70% of 400", "later: 80% of 200 !"} <= set(
         texts(model, report=report)
     )
-    with pytest.raises(InputError, match="another tree"):
-        model.with_leaves(2).to_dot(report=report)
+    for other in model.with_leaves(2), model.with_cutoff(0.3):
+        with pytest.raises(InputError, match="another tree"):
+            other.to_dot(report=report)
     assert "+ 3 leaves" in texts(model, max_depth=0)

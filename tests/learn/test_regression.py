@@ -91,6 +91,17 @@ def test_a_step_with_no_noise_is_exact_even_near_1e12():
     assert "1000000000001.25 (" in model.to_text()
 
 
+@pytest.mark.parametrize("backend", ["native", "python"])
+@pytest.mark.parametrize("levels", [[2, 4, 50_000], [0.2, 0.4, 5000], [1, 2, 1_000_000]])
+def test_a_small_step_is_found_beside_a_huge_one(levels, backend):
+    model = CompactTreeRegressor(backend=backend).fit(
+        {"x": np.arange(300) // 10}, np.repeat(levels, 100)
+    )
+    assert [str(rule).split(" then ")[1] for rule in model.rules()] == [
+        f"{one} (coverage 100)" for one in levels
+    ]
+
+
 def test_a_claim_rate_is_found_under_exposures():
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"age": rng.integers(18, 80, 40_000), "noise": rng.random(40_000)})

@@ -57,7 +57,9 @@ def assert_answers_as_stored(model, version, name):
     expected = json.loads((STORED / f"format-{version}-answers.json").read_text("utf-8"))[name]
     X, y, weights = CASES[name][2]()
     assert model.apply(X).tolist() == expected["nodes"]
-    np.testing.assert_allclose(model.predict_proba(X), expected["probabilities"], atol=1e-11)
+    np.testing.assert_allclose(
+        getattr(model, "predict_proba", model.predict)(X), expected["probabilities"], atol=1e-11
+    )
     assert [one.train_loss for one in getattr(model, "path_", [])] == expected["path"]
     if version > 1 or not name.startswith(("single", "half")):  # Those now print their decimals.
         assert model.to_text().splitlines() == expected["text"]

@@ -56,6 +56,11 @@ def test_a_classifiers_figures(loans, kind, weighted):
             metrics.log_loss(is_bad, risks, sample_weight=w),
         ]
     )
+    scores = metrics.recall_score, metrics.precision_score
+    flagged = model.predict(X) == "bad"
+    assert report.summary[0][-3:] == pytest.approx(
+        [*(f(is_bad, flagged, sample_weight=w) for f in scores), np.average(flagged, weights=w)]
+    )
     assert sum(one.rows for one in report.leaves) == 400
     whens = {rule.node: rule.when for rule in model.rules() if not rule.otherwise}
     assert whens.items() <= {one.node: one.when for one in report.leaves}.items()
@@ -106,14 +111,15 @@ def test_many_classes_drift_and_counts():
     X, y = {"soil": list("aaaabbbbcc")}, list("pppqqqqqrr")
     model = ID3Classifier().fit(X, y)
     later = {"soil": list("aabbbbbbcc")}, list("pqqqqqqsrr")
-    report = model.evaluate({"training": (X, y), "later": later})
+    with pytest.warns(InputWarning, match="never saw in 1 row, such as row 7"):
+        report = model.evaluate({"training": (X, y), "later": later})
     assert [one.value for one in report.leaves[3:]] == pytest.approx([1 / 2, 5 / 6, 1])
     assert [one.lift for one in report.leaves[3:]] == pytest.approx([5, 5 / 6 / 0.6, 5])
     assert [one.psi for one in report.summary] == pytest.approx([0, 0.2 * np.log(2 * 1.5)])
     assert np.isnan(report.summary[0].auc)
     with pytest.raises(InputError, match="event="):
         report.plot()
-    assert [one.value for one in model.evaluate(later, event="q").leaves] == [1 / 2, 5 / 6, 0]
+    assert [one.value for one in model.evaluate((X, y), event="q").leaves] == [1 / 4, 1, 0]
     counted = model.set_params(weighting="counts").evaluate((X, y, [3] * 10))
     repeated = model.evaluate(({"soil": X["soil"] * 3}, y * 3))
     assert [one.low for one in counted.leaves] == [one.low for one in repeated.leaves]
@@ -242,3 +248,41 @@ def test_the_commands(tmp_path):
     lines = succeed("predict", path, LOANS, "--leaf").out.split()
     assert [line.split(",")[1] for line in lines] == ["leaf", *map(str, model.apply(frame))]
     assert succeed("export", path, "--format=html").out == model.to_html()
+
+
+def test_evaluate_takes_the_weights_of_the_fit(tmp_path):
+    frame, path = pd.read_csv(LOANS), tmp_path / "m.json"
+    frame.assign(w=1 + 9.5 * (frame["late_payments"] > 1)).to_csv(
+        table := tmp_path / "w.csv", index=False
+    )
+    succeed("fit", table, "--weight=w", "-o", path)
+    assert (
+        succeed("evaluate", path, table).out == succeed("evaluate", path, table, "--weight=w").out
+    )
+    assert "lacks training's weights, 'w'" in succeed("evaluate", path, LOANS).err
+
+
+def test_a_renamed_class_is_refused(risk, loans):
+    with pytest.raises(InputError, match=f"never saw in {(loans[3] == 'bad').sum()} rows"):
+        risk.evaluate((loans[2], np.where(loans[3] == "bad", "default", "good")))
+
+
+def test_grouped_claims_signed_targets_and_rows_that_agree():
+    X = {"age": [20, 60]}
+    rates = CompactTreeRegressor(loss="poisson", smoothing=0).fit(X, [0.2, 0.1], [480.5, 1240])
+    leaf = rates.evaluate((X, [0.2, 0.1], [480.5, 1240])).leaves[1]
+    exact = stats.chi2.ppf([0.025, 0.975], [2 * 124, 2 * 125]) / 2 / 1240
+    assert (leaf.low, leaf.high) == pytest.approx(exact, rel=1e-3)
+    X, y = {"age": [20, 60] * 10}, [-1, 1.5] * 10
+    leaves = CompactTreeRegressor().fit(X, y).evaluate((X, y)).leaves
+    assert [(np.isnan(one.lift), one.outside) for one in leaves] == [(True, False)] * 2
+
+
+def test_stability_matches_columns_as_predict_does_and_cuts_ordered_categories():
+    X, y, _ = houses(600)
+    X = X[["plot", "area"]]
+    model = CompactTreeRegressor(max_leaves=2, monotone={1: 1}).fit(X, y)
+    for same in X.to_numpy(), X[["area", "plot"]]:
+        assert model.stability(same, y, n_resamples=5) == model.stability(X, y, n_resamples=5)
+    X = X.assign(area=pd.cut(X["area"], [0, 50, 100, 150, 200], labels=["XS", "S", "M", "L"]))
+    assert model.fit(X, y).stability(X, y, n_resamples=5)[0][1:] == ("area", 1, "S", "S")

@@ -80,6 +80,31 @@ def fuzz_matrices(rng):
     np.testing.assert_allclose(probabilities.sum(axis=1), 1)
 
 
+def fuzz_numbers(rng):
+    """Regressions on targets and weights that may be extreme."""
+    codes, labels, weights = random_matrix(rng)
+    if weights is not None and weights.dtype.kind in "iu" and rng.random() < 0.5:
+        weights = weights * rng.choice([1e-90, 1e-9, 1e15, 1e70])
+        weights = weights * np.resize([1, rng.choice([1, 1e-8, 1e-200])], weights.shape)
+    levels = [rng.choice([0, 0, 1, 3, 0.1, -2, 1e12, 1e12 + 1, 1e-90, 1e100]) for _ in range(5)]
+    y, column = np.resize(levels, np.shape(labels)), rng.choice([None, {0: 1}, {0: -1}])
+    model = id3fast.CompactTreeRegressor(
+        loss=rng.choice(["squared_error", "poisson"]),
+        max_leaves=rng.choice([None, 2, 9]),
+        lookahead=rng.choice([0, 0, 2]),
+        max_depth=rng.choice([2, 6]),
+        smoothing=rng.choice([0, 10, 1e90]),
+        max_bins=rng.choice([3, 255]),
+        monotone=column,
+    ).fit(codes, y, weights)
+    with never_refused():
+        size = rng.choice(model.path_).n_leaves
+        values = pickle.loads(pickle.dumps(model.with_leaves(size))).tree_.value
+        assert model.to_text()
+    margin = 1e-12 * np.abs(y).max()
+    assert y.min() - margin <= values.min() <= values.max() <= y.max() + margin
+
+
 def random_edit(rng, model, X, y, weights):
     """A function that edits that model, or its twin."""
     node, column = rng.randrange(model.tree_.n_nodes), rng.choice(list(X))
@@ -147,7 +172,7 @@ def fuzz_large(rng):
     if X.max() > 40 or rng.random() < 0.5:
         X = np.where(generator.random(X.shape) < rng.choice([0, 0.01]), np.nan, X / 10)
         X = X.astype(rng.choice(["f4", "f8"]), order=rng.choice("CF"))
-    algorithm, weights = rng.choice(list(_ESTIMATORS)), random_weights(rng, y)
+    algorithm, weights = rng.choice(["compact", "c45", "id3"]), random_weights(rng, y)
     options = random_options(rng, algorithm, y) | {"max_depth": 7}
     alone, threaded = (
         _ESTIMATORS[algorithm](**options, n_jobs=n_jobs).fit(X, y, weights) for n_jobs in (1, 3)

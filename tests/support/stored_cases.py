@@ -58,7 +58,13 @@ def days():
     return {"day": [dt.date(2024, 3, day) for day in (1, 2, 5, 8)]}, list("abab"), None
 
 
+def ages():
+    X, y, _ = people()
+    return {"plan": X["plan"], "stays": [one == "stays" for one in y]}, X["age"], None
+
+
 CASES = {
+    "numbers": ("CompactTreeRegressor", {"max_leaves": 4, "monotone": {"stays": 1}}, ages),
     "people": ("CompactTreeClassifier", {}, people),
     "risk": ("CompactTreeClassifier", {"objective": "log_loss", "max_leaves": 4}, people),
     "weighted-compact": ("CompactTreeClassifier", {"max_leaves": 5}, weighted_people),
@@ -84,7 +90,7 @@ def store(version):
         answers[name] = {
             "text": model.to_text().splitlines(),
             "nodes": model.apply(X).tolist(),
-            "probabilities": model.predict_proba(X).round(12).tolist(),
+            "probabilities": getattr(model, "predict_proba", model.predict)(X).round(12).tolist(),
             "path": [one.train_loss for one in getattr(model, "path_", [])],
         }
     (STORED / f"format-{version}-answers.json").write_text(json.dumps(answers) + "\n", "utf-8")

@@ -56,7 +56,7 @@ def leaf_table(view: View, figures: Figures) -> tuple[list[str], list[list[Cell]
             Cell(str(node), node),
             Cell("\n".join(clauses) or "always"),
             Cell(wording.classes[label], model.answers[label] if model.is_regression else None),
-            Cell(weight_text(size), size),
+            Cell(f"{size:,.0f}" if size >= 1000 else weight_text(size), size),
         ]
         if not model.is_regression:
             mix = view.mix(Item((node,), label, True))

@@ -15,7 +15,7 @@ function add(parent, tag, className = "", text = "") {
 // The tree. Boxes come breadth first, so a parent is before its children.
 
 const GAP = 10, STEM = 22, MARGIN = 12; // pixels
-const PAGE_WIDTH = 680, PAGE_HEIGHT = 820; // that print on A4 or Letter
+const PAGE_WIDTH = 960, PAGE_HEIGHT = 540; // that print under the title, on A4 or Letter on its side
 const boxes = data.boxes;
 let zoom = 1, width = 1, height = 1;
 
@@ -95,7 +95,7 @@ function arrange() {
   byId("marked-edges").setAttribute("d", edges.true);
   [width, height] = [lefts.at(-1) - 2 * STEM + MARGIN, boxes[0].band + 2 * MARGIN];
   // A tree too tall to read on one page runs over several.
-  const printZoom = Math.min(1, PAGE_WIDTH / width, Math.max(PAGE_HEIGHT / height, 0.55));
+  const printZoom = Math.min(1, PAGE_WIDTH / width, Math.max(PAGE_HEIGHT / height, 0.6));
   const sizes = { "--width": width, "--height": height, "--print-zoom": printZoom };
   for (const [name, value] of Object.entries(sizes)) view.style.setProperty(name, value);
 }
@@ -209,6 +209,7 @@ function trace() {
   const [visited, stops] = bad ? [new Set(), []] : walk(cells);
   const [answer, reason] = bad ? ["", `Finish or correct ${bad.name}.`]
     : stops.length > 1 ? blended(stops) : data.answers[stops[0][0]];
+  byId("trace").classList.add("traced"); // Then it prints, to explain the marked path.
   headline.textContent = answer;
   detail.textContent = reason + (stops.length === 1 ? ` The case ends at #${stops[0][0]}.` : "");
   for (const box of boxes) {

@@ -13,6 +13,10 @@ from ..._model.number_leaves import Means, NumberLeaves, as_judged, shrunk
 from ...tree import Tree
 from .numbers import NodeSums
 
+_NUMBER_TIE = (
+    1e-13  # One split may remove nearly all of the root's loss, and the rest still matters.
+)
+
 
 class Path:
     """Losses are sums over the rows: errors or costs, or else log loss. Brier's score breaks ties.
@@ -54,7 +58,7 @@ class Path:
                 by_log_loss=objective == "log_loss",
                 costs=decision.costs_in_units(n_classes),
             )
-        self.tolerance = CLASS_TIE * self.weight
+        self.tolerance = (_NUMBER_TIE if isinstance(training, Means) else CLASS_TIE) * self.weight
         if kept is not None:  # No subtree that has those splits loses as much as this.
             as_leaves[kept, 0] = as_leaves[:, 0].sum() + self.weight
         self._kernel = native.Path(child_start, as_leaves, self.tolerance)

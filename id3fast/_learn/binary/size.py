@@ -22,7 +22,7 @@ _MOST_LEAVES_IF_WEAK = 4
 # size. A lead of d rows' losses has a standard error of 2 * sqrt(d), so 16 is two of those.
 # Under one of them, the tree is a leaf.
 _STRONG_LEAD = 16
-_LEAST_NOISE = 1e-6  # of the root's loss
+_LEAST_NOISE = 1e-11  # of the root's loss
 
 
 class Pruning(NamedTuple):

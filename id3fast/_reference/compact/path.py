@@ -33,6 +33,7 @@ class Path:
         """Only subtrees in which the `kept` nodes have their splits count."""
         self.root, self.objective, self.tolerance = root, objective, LOSS_TIE * root.weight
         if objective in LOSSES:
+            self.tolerance = 1e-13 * root.weight
             self.verdicts = decide_numbers(root, decision, objective)
         else:
             self.verdicts = decide(root, decision, costs)

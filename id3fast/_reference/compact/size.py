@@ -93,7 +93,7 @@ def _cross_validate(grower: Grower, folds: list[Fold], whole: Path) -> list[Tria
     """From a quarter of a row's weight up to a cost per leaf at which no split can pay."""
     lowest = 0.25 * grower.options.row_weight
     if grower.options.loss:
-        lowest *= max(min(whole.losses.values()) / whole.root.weight, 1e-6)
+        lowest *= max(min(whole.losses.values()) / whole.root.weight, 1e-11)
     n_costs = math.ceil(4 * math.log2(max(whole.losses[1] / lowest, 1)) - 1e-9) + 2
     trials = [Trial(lowest * 2 ** (k / 4), 0.0, 0.0) for k in range(n_costs)]
     for root, held_out in folds:
