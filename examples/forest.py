@@ -1,64 +1,33 @@
-"""A small random forest on id3fast.kernels: each node sees only a few of the columns."""
+"""A random forest of compact trees. The table is encoded once, and each tree takes some rows."""
 
-from typing import NamedTuple
+from pathlib import Path
 
 import numpy as np
 
-from id3fast import kernels
+import id3fast
 
 
-class Node(NamedTuple):
-    shares: np.ndarray  # of each class
-    column: int
-    children: dict[int, "Node"]
-
-
-def grow(codes, labels, rows, class_counts, n_tried, rng):
-    shares = class_counts / class_counts.sum()
-    if shares.max() == 1:
-        return Node(shares, -1, {})
-    tried = rng.choice(codes.shape[1], n_tried, replace=False)
-    gains = kernels.gains(codes, labels, rows=rows)[tried]
-    if gains.max() == 0:
-        return Node(shares, -1, {})
-    column = tried[gains.argmax()]
-    counts = kernels.count_tables(codes, labels, rows=rows, n_classes=len(shares))[column]
-    children = {
-        code: grow(codes, labels, part, counts[code], n_tried, rng)
-        for code, part in kernels.partition(codes, column, rows=rows).items()
-    }
-    return Node(shares, column, children)
-
-
-def add_votes(node, codes, rows, votes):
-    if not node.children:
-        votes[rows] += node.shares
-        return
-    for code, part in kernels.partition(codes, node.column, rows=rows).items():
-        add_votes(node.children.get(code, Node(node.shares, -1, {})), codes, part, votes)
-
-
-def fit_forest(codes, labels, n_trees, n_tried, rng):
-    trees = []
-    for _ in range(n_trees):
-        rows = rng.integers(0, len(codes), len(codes))
-        class_counts = np.bincount(labels[rows], minlength=labels.max() + 1)
-        trees.append(grow(codes, labels, rows, class_counts, n_tried, rng))
+def fit_forest(X, y, n_trees=100, share=0.3, seed=0):
+    table, y, rng, trees = id3fast.Table(X), np.asarray(y), np.random.default_rng(seed), []
+    for seed in rng.integers(2**32, size=n_trees):
+        rows = np.flatnonzero(rng.random(len(y)) < share)
+        tree = id3fast.CompactTreeClassifier(
+            max_leaves=32, objective="log_loss", max_features=0.5, random_state=seed
+        )
+        trees.append(tree.fit(table[rows], y[rows]))
     return trees
 
 
-def predict(trees, codes):
-    votes = np.zeros((len(codes), len(trees[0].shares)))
-    for tree in trees:
-        add_votes(tree, codes, np.arange(len(codes)), votes)
-    return votes.argmax(axis=1)
+def predict(trees, X):
+    table, classes = id3fast.Table(X), np.unique(np.concatenate([one.classes_ for one in trees]))
+    votes = np.zeros((len(classes), len(table)))
+    for tree in trees:  # Its rows may have lacked a rare class.
+        votes[classes.searchsorted(tree.classes_)] += tree.predict_proba(table).T
+    return classes[votes.argmax(axis=0)]
 
 
 if __name__ == "__main__":
-    rng = np.random.default_rng(0)
-    codes = rng.integers(0, 3, (3000, 8))
-    labels = (codes[:, :5].sum(axis=1) > 5) ^ (rng.random(3000) < 0.1)
-    labels = labels.astype(int)
-    for n_trees in (1, 25):
-        forest = fit_forest(codes[:600], labels[:600], n_trees, 4, rng)
-        print(f"{n_trees} trees: {np.mean(predict(forest, codes[600:]) == labels[600:]):.3f} right")
+    X, y = id3fast.read(Path(__file__).with_name("loans.csv"))
+    for n_trees in (1, 100):
+        forest = fit_forest(X[:700], y[:700], n_trees)
+        print(f"{n_trees} trees: {np.mean(predict(forest, X[700:]) == y[700:]):.3f} right")

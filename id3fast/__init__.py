@@ -33,7 +33,8 @@ if TYPE_CHECKING:
         ID3Classifier,
         load,
     )
-    from .files import Table, read
+    from .files import read
+    from .table import Table
 
 __version__ = "0.2.0"
 
@@ -75,7 +76,8 @@ _HOMES = {
         "ID3Classifier",
         "load",
     ],
-    "files": ["Table", "read"],
+    "files": ["read"],
+    "table": ["Table"],
     "classic": __all__,  # all the others
     "report": [],
     "tree": [],

@@ -219,6 +219,11 @@ class CompactTreeClassifier(CompactTree, TreeClassifier):
     max_bins : int, default 255
         A numeric column with more distinct values is searched in this many bins, up to 4,095. The
         best cut then moves to the best value in the bins beside it.
+    max_features : int, float, "sqrt" or "log2", optional
+        For ensembles: the number, or the share, of the columns that each node draws at random. If
+        none of them can split it, it draws as many again. By default it searches all.
+    random_state : int, optional
+        The seed of those draws, and of nothing else. None means 0.
     event : class, optional
         The class of interest, such as "bad". For 0 and 1, or booleans, it is 1.
     monotone : dict of column to {1, -1}, optional
@@ -268,6 +273,7 @@ class CompactTreeClassifier(CompactTree, TreeClassifier):
     _options_type = CompactOptions
     _option_names = (
         "max_leaves", "objective", "lookahead", "min_leaf", "max_depth", "smoothing", "max_bins",
+        "max_features", "random_state",
     )  # fmt: skip
 
     def __init__(
@@ -280,6 +286,8 @@ class CompactTreeClassifier(CompactTree, TreeClassifier):
         max_depth: int | None = None,
         smoothing: float = 10,
         max_bins: int = 255,
+        max_features: float | str | None = None,
+        random_state: int | None = None,
         event: Any = None,
         monotone: Mapping[Any, int] | None = None,
         weighting: str = "auto",
@@ -296,6 +304,8 @@ class CompactTreeClassifier(CompactTree, TreeClassifier):
         self.max_depth = max_depth
         self.smoothing = smoothing
         self.max_bins = max_bins
+        self.max_features = max_features
+        self.random_state = random_state
         self.event = event
         self.monotone = monotone
         self.weighting = weighting
@@ -375,7 +385,7 @@ class CompactTreeRegressor(CompactTree):
     loss : {"squared_error", "poisson"}, default "squared_error"
         "poisson" is for counts and rates. For a rate, y is events over exposure, and the exposure
         is the `sample_weight`.
-    max_leaves, lookahead, min_leaf, max_depth, max_bins
+    max_leaves, lookahead, min_leaf, max_depth, max_bins, max_features, random_state
         As for `CompactTreeClassifier`.
     smoothing : float, default 10
         A node's mean counts its parent's as about this many more rows: fewer where its own rows
@@ -408,7 +418,10 @@ class CompactTreeRegressor(CompactTree):
 
     _estimator_type = "regressor"
     _options_type = RegressionOptions
-    _option_names = ("max_leaves", "lookahead", "min_leaf", "max_depth", "smoothing", "max_bins")
+    _option_names = (
+        "max_leaves", "lookahead", "min_leaf", "max_depth", "smoothing", "max_bins",
+        "max_features", "random_state",
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -420,6 +433,8 @@ class CompactTreeRegressor(CompactTree):
         max_depth: int | None = None,
         smoothing: float = 10,
         max_bins: int = 255,
+        max_features: float | str | None = None,
+        random_state: int | None = None,
         monotone: Mapping[Any, int] | None = None,
         weighting: str = "auto",
         categorical: str | Collection[str | int] = "auto",
@@ -433,6 +448,8 @@ class CompactTreeRegressor(CompactTree):
         self.max_depth = max_depth
         self.smoothing = smoothing
         self.max_bins = max_bins
+        self.max_features = max_features
+        self.random_state = random_state
         self.monotone = monotone
         self.weighting = weighting
         self.categorical = categorical

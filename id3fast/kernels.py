@@ -1,23 +1,381 @@
-"""The building blocks of a tree learner, for other tools: count, score and partition.
+"""The compact tree's own three steps, for other learners: count, score and partition.
 
-Every argument is checked, and none is changed.
+A node is an array of positions of rows in a `Table`, and a call takes a list of nodes. Every
+argument is checked, none is changed, and other threads run meanwhile.
+
+Examples
+--------
+>>> from id3fast import Table, kernels
+>>> table = Table({"soil": ["clay", "sand", "clay", None], "warmth": [12, 25, 14, 23]})
+>>> counted = kernels.histograms(table, labels=[0, 1, 0, 1])
+>>> counted["soil"][0].tolist()
+[[2.0, 0.0], [0.0, 1.0], [0.0, 1.0]]
+>>> splits = kernels.best_splits(counted)
+>>> kernels.partition(table, splits)
+[(array([0, 2]), array([1, 3]))]
 """
 
-from collections.abc import Sequence
-from typing import Any
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from itertools import accumulate
+from numbers import Real
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._base.backend import choose_backend
+from ._base.backend import HAVE_NATIVE, choose_backend, native
+from ._base.errors import InputError, InputTypeError, Subject, bad_option
 from ._base.types import Array, Floats
+from ._encoding.columns import readable
+from ._encoding.roles import column_position, is_whole
 from ._encoding.sources import check_size, read_table
-from ._encoding.targets import Training, encode_training, read_weights
-from ._learn.engine import engine_for, score_columns
+from ._encoding.tables import encode_table
+from ._encoding.targets import check_total_weight, encode_training, read_weights
+from ._learn.binary.bins import Bins, bin_table, recoded, with_declared_values
+from ._learn.binary.splits import roundest_between, split_of
+from ._learn.engine import score_columns, scores_of
+from ._model.options import CompactOptions, ID3Options
+from .table import Table
 
-__all__ = ["count_tables", "gains", "partition"]
+__all__ = [
+    "Histograms", "Split", "best_splits", "bins", "count_tables", "gains", "histograms",
+    "partition",
+]  # fmt: skip
 
 _MOST_CELLS = 2**25  # in all the tables of one call
+_SMALL_TABLE = 2**16  # cells
+
+
+class Split(NamedTuple):
+    """Which of a node's rows go left. It holds values, so it applies to other tables too.
+
+    Attributes
+    ----------
+    column : str or int
+    threshold : float or None
+        In a numeric column, the cells up to this. Times are microseconds, from 1970 for dates.
+    categories : tuple
+        In any other column, these values.
+    missing_left : bool
+        Whether missing cells do.
+    gain : float
+        From `best_splits`: the fall in entropy, in bits times the weight, or in squared error.
+    """
+
+    column: str | int
+    threshold: float | None = None
+    categories: Collection[Any] = ()
+    missing_left: bool = False
+    gain: float = math.nan
+
+
+class _BinnedTable:
+    """A `Table` as the kernels take it. Every column's last bin is for missing cells."""
+
+    def __init__(self, table: Table) -> None:
+        choose_backend("native")
+        encoded = encode_table(read_table(table), "auto")
+        encoded = recoded(encoded, with_declared_values(encoded.schema))
+        found, cells, _, _ = bin_table(encoded, None, CompactOptions(max_leaves=1))
+        self.schema, self.names, self.n_rows = found.schema, table.columns, len(table)
+        self.positions: dict[Any, int] = {name: j for j, name in enumerate(self.names)}
+        self.bins = Bins(self.schema, [one._replace(any_missing=True) for one in found.columns])
+        numbers = [
+            None if one.edges is None else encoded.cells(j) for j, one in enumerate(found.columns)
+        ]
+        self.native = native.BinnedTable(
+            list(cells), self.bins.n_values, numbers, range(len(cells))
+        )
+        self.no_target = native.Target(
+            np.zeros(len(table), np.int32),
+            1,
+            None,
+            by_class=False,
+            is_exact=True,
+            counts_rows=False,
+        )
+        self.all_rows = np.arange(len(table))
+        self.n_bins = self.bins.n_values
+        if not any(name.isdecimal() for name in self.names):  # where 3 could mean either
+            self.positions.update({j: j for j in range(len(self.names))})
+
+    def position(self, column: Any, option: str) -> int:
+        known = self.positions.get(column) if type(column) in (str, int, np.int64) else None
+        return column_position(column, self.schema, option) if known is None else known
+
+    def chosen(self, columns: Any) -> list[int]:
+        if isinstance(columns, str) or not hasattr(columns, "__len__") or not len(columns):
+            raise bad_option("columns", "a list of names or positions", columns, or_none=True)
+        return [self.position(one, "columns") for one in columns]
+
+    def nodes(self, rows: Any) -> list[Array]:
+        if rows is None:
+            return [self.all_rows]
+        if not hasattr(rows, "__len__") or (len(rows) and not hasattr(rows[0], "__len__")):
+            raise InputError("rows must be a list of nodes; for one, pass [rows]", option="rows")
+        return [_integers(one, "each node in rows", 1) for one in rows]
+
+
+_binned_tables: WeakKeyDictionary[Table, _BinnedTable] = WeakKeyDictionary()
+
+
+def _binned(table: Any) -> _BinnedTable:
+    """The first call on a table finds its bins, which then live as long as it does."""
+    if not isinstance(table, Table):
+        raise InputTypeError(
+            f"table must be an id3fast.Table, not a {type(table).__name__}", option="table"
+        )
+    if (found := _binned_tables.get(table)) is None:
+        found = _binned_tables[table] = _BinnedTable(table)
+    return found
+
+
+class Histograms:
+    """Sums by node and bin: what `histograms` returns.
+
+    ``counted["age"]`` is one column's part of `sums`. Its last bin is for missing cells.
+
+    Attributes
+    ----------
+    sums : ndarray of float64, shape (n_nodes, n_bins, n_sums)
+        With the bins of `columns` end to end.
+    """
+
+    def __init__(
+        self, sums: Floats, squares: list[float] | None, table: _BinnedTable, columns: Sequence[int]
+    ) -> None:
+        self.sums, self._squares, self._table, self._columns = sums, squares, table, columns
+
+    @property
+    def columns(self) -> list[str]:
+        """list of str: those that were counted."""
+        return [self._table.names[j] for j in self._columns]
+
+    @cached_property
+    def _spans(self) -> dict[int, slice]:
+        n_bins = self._table.n_bins
+        ends = accumulate(n_bins[j] for j in self._columns)
+        return {j: slice(end - n_bins[j], end) for j, end in zip(self._columns, ends, strict=True)}
+
+    def __getitem__(self, column: str | int) -> Floats:
+        if (position := self._table.position(column, "the index")) not in self._spans:
+            raise Subject(self._table.names[position]).error("is not among those counted")
+        return self.sums[:, self._spans[position]]
+
+
+def bins(table: Table, column: str | int) -> Floats | tuple[Any, ...]:
+    """What a column's bins hold, apart from the last, which is for missing cells.
+
+    Parameters
+    ----------
+    table : id3fast.Table
+    column : str or int
+
+    Returns
+    -------
+    ndarray of float64, or tuple
+        For a numeric column, the greatest cell that each of up to 255 bins takes. For any other,
+        each bin's category.
+    """
+    binned = _binned(table)
+    own = binned.bins.columns[position := binned.position(column, "column")]
+    if own.edges is not None:
+        return own.edges.copy()
+    return binned.schema.orders.get(position, binned.schema.categories[position])
+
+
+def histograms(
+    table: Table,
+    *,
+    labels: ArrayLike | None = None,
+    values: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+    rows: Sequence[ArrayLike] | None = None,
+    columns: Sequence[str | int] | None = None,
+    n_classes: int | None = None,
+) -> Histograms:
+    """Step 1: sum each node's rows by bin.
+
+    Parameters
+    ----------
+    table : id3fast.Table
+    labels : array-like of int, shape (n_rows,), optional
+        Each row's class, from 0. The sums are then the weights of the classes.
+    values : array-like of float, shape (n_rows,) or (n_rows, k), optional
+        Or else numbers of either sign, such as gradients. The first sum is then the weight, and
+        the others are those of the weight times each value.
+    weights : array-like of float, shape (n_rows,), optional
+        Each at least 0. By default, 1.
+    rows : list of array-like of int, optional
+        Each node's rows. They may repeat, or be none. By default, one node of all the rows.
+    columns : list of str or int, optional
+        By default, all.
+    n_classes : int, optional
+        By default, enough for the largest label in those rows, and at least 2.
+
+    Returns
+    -------
+    Histograms
+    """
+    binned = _binned(table)
+    if (labels is None) == (values is None):
+        raise InputError("give either labels or values", option="labels")
+    if n_classes is not None and not (
+        (type(n_classes) is int or is_whole(n_classes)) and 0 < n_classes < _MOST_CELLS
+    ):
+        raise bad_option("n_classes", f"a whole number from 1 to {_MOST_CELLS - 1:,}", n_classes)
+    chosen = None if columns is None else binned.chosen(columns)
+    if values is not None:
+        values = _floats(values, "values", binned.n_rows, 2).reshape(binned.n_rows, -1)
+    if weights is not None:
+        weights = _floats(weights, "weights", binned.n_rows, 1)
+    given: Any = rows, labels, n_classes, values, weights
+    try:  # The kernel checks its arguments, and a small call can't afford to do that twice.
+        found = native.count_nodes(binned.native, chosen, None, *given)
+    except (AttributeError, LookupError, TypeError, ValueError):
+        found = None  # They may only need converting. If not, the error comes again, with names.
+    if found is None:
+        if labels is not None:
+            labels = _one_a_row(_integers(labels, "labels", 1, "biu"), "labels", binned.n_rows)
+        found = native.count_nodes(
+            binned.native, chosen, None, binned.nodes(rows), labels, n_classes, values, weights
+        )
+    return Histograms(*found, binned, chosen or range(len(binned.names)))
+
+
+def best_splits(histograms: Histograms, *, min_leaf: float = 1) -> list[Split | None]:
+    """Step 2: each node's best split by the compact tree's rules, with a cut between two bins.
+
+    Parameters
+    ----------
+    histograms : Histograms
+        Of labels, for the most information gain; or of one value, for the least squared error.
+        A column pays for its number of values, with a weight of 1 as one row.
+    min_leaf : float, default 1
+        The least weight on a side.
+
+    Returns
+    -------
+    list of Split or None
+        None where a node's target doesn't vary, or no column divides it.
+    """
+    if not isinstance(histograms, Histograms):
+        raise InputTypeError("best_splits takes the result of histograms", option="histograms")
+    binned, positions = histograms._table, histograms._columns
+    n_bins = [binned.n_bins[j] for j in positions]
+    if histograms._squares is not None and histograms.sums.shape[2] != 2:
+        raise InputError(
+            "best_splits takes histograms of one value. For a Newton step, count "
+            "values=gradients / hessians with weights=hessians",
+            option="histograms",
+        )
+    if not (isinstance(min_leaf, int | Real) and 0 <= min_leaf < math.inf):
+        raise bad_option("min_leaf", "a finite number of at least 0", min_leaf)
+    finder = native.SplitFinder(
+        ordered=[binned.bins.columns[j].is_ordered for j in positions],
+        coarse=[False] * len(positions),
+        missing=[n - 1 for n in n_bins],
+        min_leaf=min_leaf,
+        counts_rows=False,
+        row_weight=1,
+    )
+    found = finder.best_splits(native.histograms_of(histograms.sums, n_bins, histograms._squares))
+    return [
+        _split_of({**one, "column": positions[one["column"]]}, binned, histograms._squares is None)
+        if one["column"] >= 0
+        else None
+        for one in found.records()
+    ]
+
+
+def _split_of(record: dict[str, Any], binned: _BinnedTable, of_classes: bool) -> Split:
+    column, low, high = record["column"], record["low"], record["high"]
+    name, own = binned.names[column], binned.bins.columns[column]
+    gain = record["gain"] * (1 if of_classes else 2 * math.log(2) * record["dispersion"])
+    if own.edges is None:  # The group goes left, so that an unseen value takes the heavier side.
+        split, categories = split_of(record, binned.bins), binned.schema.categories[column]
+        group = tuple(categories[code] for code in split.group or ())
+        return Split(name, None, group, split.missing != split.rest, gain)
+    threshold = math.inf if high == own.n_known else own.edges.item(low)
+    if own.is_exact and high < own.n_known:
+        threshold = roundest_between(threshold, own.edges.item(high), binned.schema.kinds[column])
+    return Split(name, threshold, (), not record["missing"], gain)
+
+
+def partition(
+    table: Any = None,
+    splits: Any = None,
+    *,
+    rows: Any = None,
+    codes: Any = None,
+    column: Any = None,
+) -> Any:
+    """Step 3: divide each node's rows by its split. They keep their order.
+
+    Parameters
+    ----------
+    table : id3fast.Table
+    splits : list of Split or None
+        One for each node. With None, all its rows go left.
+    rows : list of array-like of int, optional
+        As for `histograms`.
+    codes, column : matrix of int, and int
+        In place of the first two, to divide one array of `rows` by every code of that column.
+
+    Returns
+    -------
+    list of (left, right), or for `codes` a dict by ascending code
+        Arrays of positions of rows.
+    """
+    if not isinstance(table, Table) and not isinstance(splits, list | tuple):
+        return _by_code(
+            table if codes is None else codes, splits if column is None else column, rows
+        )
+    binned = _binned(table)
+    nodes = binned.nodes(rows)
+    if isinstance(splits, Split) or not isinstance(splits, Sequence) or len(splits) != len(nodes):
+        raise InputError(f"splits must be a list of {len(nodes)}, one a node", option="splits")
+    parts = []
+    for node, split in zip(nodes, splits, strict=True):
+        own = native.checked_rows(node, binned.n_rows)
+        sides = own, own[:0]
+        if split is not None:
+            divided = native.NodeRows(binned.native, binned.no_target, own)
+            divided.partition(native.Splits([_record_of(split, binned)]))
+            sides = divided.rows_at(1), divided.rows_at(2)
+        parts.append((sides[0].astype(np.intp), sides[1].astype(np.intp)))
+    return parts
+
+
+def _record_of(split: Split, binned: _BinnedTable) -> dict[str, Any]:
+    """The struct `Split` of binary.pxd."""
+    if not isinstance(split, Split):
+        raise bad_option("splits", "a list of kernels.Split", split)
+    own = binned.bins.columns[column := binned.position(split.column, "splits")]
+    subject, threshold, group = Subject(binned.names[column]), split.threshold, split.categories
+    record = {**native.BLANK_SPLIT, "column": column, "first_child": 1, "rest": True}
+    record.update(missing=not split.missing_left, missing_bin=own.n_known)
+    if own.edges is None:
+        if threshold is not None or isinstance(group, str) or not isinstance(group, Collection):
+            raise subject.error("holds categories, so its split needs a list of them")
+        known = binned.schema.codes[column]
+        codes = [known[value] for value in group if value in known]
+        ranks = binned.schema.ranks.get(column)
+        record["group"] = codes if ranks is None else [ranks[code] for code in codes]
+    elif not isinstance(threshold, float | Real) or math.isnan(threshold) or len(group):
+        raise subject.error("is numeric, so its split needs a threshold and no categories")
+    elif own.n_known:  # The kernel compares the cells in the threshold's own bin.
+        inside = min(int(own.edges.searchsorted(threshold)), own.n_known - 1)
+        record.update(low=inside, high=inside, below=threshold)
+    return record
+
+
+# For a matrix that already holds codes, with a branch for each
 
 
 def count_tables(
@@ -55,23 +413,17 @@ def count_tables(
     >>> count_tables([[0], [1], [1]], [0, 1, 1])[0].tolist()
     [[1.0, 0.0], [0.0, 2.0]]
     """
-    training = _training(codes, labels, rows, weights)
-    categories = training.table.schema.categories
-    heights = _sizes(n_values, [values[-1] for values in categories], "n_values")
-    [width] = _sizes(n_classes, [int(training.classes[-1])], "n_classes")
+    codes, labels, weights = _picked(codes, labels, rows, weights)
+    [width] = _sizes(n_classes, [int(labels.max())], "n_classes")
+    codes, labels, weights = _with_weight(codes, labels, weights)
+    heights = _sizes(n_values, codes.max(axis=0).tolist(), "n_values")
     if sum(heights) * width > _MOST_CELLS:
         raise ValueError(
             f"the tables would have {sum(heights) * width:,} cells, and the limit is "
             f"{_MOST_CELLS:,}; number the codes and labels from 0"
         )
-    keys, counts = engine_for(choose_backend("auto")).count_cells(training)
-    # The engine numbers only the codes that occur, so each goes back to its own line.
-    starts = np.cumsum([0, *heights])
-    lines = np.concatenate([np.add(one, starts[j]) for j, one in enumerate(categories)])
-    firsts = np.cumsum([0, *map(len, categories)])
-    joined = np.zeros((starts[-1], width))
-    joined[lines[firsts[keys[:, 0]] + keys[:, 1]], training.classes[keys[:, 2]]] = counts
-    return np.split(joined, starts[1:-1])
+    joined, ends = _count_codes(codes, labels, weights, heights, width), accumulate(heights)
+    return [joined[end - height : end] for end, height in zip(ends, heights, strict=True)]
 
 
 def gains(
@@ -100,28 +452,42 @@ def gains(
     ndarray of float64, shape (n_columns,)
         Gains are in bits. A column with one code scores 0.
     """
-    return score_columns(
-        _training(codes, labels, rows, weights), criterion=criterion, backend=choose_backend("auto")
+    codes, labels, weights = _with_weight(*_picked(codes, labels, rows, weights))
+    heights, width = [code + 1 for code in codes.max(axis=0).tolist()], int(labels.max()) + 1
+    if sum(heights) * width > max(_SMALL_TABLE, codes.size):  # ID3 lists only the cells in use.
+        training = encode_training(read_table(codes), labels, weights, categorical="all")
+        return score_columns(training, criterion=criterion, backend=choose_backend("auto"))
+    shares = _count_codes(codes, labels, weights, heights, width)
+    shares /= shares[: heights[0]].sum()
+    starts = [0, *accumulate(heights[:-1])]
+    of_codes = np.add.reduceat(_bits(shares.sum(axis=1)), starts)
+    of_both = np.add.reduceat(_bits(shares).sum(axis=1), starts)
+    of_labels = _bits(shares[: heights[0]].sum(axis=0)).sum()
+    return scores_of(of_labels + of_codes - of_both, of_codes, ID3Options(criterion=criterion))
+
+
+def _bits(shares: Floats) -> Floats:
+    terms: Floats = -shares * np.log2(np.where(shares > 0, shares, 1))
+    return terms
+
+
+def _count_codes(
+    codes: Array, labels: Array, weights: Floats | None, heights: list[int], width: int
+) -> Floats:
+    """[code, label], with the columns end to end."""
+    if HAVE_NATIVE:
+        columns, nodes = list(range(len(heights))), [np.arange(len(codes))]
+        sums, _ = native.count_nodes(codes, columns, heights, nodes, labels, width, None, weights)
+        return sums.reshape(-1, width)
+    joined, lines = (
+        np.zeros((sum(heights), width)),
+        codes.astype(int) + np.cumsum([0, *heights[:-1]]),
     )
+    np.add.at(joined, (lines.T, labels), 1 if weights is None else weights)
+    return joined
 
 
-def partition(codes: ArrayLike, column: int, *, rows: ArrayLike | None = None) -> dict[int, Array]:
-    """The rows that have each code of a column.
-
-    Parameters
-    ----------
-    codes : array-like of int, shape (n_rows, n_columns)
-        Each at least 0.
-    column : int
-        Its position.
-    rows : array-like of int, shape (n_picked,), optional
-        The rows to use, by position. One may be repeated.
-
-    Returns
-    -------
-    dict of int to ndarray of int
-        By ascending code, the positions of its rows in their given order.
-    """
+def _by_code(codes: Any, column: Any, rows: Any) -> dict[int, Array]:
     matrix = _integers(codes, "codes", 2)
     if not isinstance(column, int | np.integer) or not 0 <= column < matrix.shape[1]:
         raise ValueError(f"column must be a position below {matrix.shape[1]}, not {column!r}")
@@ -133,34 +499,65 @@ def partition(codes: ArrayLike, column: int, *, rows: ArrayLike | None = None) -
     return dict(zip(values.tolist(), np.split(picked[order], starts)[1:], strict=True))
 
 
-def _training(codes: Any, labels: Any, rows: Any, weights: Any) -> Training:
+def _picked(codes: Any, labels: Any, rows: Any, weights: Any) -> tuple[Array, Array, Floats | None]:
     codes, labels = _integers(codes, "codes", 2), _integers(labels, "labels", 1)
     if len(labels) != len(codes):
         raise ValueError(f"codes has {len(codes)} rows, but labels has {len(labels)}")
     if weights is not None and np.shape(weights) != labels.shape:
         raise ValueError(f"codes has {len(codes)} rows, but weights has shape {np.shape(weights)}")
+    weights = read_weights(weights, len(codes))
     if rows is not None:
-        rows, weights = _positions(rows, len(codes)), read_weights(weights, len(codes))
-        codes, labels = codes[rows], labels[rows]
+        rows = _positions(rows, len(codes))
+        codes, labels = codes.take(rows, axis=0), labels[rows]
         weights = None if weights is None else weights[rows]
     if codes.size == 0:
         raise ValueError("there is nothing to count: codes or rows is empty")
-    training = encode_training(read_table(codes), labels, weights, categorical="all")
-    for j, values in enumerate(training.table.schema.categories):
-        _refuse_negative(values[0], f"column {j} of codes")
-    _refuse_negative(training.classes[0], "labels")
-    return training
+    _refuse_negative(labels.min(), "labels")
+    return codes, labels, weights
 
 
-def _integers(given: Any, name: str, ndim: int) -> Array:
+def _with_weight(
+    codes: Array, labels: Array, weights: Floats | None
+) -> tuple[Array, Array, Floats | None]:
+    if weights is not None:
+        check_total_weight(float(weights.sum()))
+        if not (kept := weights > 0).all():
+            codes, labels, weights = codes[kept], labels[kept], weights[kept]
+    if (least := codes.min()) < 0:
+        _refuse_negative(least, f"column {codes.min(axis=0).argmin()} of codes")
+    return codes, labels, weights
+
+
+# Checks of arguments
+
+
+def _one_a_row(array: Array, name: str, n_rows: int) -> Array:
+    if len(array) != n_rows:
+        raise InputError(f"the table has {n_rows} rows, but {name} has {len(array)}", option=name)
+    return array
+
+
+def _floats(given: Any, name: str, n_rows: int, most_dimensions: int) -> Array:
     array = np.asarray(given)
-    if array.ndim != ndim or (array.dtype.kind not in "iu" and array.size):
+    if not 1 <= array.ndim <= most_dimensions or array.dtype.kind not in "biuf" or not array.size:
+        raise InputError(
+            f"{name} must be an array of numbers by row, but its shape is {array.shape} and it "
+            f"holds {array.dtype}",
+            option=name,
+        )
+    is_read = array.dtype.char in "fd"
+    return _one_a_row(readable(array) if is_read else array.astype(np.float64), name, n_rows)
+
+
+def _integers(given: Any, name: str, ndim: int, kinds: str = "iu") -> Array:
+    array = np.asarray(given)
+    if array.ndim != ndim or (array.dtype.kind not in kinds and array.size):
         raise ValueError(
             f"{name} must be a {ndim}-dimensional array of integers, but it has "
             f"{array.ndim} dimensions and holds {array.dtype}"
         )
     check_size(len(array), array.shape[1] if ndim == 2 else 1)
-    return array if array.size else np.empty(array.shape, np.intp)
+    return readable(array) if array.size else np.empty(array.shape, np.intp)
 
 
 def _positions(rows: Any, n_rows: int) -> Array:

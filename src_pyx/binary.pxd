@@ -10,13 +10,14 @@
 #   refit      better splits for a tree whose leaves are fixed
 #   leaves     what each node would lose as a leaf
 #   path       the best subtree of every size
+#   dense      the first step for `id3fast.kernels`, whose histograms are arrays
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t
 from libcpp.vector cimport vector
 
 from .common cimport (
-    BLOCK, CLASS_TIE, PHI, PHI_TABLE_SIZE, TIE, Matrix, StopCheck, choose_simd, phi, phi_of_count,
-    prefetch, room, to_array,
+    BLOCK, CLASS_TIE, PHI, PHI_TABLE_SIZE, TIE, Matrix, StopCheck, choose_simd, mix, phi,
+    phi_of_count, prefetch, room, to_array, unsigned_t,
 )
 
 
@@ -81,4 +82,5 @@ cdef struct Split:
     double second_weight
     bint is_coarse       # whether `refine` has yet to look inside the bins `low` and `high`
     vector[Cell] outside  # until then: the sums of the other bins on each side
+    int32_t draw         # under `max_features`: which of the node's draws had the column
     bint is_last         # whether its children are at `max_depth`

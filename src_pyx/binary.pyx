@@ -1,13 +1,14 @@
 """Grows and prunes the compact tree. binary.pxd lists the parts."""
 
 cimport cython
-from libc.math cimport INFINITY, M_LN2, NAN, floor, log, log2, sqrt
+from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
+from libc.math cimport INFINITY, M_LN2, NAN, fabs, floor, log, log2, sqrt
 from libc.stdint cimport (
     INT32_MAX, INT64_MAX, INT64_MIN, UINT32_MAX, int32_t, int64_t, uint16_t, uint32_t, uint64_t,
     uint8_t,
 )
-from libc.string cimport memcpy, memset
-from libcpp.algorithm cimport merge, reverse, sort
+from libc.string cimport memcpy, memset, strlen
+from libcpp.algorithm cimport fill, merge, reverse, sort
 from libcpp.memory cimport make_shared, shared_ptr
 from libcpp.numeric cimport iota
 from libcpp.pair cimport pair
@@ -24,6 +25,7 @@ include "binary/refit.pyx"
 include "binary/queue.pyx"
 include "binary/leaves.pyx"
 include "binary/path.pyx"
+include "binary/dense.pyx"
 
 
 def set_simd(bint wanted):

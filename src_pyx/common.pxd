@@ -65,6 +65,13 @@ cdef inline double phi(double weight, double negligible) noexcept nogil:
     return weight * log2(weight)
 
 
+cdef inline uint64_t mix(uint64_t word) noexcept nogil:
+    """A hash that is one to one: the finaliser of SplitMix64."""
+    word = (word ^ word >> 30) * 0xBF58476D1CE4E5B9ULL
+    word = (word ^ word >> 27) * 0x94D049BB133111EBULL
+    return word ^ word >> 31
+
+
 cdef inline double part_of(double weight, double share) noexcept nogil:
     # Counting relies on weights being positive, so this must not underflow.
     return max(weight * share, DBL_MIN)

@@ -10,7 +10,7 @@ cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint16_t
 from libcpp.vector cimport vector
 
-from .common cimport BLOCK, Matrix, StopCheck, choose_simd, room, to_array, unsigned_t
+from .common cimport BLOCK, Matrix, StopCheck, choose_simd, mix, room, to_array, unsigned_t
 
 
 cdef extern from "simd.h" nogil:

@@ -9,11 +9,13 @@ import numpy as np
 
 from .._base.types import Array, Floats, Progress, code_dtype
 from .._encoding.columns import Indexed
+from .._encoding.sources import read_table
 from .._encoding.targets import read_numbers
 from .._encoding.used_columns import UsedColumns, encode_columns
 from .._estimator.estimator import TreeEstimator
 from .._predict.predictor import Predictor
 from .._read.dataset import Dataset
+from ..table import Table
 
 
 def assign_folds(labels: Array, n_folds: int, seed: int) -> Array:
@@ -47,11 +49,12 @@ class Folds:
     def __init__(
         self, model: TreeEstimator, dataset: Dataset, n_folds: int, seed: int, progress: Progress
     ) -> None:
-        source, target, weights = dataset.source, dataset.target, dataset.weights
+        table = Table(dataset.source, categorical=model.categorical)
+        target, weights = dataset.target, dataset.weights
         if weights is not None and not (kept := weights > 0).all():
-            source, target, weights = source.take(kept), target.take(kept), weights[kept]
-        strata = target.index if isinstance(target, Indexed) else np.zeros(source.n_rows)
-        self._model, self._source, self._target, self._weights = model, source, target, weights
+            table, target, weights = table[kept], target.take(kept), weights[kept]
+        strata = target.index if isinstance(target, Indexed) else np.zeros(len(table))
+        self._model, self._table, self._target, self._weights = model, table, target, weights
         self._folds, self._n_folds, self._progress = (
             assign_folds(strata, n_folds, seed),
             n_folds,
@@ -84,7 +87,7 @@ class Folds:
     def _fits(self) -> Iterator[tuple[Array, Predictor, UsedColumns]]:
         """For each fold: its mask, the tree of the other rows, and its own rows."""
         params = {**self._model.get_params(), "weighting": self._model.weighting_}
-        source, weights = self._source, self._weights
+        table, weights = self._table, self._weights
         for fold in range(self._n_folds):
             held_out = self._folds == fold
             self._tell(fold, 0)
@@ -99,7 +102,7 @@ class Folds:
                 # The fit on all rows has already said whatever is true of the table.
                 warnings.simplefilter("ignore", UserWarning)
                 trained = type(self._model)(**own)._fit(
-                    source.take(~held_out),
+                    table[~held_out],
                     target,
                     None if weights is None else weights[~held_out],
                     partial(self._tell, fold),
@@ -109,7 +112,7 @@ class Folds:
             yield (
                 held_out,
                 trained._fitted,
-                encode_columns(source.take(held_out), schema, used, watched=False),
+                encode_columns(read_table(table[held_out]), schema, used, watched=False),
             )
 
     def _tell(self, fold: int, share: float) -> None:

@@ -79,7 +79,8 @@ def _by_name(source: Source, names: tuple[str, ...], tested: Collection[int]) ->
             raise _lacking([name for name in names if name not in places], "training had", source)
         return source.column(places[names[j]])
 
-    return Source(names, source.n_rows, len(names), column)
+    listed = frozenset(j for j, name in enumerate(names) if places.get(name) in source.listed)
+    return Source(names, source.n_rows, len(names), column, listed=listed)
 
 
 def _lacking(absent: Sequence[str], which: str, source: Source) -> InputError:

@@ -88,3 +88,19 @@ def has_value(column: Column) -> Array:
         return column.spread(column.cells == column.cells, False)
     found: Array = np.array([value is not None for value in column.values], bool)[column.index]
     return found
+
+
+def array_of(column: Column) -> Array:
+    """A new array of the cells, with NaN, NaT or None where one is missing."""
+    if isinstance(column, Indexed):
+        return object_array(column.values).take(column.index)
+    cells = column.cells
+    if column.missing is None or not column.missing.any():
+        # Narrow integers would overflow in the caller's arithmetic.
+        return cells.astype(np.int64) if cells.dtype.kind == "i" else cells.copy()
+    dtype = (
+        float if cells.dtype.kind in "iuf" else cells.dtype if cells.dtype.kind in "mM" else object
+    )
+    full = np.full(len(column.missing), None).astype(dtype)
+    full[~column.missing] = cells
+    return full

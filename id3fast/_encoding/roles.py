@@ -11,14 +11,14 @@ from .sources import Source
 
 
 def listed_columns(categorical: Any, source: Source) -> Collection[int]:
-    """The positions of the columns that the `categorical` option makes nominal."""
+    """The columns that the `categorical` option, or a `Table`'s, makes nominal."""
     names, width = source.names, source.n_columns
     if isinstance(categorical, str) and categorical in ("auto", "all"):
-        return range(width if categorical == "all" else 0)
+        return range(width) if categorical == "all" else source.listed
     if isinstance(categorical, str | bytes) or not isinstance(categorical, Collection):
         raise bad_option("categorical", "'auto', 'all' or a list of columns", categorical)
     places = {name: j for j, name in enumerate(names or ())}
-    listed = set()
+    listed = set(source.listed)
     for item in categorical:
         if isinstance(item, str) and item in places:
             listed.add(places[item])

@@ -28,6 +28,7 @@ class Source:
     matrix: Array | None = None  # the same cells, for an array or a list of rows
     reading: Reading | None = None  # if the cells came from a file
     row_fields: tuple[str, ...] | None = None  # of rows that have names, but are read by position
+    listed: frozenset[int] = frozenset()  # the columns that a `Table` was told are categories
 
     def take(self, wanted: Array) -> "Source":
         """The rows that a mask marks."""
@@ -39,8 +40,14 @@ class Source:
     def select(self, columns: Sequence[int]) -> "Source":
         names = None if self.names is None else tuple(self.names[j] for j in columns)
         reading = self.reading and self.reading.select(list(columns))
+        listed = frozenset(at for at, j in enumerate(columns) if j in self.listed)
         return Source(
-            names, self.n_rows, len(columns), lambda j: self.column(columns[j]), reading=reading
+            names,
+            self.n_rows,
+            len(columns),
+            lambda j: self.column(columns[j]),
+            reading=reading,
+            listed=listed,
         )
 
 
@@ -102,7 +109,7 @@ def _read(table: Any) -> Source:
         return _from_array(table)
     if (frame := read_pandas(table)) is not None:  # early, since it is slow to deny an attribute
         return _from_frame(*frame)
-    if isinstance(own := getattr(table, "_id3fast_source", None), Source):  # from `id3fast.read`
+    if isinstance(own := getattr(table, "_id3fast_source", None), Source):  # a `Table`
         return own
     if isinstance(table, list | tuple):
         return _from_rows(table)

@@ -13,7 +13,7 @@ from .._base.backend import native
 from .._base.errors import InputError, Subject
 from .._base.threads import map_tasks
 from .._base.types import Array
-from .columns import Column, Plain, has_category_type
+from .columns import Column, Indexed, Plain, has_category_type
 from .factorize import (
     are_codes,
     code_column,
@@ -208,6 +208,19 @@ def order_of(column: Column) -> tuple[Any, ...] | None:
     if isinstance(column, Plain) or column.declared is None:
         return None
     return tuple(dict.fromkeys(plain(one) for one in column.declared() if not is_missing(one)))
+
+
+def coded(column: Column, name: str, *, decimals: bool = False) -> Indexed:
+    """In the narrowest codes, with sorted values and then None if any cell is missing."""
+    values, codes, any_missing = encode_nominal(column, Subject(name), decimals=decimals)
+    order = order_of(column)
+    declared = None if order is None else list(order).copy  # a function that can be pickled
+    return Indexed(
+        [*values, None] if any_missing else values,
+        codes,
+        declared=declared,
+        is_category=has_category_type(column),
+    )
 
 
 def check_not_empty(n_rows: int, n_columns: int) -> None:

@@ -182,7 +182,7 @@ class Editing(Fitted):
         refuse_other_order(X, y=y, sample_weight=sample_weight)
         # Only a column that the model has no values for can have been left out.
         kept = {j for j, values in enumerate(fitted.schema.categories) if values}
-        kept.update(named_columns(self.categorical, model.schema))
+        kept.update(named_columns(self.categorical, model.schema), source.listed)
         table = (training := without_identifiers_of(training, options, kept)).table
         identifiers = table.schema.identifiers
         schema = replace(model.schema.without_values(identifiers), identifiers=identifiers)
@@ -199,6 +199,7 @@ class Editing(Fitted):
                 smoothing=decision.smoothing,
                 monotone=decision.monotone,
                 event=decision.event,
+                max_features=None,  # An edit compares all columns.
             )
         now = {name: getattr(self, name) for name in self._option_names if name != "smoothing"}
         model = replace(model, schema=schema, params={**model.params, **now})

@@ -13,7 +13,7 @@ from .._base.backend import Backend, choose_backend
 from .._base.errors import InputError, bad_option
 from .._base.threads import count_threads
 from .._base.types import Floats, Progress
-from .._encoding.roles import named_columns
+from .._encoding.roles import listed_columns
 from .._encoding.sources import read_table, table_of_row
 from .._encoding.suspects import refuse_amounts, refuse_other_order, refuse_quantities_as_text
 from .._encoding.tables import check_not_empty, encode_like
@@ -29,10 +29,11 @@ from .._learn.engine import engine_for, learn, prune_on_held_out, without_identi
 from .._learn.pitfalls import warn_after_learning, warn_after_pruning, warn_before_learning
 from .._model.class_options import ClassOptions
 from .._model.constraints import Constraints
+from .._model.structure import starts_of
 from .._persist.state import dump_state, load_state
 from .editing import Editing
 from .exporting import Exporting
-from .fitted import is_dask
+from .fitted import is_dask, refuse_dask
 from .judging import Judging
 from .showing import Showing
 
@@ -121,7 +122,7 @@ class TreeEstimator(Showing, Editing, Exporting, Judging):
             options, schema = constraints.applied(options, training.table.schema, training.classes)
             if schema is not training.table.schema:
                 training = replace(training, table=replace(training.table, schema=schema))
-            kept = named_columns(self.categorical, schema)
+            kept = listed_columns(self.categorical, source)
             training = without_identifiers_of(training, options, kept)
             refuse_quantities_as_text(schema, training.table.schema.identifiers)
             warn_before_learning(training, options)
@@ -256,6 +257,31 @@ class TreeEstimator(Showing, Editing, Exporting, Judging):
         if is_dask(X):
             return self._lazily("apply", X)
         return self._fitted.stops(*self._encode(X))
+
+    def decision_path(self, X: Any) -> Any:
+        """The nodes that each row passes, from the root to that of `apply`. It needs SciPy.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            As for `predict`, but not Dask.
+
+        Returns
+        -------
+        scipy.sparse.csr_matrix of int64, shape (n_rows, n_nodes)
+            1 where the row passes the node.
+        """
+        from scipy.sparse import csr_matrix
+
+        refuse_dask("decision_path needs the rows", X)
+        tree, nodes = self.tree_, self.apply(X)
+        starts = starts_of(tree.depth[nodes] + 1)
+        passed, places = np.empty(starts[-1], np.int32), starts[1:] - 1
+        while len(nodes):
+            passed[places] = nodes
+            nodes, places = tree.parent[nodes[nodes > 0]], places[nodes > 0] - 1
+        shape = len(starts) - 1, tree.n_nodes
+        return csr_matrix((np.ones(len(passed), np.int64), passed, starts), shape)
 
     def _tally(self, X: Any, y: Any, sample_weight: Any) -> Floats:
         """The sums that `score` needs. The last two are the weight and the number of rows."""

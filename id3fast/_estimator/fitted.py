@@ -142,6 +142,17 @@ class Fitted(SklearnEstimator):
         """ndarray of shape (n_columns,): each column's share of the impurity that tests remove."""
         return self._model.importances()
 
+    @property
+    def node_values_(self) -> Floats:
+        """ndarray of shape (n_nodes, n_classes), or (n_nodes,) for the regressor.
+
+        What `predict_proba`, or the regressor's `predict`, gives a row that stops at each node.
+        """
+        tree = self.tree_
+        if self._model.is_regression:
+            return tree.value
+        return tree._classes.probabilities(np.arange(tree.n_nodes))
+
     def get_depth(self) -> int:
         """The most tests on any path.
 

@@ -17,6 +17,7 @@ from .._encoding.suspects import refuse_other_order
 from .._encoding.tables import check_not_empty
 from .._encoding.targets import check_total_weight, labels_like, read_weights
 from .._model.model import Model
+from ..table import Table
 from .fitted import Fitted, refuse_dask
 
 if TYPE_CHECKING:
@@ -110,7 +111,9 @@ class Judging(Fitted):
         are_counts = weights is None or self._weights_count
         twin = self._own_class()().set_params(**model.params)
         twin.set_params(weighting="counts" if are_counts else "relative", backend=self.backend_)
-        source = replace(self._align(X), names=model.schema.names, matrix=None)
+        table = Table(
+            replace(self._align(X), names=model.schema.names), categorical=twin.categorical
+        )
         weights = np.ones(len(rows)) if weights is None else weights
         draws = resampled_weights(weights, n_resamples, random_state, are_counts=are_counts)
 
@@ -122,7 +125,7 @@ class Judging(Fitted):
                     warnings.catch_warnings()
                 ):  # The fit itself has said what is true of the table.
                     warnings.simplefilter("ignore", UserWarning)
-                    refit = twin._fit(source, y, drawn)._model
+                    refit = twin._fit(table, y, drawn)._model
                 yield refit
 
         return stability_of(model, refits())

@@ -1,20 +1,22 @@
-"""What both compact trees add to every estimator: their other sizes."""
+"""What both compact trees add to every estimator: their other sizes, and Shapley values."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 from numbers import Integral
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from .._base.errors import InputError, bad_option
+from .._base.types import Floats
 from .._export.pictures.plot import check_can_draw
 from .._model.draft import with_leaves_at
 from .._model.model import PathLosses
 from .._model.options import MOST_LEAVES
 from ..tree import PathPoint
 from .estimator import TreeEstimator
+from .fitted import refuse_dask
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -87,6 +89,32 @@ class CompactTree(TreeEstimator):
         from .._export.pictures.charts import draw_path
 
         return draw_path(self._model, losses, ax)
+
+    def shap_values(self, X: Any) -> tuple[Floats, Any]:
+        """How much each column adds to each row's prediction: its exact Shapley value.
+
+        Where a column is taken as unknown, a row follows both sides by their training weights.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            As for `predict`, but not Dask.
+
+        Returns
+        -------
+        values : ndarray of shape (n_rows, n_features_in_, n_classes)
+            With the columns in the order of training. The regressor's lacks the last dimension.
+        expected : ndarray of shape (n_classes,), or float
+            The mean over the training rows. ``expected + values.sum(axis=1)`` is what
+            `predict_proba`, or the regressor's `predict`, gives.
+        """
+        from .._predict.shapley import shapley_values
+
+        refuse_dask("shap_values needs the rows", X)
+        model, (rows, _) = self._model, self._encode(X)
+        by_node = self.node_values_.reshape(model.tree.n_nodes, -1)
+        values, expected = shapley_values(model, rows, by_node)
+        return (values[:, :, 0], expected.item()) if model.is_regression else (values, expected)
 
     def _losses(self) -> PathLosses:
         if (losses := self._model.losses) is None:

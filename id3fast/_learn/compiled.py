@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from .._base.backend import native
 from .._base.types import Array, Floats
 from .._encoding.tables import EncodedTable
 from .._encoding.targets import Training
@@ -14,7 +13,6 @@ from .._model.options import CompactOptions, MultiwayOptions, Options
 from .._model.structure import by_depth
 from .._predict.predictor import CompiledPredictor
 from ..tree import Tree
-from .multiway.batches import root_batch
 from .multiway.learner import MultiwayLearner
 
 _HELD_OUT_TIE = 1e-6  # rows
@@ -82,9 +80,3 @@ def pruned_on(
         if level.start:
             np.add.at(as_is, tree.parent[level], np.where(is_cut, worth, as_is[level]))
     return draft.to_tree()
-
-
-def count_cells(training: Training) -> tuple[Array, Floats]:
-    batch = root_batch(training, shares_missing=False, plain_weights=True)
-    keys, weights = native.count_cells(batch)
-    return keys[:, 1:4], weights

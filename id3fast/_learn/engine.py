@@ -50,9 +50,6 @@ class Engine(Protocol):
         Sums that differ by the share `rounding` are equal.
         """
 
-    def count_cells(self, training: Training) -> tuple[Array, Floats]:
-        """The non-empty cells of a nominal table: rows of (column, code, label), and weights."""
-
 
 def engine_for(backend: Backend) -> Engine:
     if backend == "native":
@@ -112,7 +109,10 @@ def score_columns(training: Training, *, criterion: str, backend: Backend) -> Fl
     """Each column's gain or gain ratio at the root, by ID3's rules; 0 if it can't split."""
     options = ID3Options(criterion=criterion)
     scores = engine_for(backend).learner(training, options, 1).best_splits(None)
-    gains, split_infos = np.array(scores.gains), np.array(scores.split_infos)
+    return scores_of(np.array(scores.gains), np.array(scores.split_infos), options)
+
+
+def scores_of(gains: Floats, split_infos: Floats, options: ID3Options) -> Floats:
     gains = np.where(gains > _NO_GAIN, gains, 0.0)
     if not options.by_ratio:
         return gains

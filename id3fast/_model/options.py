@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
-from .._base.errors import bad_option
+from .._base.errors import UsageError, bad_option
 from .._base.types import CLASS_TIE, MAX_TOTAL_WEIGHT
 from .leaves import Cost, Decision
 from .number_leaves import LOSSES
@@ -16,6 +16,7 @@ FEWEST_GROWN = 64  # leaves, before a compact tree is pruned
 FEWEST_FOR_FOLDS = 30  # observations. Among fewer, no difference in held-out loss is telling.
 _WORTH_DOUBLING = 0.01  # of R squared, that a regression's last stage must gain for it to go on
 _USUAL_SHARE_OF_ORIGINALS = 0.9  # among the rows; the rest may be copies by chance
+_DRAWN_BY_NAME = {"sqrt": math.sqrt, "log2": math.log2}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -151,6 +152,8 @@ class CompactOptions(Options):
     min_leaf: float = 1
     smoothing: float = 10
     max_bins: int = 255
+    max_features: float | str | None = None
+    random_state: int | None = None
     # As in `Decision`. `constraints.py` sets them.
     monotone: tuple[tuple[int, int], ...] = ()
     event: int | None = None
@@ -171,6 +174,43 @@ class CompactOptions(Options):
         self._check_objective()
         self._check_amount("min_leaf")
         self._check_amount("smoothing")
+        self._check_draws()
+
+    def _check_draws(self) -> None:
+        drawn: Any = self.max_features
+        seed = self.random_state
+        if seed is not None and not (_is_number(seed, Integral) and 0 <= seed < 2**32):
+            raise bad_option(
+                "random_state", "a whole number from 0 to 2**32 - 1", seed, or_none=True
+            )
+        if drawn is None:
+            return
+        is_amount = _is_number(drawn, Real) and drawn > 0
+        if not (
+            (isinstance(drawn, str) and drawn in _DRAWN_BY_NAME)
+            or (is_amount and (drawn <= 1 or isinstance(drawn, Integral)))
+        ):
+            wanted = "a number of columns, a share above 0 and up to 1.0, 'sqrt' or 'log2'"
+            raise bad_option("max_features", wanted, drawn, or_none=True)
+        if self.lookahead:
+            raise UsageError(
+                "lookahead compares all columns, so it can't be used with max_features",
+                option="max_features",
+            )
+
+    def n_drawn(self, n_columns: int) -> int:
+        """How many columns a node searches at a time."""
+        if (drawn := self.max_features) is None:
+            return n_columns
+        if isinstance(drawn, str):
+            drawn = _DRAWN_BY_NAME[drawn](n_columns)
+        elif not isinstance(drawn, Integral):
+            drawn *= n_columns
+        return min(max(int(drawn), 1), n_columns)
+
+    @property
+    def seed(self) -> int:
+        return int(self.random_state or 0)
 
     def _check_objective(self) -> None:
         self._check_choice("objective", "auto", "accuracy", "log_loss")

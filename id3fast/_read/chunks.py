@@ -14,10 +14,9 @@ from .._base.errors import InputError, Subject
 from .._base.phrases import Phrase
 from .._base.types import Array
 from .._base.words import quoted
-from .._encoding.columns import Column, Indexed, Plain, has_category_type
-from .._encoding.factorize import code_column, encode_nominal, factorize
+from .._encoding.columns import Column, Indexed, Plain
+from .._encoding.factorize import code_column, factorize
 from .._encoding.sources import Source
-from .._encoding.tables import order_of
 from .notations import Spelling
 
 SAMPLED_LINES = 200  # that a file's layout is judged by
@@ -56,19 +55,6 @@ def as_typed(column: Column) -> Indexed:
     index = found.index if found.keys is None else code_column(found, range(len(found.values)))
     is_bytes = found.values and isinstance(found.values[0], bytes)
     return Indexed(list(map(bytes.decode, found.values)) if is_bytes else found.values, index)
-
-
-def coded(column: Column, name: str, *, decimals: bool = False) -> Indexed:
-    """In the narrowest codes, with sorted values and then None if any cell is missing."""
-    values, codes, any_missing = encode_nominal(column, Subject(name), decimals=decimals)
-    order = order_of(column)
-    declared = None if order is None else list(order).copy  # a function that can be pickled
-    return Indexed(
-        [*values, None] if any_missing else values,
-        codes,
-        declared=declared,
-        is_category=has_category_type(column),
-    )
 
 
 def joined(parts: Sequence[Plain]) -> Plain:

@@ -17,9 +17,10 @@ from .._encoding.identifiers import FEWEST_NUMBERED_ROWS, is_name_of_identifier
 from .._encoding.reading import FileLayout, Reading
 from .._encoding.schema import Kind
 from .._encoding.sources import Source, from_columns
+from .._encoding.tables import coded
 from .categories import check_classes, typed, with_equal_numbers_merged
 from .cell_kinds import KindChoice
-from .chunks import SAMPLED_LINES, Place, RowProgress, TextReader, coded, rows_in_a_chunk
+from .chunks import SAMPLED_LINES, Place, RowProgress, TextReader, rows_in_a_chunk
 from .inputs import open_table
 from .notations import MISSING_CATEGORIES, Spelling, is_clock, quantity_kind
 from .options import ReadOptions

@@ -25,6 +25,7 @@ from .._encoding.factorize import code_column, factorize
 from .._encoding.reading import Reading
 from .._encoding.schema import Schema
 from .._encoding.sources import Source
+from .._encoding.tables import coded
 from .._encoding.values import is_missing
 from .._model.model import Model
 from .categories import tidied, typed
@@ -34,7 +35,6 @@ from .chunks import (
     Place,
     TextReader,
     as_typed,
-    coded,
     first_line_of,
     joined,
     tidy,

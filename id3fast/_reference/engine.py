@@ -1,10 +1,5 @@
 """The oracle's `Engine`."""
 
-from collections import defaultdict
-from typing import Any
-
-import numpy as np
-
 from .._base.types import Array, Floats
 from .._encoding.tables import EncodedTable
 from .._encoding.targets import Training
@@ -17,7 +12,7 @@ from .compact.learner import CompactLearner
 from .compact.path import Path
 from .costs import costs_of
 from .multiway import TextbookLearner
-from .nodes import examples_of, unflatten
+from .nodes import unflatten
 
 
 def learner(training: Training, options: Options, n_threads: int) -> Learner:
@@ -48,11 +43,3 @@ def pruned_on(
 ) -> tuple[Tree, Array]:
     listed = [1.0] * len(table) if weights is None else weights.tolist()
     return Classifier(model).pruned_on(table, labels.tolist(), listed, rounding)
-
-
-def count_cells(training: Training) -> tuple[Array, Floats]:
-    cells: dict[tuple[int, Any, int], float] = defaultdict(float)
-    for example in examples_of(training):
-        for column, code in enumerate(example.row):
-            cells[column, code, example.label] += example.weight
-    return np.array(list(cells)), np.array(list(cells.values()))

@@ -162,12 +162,21 @@ cdef inline Cell take_cell(Dense dense, Py_ssize_t at, int64_t bin, int32_t labe
     return cell
 
 
-cdef void count_rows(const bin_t* by_row, BinnedTable table, Target target, const int32_t* rows,
-                     Py_ssize_t n_rows, Dense dense) noexcept nogil:
-    cdef Py_ssize_t width = table.n_counted, first = 0, stop, i, j, k
+cdef struct Counted:
+    # What counting reads besides the bins, as `BinnedTable` and `Target` describe it
+    Py_ssize_t width
+    const int32_t* first_bin
+    const int32_t* labels
+    const double* amounts
+
+
+cdef inline void count_rows(const bin_t* by_row, Counted counted, const int32_t* rows,
+                            const int32_t* places, Py_ssize_t n_rows, Dense dense) noexcept nogil:
+    """`rows` are positions in `by_row`, and `places` those of their labels and amounts."""
+    cdef Py_ssize_t width = counted.width, first = 0, stop, i, j, k
     cdef Py_ssize_t label_step = dense.n_bins if dense.by_class or not dense.amounts else 0
-    cdef const int32_t* first_bin = table.first_bin.data()
-    cdef const int32_t* labels = target.labels
+    cdef const int32_t* first_bin = counted.first_bin
+    cdef const int32_t* labels = counted.labels
     cdef const bin_t* bins
     cdef const bin_t* other_bins
     cdef uint32_t* counts
@@ -181,24 +190,24 @@ cdef void count_rows(const bin_t* by_row, BinnedTable table, Target target, cons
         while dense.counts and i + 2 <= n_rows:  # Two rows share the work of the loop.
             for k in range(2 if i + ROWS_AHEAD + 2 <= n_rows else 0):
                 prefetch(by_row, (rows[i + ROWS_AHEAD + k] * width + first) * sizeof(bin_t))
-                prefetch(labels + rows[i + ROWS_AHEAD + k], 0)
+                prefetch(labels + places[i + ROWS_AHEAD + k], 0)
             bins, other_bins = by_row + rows[i] * width, by_row + rows[i + 1] * width
-            counts = dense.counts + labels[rows[i]] * label_step
-            other_counts = dense.counts + labels[rows[i + 1]] * label_step
+            counts = dense.counts + labels[places[i]] * label_step
+            other_counts = dense.counts + labels[places[i + 1]] * label_step
             for j in range(first, stop):
                 start = first_bin[j]
                 counts[start + bins[j]] += 1
                 other_counts[start + other_bins[j]] += 1
             i += 2
         for j in range(first, stop if dense.counts and i < n_rows else 0):
-            dense.counts[labels[rows[i]] * label_step + first_bin[j]
+            dense.counts[labels[places[i]] * label_step + first_bin[j]
                          + by_row[rows[i] * width + j]] += 1
         for i in range(n_rows if dense.amounts else 0):
             if i + ROWS_AHEAD < n_rows:
                 prefetch(by_row, (rows[i + ROWS_AHEAD] * width + first) * sizeof(bin_t))
-                prefetch(target.amounts + 2 * <size_t>rows[i + ROWS_AHEAD], 0)
-            k, bins = rows[i], by_row + rows[i] * width
-            weight, total = target.amounts[2 * k], target.amounts[2 * k + 1]
+                prefetch(counted.amounts + 2 * <size_t>places[i + ROWS_AHEAD], 0)
+            k, bins = places[i], by_row + rows[i] * width
+            weight, total = counted.amounts[2 * k], counted.amounts[2 * k + 1]
             amounts = dense.amounts + (2 * labels[k] * label_step if label_step else 0)
             for j in range(first, stop):
                 cell = amounts + 2 * (<size_t>first_bin[j] + bins[j])
@@ -232,6 +241,8 @@ cdef class Counter:
 
     cdef int count_densely(self, const int32_t* rows, Py_ssize_t n, Dense* dense) except -1 nogil:
         cdef size_t size = self.n_labels() * self.table.first_bin.back()
+        cdef Counted counted = Counted(self.table.n_counted, self.table.first_bin.data(),
+                                       self.target.labels, self.target.amounts)
         dense[0] = Dense(NULL, NULL, self.table.first_bin.back(), self.target.by_class)
         if self.target.amounts:
             dense.amounts = room(self.amounts, 2 * size)
@@ -239,11 +250,11 @@ cdef class Counter:
             dense.counts = room(self.counts, size)
         self.stop_check.after(n * self.table.n_counted)
         if self.table.itemsize == 1:
-            count_rows(<uint8_t*>self.table.by_row, self.table, self.target, rows, n, dense[0])
+            count_rows(<uint8_t*>self.table.by_row, counted, rows, rows, n, dense[0])
         elif self.table.itemsize == 2:
-            count_rows(<uint16_t*>self.table.by_row, self.table, self.target, rows, n, dense[0])
+            count_rows(<uint16_t*>self.table.by_row, counted, rows, rows, n, dense[0])
         else:
-            count_rows(<uint32_t*>self.table.by_row, self.table, self.target, rows, n, dense[0])
+            count_rows(<uint32_t*>self.table.by_row, counted, rows, rows, n, dense[0])
         return 0
 
     cdef int count(self, const int32_t* rows, Py_ssize_t n, Histogram* out) except -1 nogil:

@@ -13,6 +13,7 @@ cdef double SCORE_STEP = 1e-9  # of the root's weight. Whole steps keep rounding
 cdef struct GrownNode:
     int32_t parent
     int32_t depth
+    uint64_t key  # a hash of the seed and the way to the node, from which its columns are drawn
     double priority
     bint is_planned
     bint is_split  # whether its rows have gone to its children
@@ -28,11 +29,12 @@ cdef class GrownTree:
     cdef Py_ssize_t max_depth
     cdef double step
 
-    def __init__(self, Py_ssize_t max_depth, Splits plan=None):
+    def __init__(self, Py_ssize_t max_depth, Splits plan=None, uint64_t seed=0):
         cdef GrownNode* node
         cdef size_t k
         self.max_depth = max_depth
         self.add_node(-1)
+        self.nodes[0].key = mix(seed + 1)
         for k in range(0 if plan is None else plan.items.size()):
             if <size_t>plan.items[k].first_child != self.nodes.size():
                 raise ValueError("a plan must number its nodes as they come")
@@ -44,6 +46,8 @@ cdef class GrownTree:
     cdef int add_node(self, int32_t parent) except -1:
         cdef GrownNode node
         node.parent, node.depth = parent, 0 if parent < 0 else self.nodes[parent].depth + 1
+        # Siblings come together, and the first has an odd number.
+        node.key = 0 if parent < 0 else mix(self.nodes[parent].key - 1 - self.nodes.size() % 2)
         node.priority, node.is_planned, node.is_split = INFINITY, False, False
         node.split = no_split(self.nodes.size())
         self.nodes.push_back(node)

@@ -51,6 +51,7 @@ cdef inline Split no_split(int32_t node) noexcept nogil:
     cdef Split split
     split.node, split.first_child, split.column, split.missing_bin = node, -1, -1, -1
     split.low = split.high = -1
+    split.draw = INT32_MAX
     split.below = split.above = NAN
     split.rest = split.missing = split.saw_missing = split.is_coarse = split.is_last = False
     split.gain = split.first_weight = split.second_weight = 0
@@ -91,12 +92,15 @@ cdef class SplitFinder:
     `counts_rows` a number of rows. A penalty of one bit costs `row_weight`.
 
     `monotone` has 1 for a column whose side 1 must not have the lower mean, or the lower share of
-    class 1; -1 for the reverse; and 0 for any other.
+    class 1; -1 for the reverse; and 0 for any other. `n_drawn` columns are searched at a time, or
+    with 0 all of them.
     """
 
     cdef vector[int32_t] ordered, coarse, missing, monotone
     cdef double min_leaf, row_weight
     cdef bint counts_rows
+    cdef size_t n_drawn
+    cdef vector[pair[uint64_t, size_t]] shuffled  # a hash, and a column
     cdef StopCheck stop_check
     cdef vector[double] log_factorials
     # Of the node at hand
@@ -125,18 +129,20 @@ cdef class SplitFinder:
     cdef vector[int32_t] best_order
 
     def __init__(self, *, list ordered, list coarse, list missing, double min_leaf,
-                 bint counts_rows, double row_weight, list monotone=None):
-        self.monotone = monotone or [0] * len(ordered)
+                 bint counts_rows, double row_weight, list monotone=None, size_t n_drawn=0):
+        self.monotone, self.n_drawn = monotone or [0] * len(ordered), n_drawn
         if not len(ordered) == len(coarse) == len(missing) == self.monotone.size():
             raise ValueError("the shapes do not match")
         self.ordered, self.coarse, self.missing = ordered, coarse, missing
         self.min_leaf, self.counts_rows = min_leaf * (1 - CLASS_TIE), counts_rows
         self.row_weight, self.stop_check = row_weight, StopCheck()
 
-    def best_splits(self, Histograms histograms not None, Splits rivals=None):
+    def best_splits(self, Histograms histograms not None, Splits rivals=None,
+                    GrownTree tree=None):
         """Each node's. A rival, from earlier columns, stays unless another split beats it."""
         cdef Splits found = Splits()
         cdef Histogram* histogram
+        cdef bint draws = self.n_drawn and tree is not None
         cdef size_t k
         if rivals is not None:
             found.items = rivals.items
@@ -145,10 +151,42 @@ cdef class SplitFinder:
                 histogram = histograms.items[k].get()
                 if k == found.items.size():
                     found.items.push_back(no_split(histogram.node))
-                if self.enter(histograms, histogram):
+                if not self.enter(histograms, histogram):
+                    continue
+                if draws:
+                    self.search_drawn(histogram, histograms.first_column,
+                                      tree.nodes.at(histogram.node).key, &found.items[k])
+                else:
                     self.search(histogram, histograms.first_column, 0,
                                 histogram.column_start.size() - 1, &found.items[k])
         return found
+
+    cdef int search_drawn(self, Histogram* histogram, size_t offset, uint64_t key,
+                          Split* split) except -1 nogil:
+        """Shuffle the columns, and search `n_drawn` at a time until one has a split."""
+        cdef size_t n = self.ordered.size(), first = 0, stop, j, k
+        cdef Split best
+        self.shuffled.resize(n)
+        for j in range(n):
+            self.shuffled[j] = pair[uint64_t, size_t](mix(key + j + 1), j)
+        sort(self.shuffled.begin(), self.shuffled.end())
+        while first < n and <int32_t>(first // self.n_drawn) <= split.draw:
+            stop = min(first + self.n_drawn, n)
+            for k in range(first, stop):  # Ties go to the first column, as always.
+                self.shuffled[k].first = 0
+            sort(self.shuffled.begin() + first, self.shuffled.begin() + stop)
+            best = no_split(split.node)
+            if split.draw == <int32_t>(first // self.n_drawn):
+                best = split[0]
+            for k in range(first, stop):
+                j = self.shuffled[k].second - offset
+                if j < histogram.column_start.size() - 1:
+                    self.search(histogram, offset, j, j + 1, &best)
+            if best.column >= 0:
+                split[0] = best
+                split.draw = first // self.n_drawn
+            first = stop
+        return 0
 
     def best_by_column(self, Histograms histograms not None):
         """For each node in turn, each column's best split."""

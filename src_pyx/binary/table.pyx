@@ -28,7 +28,8 @@ cdef class BinnedTable:
     cdef readonly Py_ssize_t n_rows
     cdef Py_ssize_t itemsize, first_counted, n_counted
     cdef vector[int32_t] first_bin  # by counted column: its place in a row of all their bins
-    cdef char* by_row
+    cdef Matrix counted_bins
+    cdef char* by_row  # its cells
 
     def __init__(self, list bins, list n_bins, list numbers, counted):
         cdef Column column
@@ -58,8 +59,7 @@ cdef class BinnedTable:
         for j in counted:
             self.first_bin.push_back(self.first_bin.back() + n_bins[j])  # which checks the range
         cells = Matrix(np.empty((self.n_rows, self.n_counted), f"u{self.itemsize}"), "u")
-        self.owners.append(cells)
-        self.by_row = cells.data
+        self.counted_bins, self.by_row = cells, cells.data
         with nogil:
             if self.itemsize == 1:
                 in_range = transpose(self, <uint8_t*>self.by_row)

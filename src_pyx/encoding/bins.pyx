@@ -288,14 +288,7 @@ cdef inline uint64_t unmix(uint64_t word) noexcept nogil:
     return word ^ word >> 30 ^ word >> 60
 
 
-cdef inline uint64_t mix(uint64_t word) noexcept nogil:
-    word = (word ^ word >> 30) * 0xBF58476D1CE4E5B9ULL
-    word = (word ^ word >> 27) * 0x94D049BB133111EBULL
-    return word ^ word >> 31
-
-
 def mixed_bits(const uint64_t[::1] words):
-    """A hash of each, one to one: the finaliser of SplitMix64."""
     array = np.empty(words.shape[0], np.uint64)
     cdef uint64_t[::1] out = array
     cdef Py_ssize_t i

@@ -203,7 +203,7 @@ def test_a_folder_gives_the_tree_of_one_file():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("", "required: {fit,predict,export}"),
+        ("", "required: {fit,predict,evaluate,export}"),
         ("fit", "required: FILE"),
         ("fit absent.csv", "absent.csv: No such file"),
         ("fit table.csv --targ play", "unrecognized arguments: --targ"),

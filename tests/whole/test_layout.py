@@ -16,7 +16,7 @@ import id3fast.kernels
 STAGES = [
     {"_base", "_native"},
     {"_encoding"},
-    {"_model", "tree"},
+    {"_model", "table", "tree"},
     {"_predict"},
     {"_reference"},
     {"_learn", "_export", "_persist", "_read"},

@@ -65,6 +65,7 @@ class Bins:
             min_leaf=options.min_leaf if has_limit else 0,
             counts_rows=options.counts_leaf_rows,
             row_weight=options.row_weight,
+            n_drawn=options.n_drawn(len(self.columns)) % len(self.columns),
         )
 
 

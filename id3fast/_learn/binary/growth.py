@@ -38,7 +38,7 @@ class Grower:
     ) -> None:
         depth = -1 if options.max_depth is None else min(int(options.max_depth), 2 * MOST_LEAVES)
         self._rows, self._finder = rows, bins.finder(options)
-        self._trees = [native.GrownTree(depth, plan) for _ in range(n_trees)]
+        self._trees = [native.GrownTree(depth, plan, options.seed) for _ in range(n_trees)]
         self._has_roots = False
 
     def grow(self, most_leaves: int, stop: threading.Event | None = None) -> list[Grown]:
@@ -61,6 +61,6 @@ class Grower:
         """Give each tree the best splits of its new nodes."""
         best = [native.Splits()] * len(parents)
         for histograms in self._rows.histograms(parents):
-            best = list(map(self._finder.best_splits, histograms, best))
+            best = list(map(self._finder.best_splits, histograms, best, self._trees))
         for tree, splits in zip(self._trees, best, strict=True):
             tree.offer(splits)

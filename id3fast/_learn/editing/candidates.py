@@ -218,6 +218,8 @@ class _Contest:
         """A model doesn't record these, nor the columns that `regrow` went without."""
         if self.rules.pruning and self.rules.subtree_raising:
             return "pruning (subtree raising) or an edit"
+        if self._job.model.params.get("max_features") is not None:
+            return "max_features or an edit"
         return "lookahead or an edit" if getattr(self._options, "lookahead", 0) else "an edit"
 
     def _too_few(self, best: Best) -> str:

@@ -8,8 +8,9 @@ from ..._model.options import CompactOptions
 from ..._model.structure import Split
 from ..costs import Costs
 from ..nodes import Example, Node, class_weights, group_by_branch
+from .bins import WORD, mixed_bits
 from .path import Path
-from .search import Search
+from .search import Scored, Search
 
 SCORE_STEP = 1e-9  # of the root's weight
 
@@ -41,6 +42,18 @@ class Grower(NamedTuple):
     def search(self, examples: list[Example]) -> Search:
         return Search(examples, self.is_ordered, self.options)
 
+    def _best_drawn(self, search: Search, number: int) -> Scored | None:
+        """Among the first of a node's draws of columns that has a split."""
+        n_columns, key = len(self.is_ordered), mixed_bits(self.options.seed + 1)
+        for side in bin(number)[3:]:
+            key = mixed_bits((key - 2 + int(side)) % WORD)
+        shuffled = sorted(
+            range(n_columns), key=lambda column: mixed_bits((key + column + 1) % WORD)
+        )
+        n_drawn = self.options.n_drawn(n_columns)
+        draws = (sorted(shuffled[at : at + n_drawn]) for at in range(0, n_columns, n_drawn))
+        return next(filter(None, map(search.best, draws)), None)
+
     def grow(
         self, examples: list[Example], most_leaves: int, plan: Plan | None = None, depth: int = 0
     ) -> Node:
@@ -55,7 +68,7 @@ class Grower(NamedTuple):
                 return node
             if plan and number in plan:
                 heapq.heappush(queue, _Waiting(rank_above, number, node, plan[number], examples))
-            elif found := (search := self.search(examples)).best():
+            elif found := self._best_drawn(search := self.search(examples), number):
                 node.score = found.score
                 rank = max(-((found.score * search.dispersion / step + 0.5) // 1), rank_above)
                 heapq.heappush(queue, _Waiting(rank, number, node, found.split, examples))

@@ -41,9 +41,9 @@ class Search:
             self.tolerance += NUMBER_TIE * self.row_weight
             self.dispersion = dispersion_of(self.weights, self.loss)
 
-    def best(self) -> Scored | None:
+    def best(self, columns: list[int] | None = None) -> Scored | None:
         best = None
-        for column in range(len(self.is_ordered)):
+        for column in columns or range(len(self.is_ordered)):
             found = self.best_of(column)
             if found and (best is None or found.score > best.score + self.tolerance):
                 best = found
