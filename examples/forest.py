@@ -7,12 +7,12 @@ import numpy as np
 import id3fast
 
 
-def fit_forest(X, y, n_trees=100, share=0.3, seed=0):
+def fit_forest(X, y, n_trees=100, most_rows=5000, seed=0):
     table, y, rng, trees = id3fast.Table(X), np.asarray(y), np.random.default_rng(seed), []
     for seed in rng.integers(2**32, size=n_trees):
-        rows = np.flatnonzero(rng.random(len(y)) < share)
+        rows = rng.integers(len(y), size=min(len(y), most_rows))
         tree = id3fast.CompactTreeClassifier(
-            max_leaves=32, objective="log_loss", max_features=0.5, random_state=seed
+            max_leaves=64, objective="log_loss", smoothing=0, max_features=0.5, random_state=seed
         )
         trees.append(tree.fit(table[rows], y[rows]))
     return trees

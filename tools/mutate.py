@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Checks that the tests can fail: breaks one rule at a time in a copy, and expects a failure.
 
+Usage: tools/mutate.py [MUTATION ...]
 Needs a `python` with the test extra, setuptools and Cython.
 """
 
@@ -59,25 +60,45 @@ MUTATIONS = {
         "if score > self.best_score - self.tolerance:",
     ),
     "a cut inside a bin": ("src_pyx/binary/rows.pyx", "row) > below", "row) >= below"),
+    "a node's own draw of columns": (
+        "src_pyx/binary/queue.pyx",
+        "- 1 - self.nodes.size() % 2)",
+        "- 1)",
+    ),
+    "the second pair of sums": (
+        "src_pyx/binary/dense.pyx",
+        "2 * (k // 2) * n_bins + k % 2",
+        "k % 2",
+    ),
+    "the sign of a label": ("src_pyx/binary/dense.pyx", "if is_signed and", "if False and"),
 }
 
 
-def first_failure(file: str, sound: str, broken: str) -> str | None:
+TESTS = [
+    "faces/test_kernels.py",
+    *(f"learn/test_{name}.py" for name in ("kernel_steps", "cases", "max_features", "oracle")),
+    "learn/test_weka.py",
+    "learn/test_monotone.py",
+]
+
+
+def build(copy: Path) -> None:
+    # Otherwise a mutation that doesn't compile would install the oracle, and seem caught.
+    strict = os.environ | {"ID3FAST_REQUIRE_KERNELS": "1"}
+    command = [sys.executable, "setup.py", "build_ext", "--inplace"]
+    subprocess.run(command, cwd=copy, env=strict, check=True, capture_output=True)
+
+
+def first_failure(built: Path, file: str, sound: str, broken: str) -> str | None:
+    """The copy keeps its files' times, so only the unit that changed is built again."""
     with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder, "copy")
-        shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "build", "*.so"))
+        copy = shutil.copytree(built, Path(folder, "copy"))
         text = (copy / file).read_text()
         assert text.count(sound) == 1, f"{file} no longer has {sound!r} once"
         (copy / file).write_text(text.replace(sound, broken))
-        build = [sys.executable, "setup.py", "build_ext", "--inplace"]
-        # Otherwise a mutation that doesn't compile would install the oracle, and seem caught.
-        strict = os.environ | {"ID3FAST_REQUIRE_KERNELS": "1"}
-        subprocess.run(build, cwd=copy, env=strict, check=True, capture_output=True)
-        tests = [
-            f"tests/learn/test_{name}.py" for name in ("kernel_steps", "cases", "oracle", "weka")
-        ]
+        build(copy)
         done = subprocess.run(
-            [sys.executable, "-m", "pytest", "-qx", "--tb=no", *tests],
+            [sys.executable, "-m", "pytest", "-qx", "--tb=no", *(f"tests/{one}" for one in TESTS)],
             cwd=copy,
             env=os.environ | {"PYTHONPATH": str(copy)},
             capture_output=True,
@@ -93,8 +114,12 @@ def first_failure(file: str, sound: str, broken: str) -> str | None:
 
 if __name__ == "__main__":
     n_missed = 0
-    for name, mutation in MUTATIONS.items():
-        failure = first_failure(*mutation)
-        print(f"{name}: {failure or 'NOT CAUGHT'}", flush=True)
-        n_missed += failure is None
+    with tempfile.TemporaryDirectory() as folder:
+        built = Path(folder, "built")
+        shutil.copytree(ROOT, built, ignore=shutil.ignore_patterns(".*", "build", "*.so"))
+        build(built)
+        for name in sys.argv[1:] or MUTATIONS:
+            failure = first_failure(built, *MUTATIONS[name])
+            print(f"{name}: {failure or 'NOT CAUGHT'}", flush=True)
+            n_missed += failure is None
     sys.exit(n_missed)

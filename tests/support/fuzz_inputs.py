@@ -130,4 +130,7 @@ def random_options(rng, algorithm, y):
         choices |= {"criterion": ["gain", "gain_ratio"], "pruning": [None, "pessimistic"]}
     else:
         choices |= {"min_cases": [1, 2, 5], "subtree_raising": [True, True, False]}
-    return {name: rng.choice(values) for name, values in choices.items()}
+    options = {name: rng.choice(values) for name, values in choices.items()}
+    if options.get("lookahead") == 0:
+        options["max_features"] = rng.choice([None, None, 1, 0.5])
+    return options
