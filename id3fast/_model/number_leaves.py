@@ -25,6 +25,10 @@ _MOST_PULL = 1e300
 # So few rows can agree by chance, or because the search chose them to. The second is between whole
 # numbers, so that rounding decides nothing.
 _FEW_ROWS, _ENOUGH_ROWS = 8, 30.5
+# Unless they agree far from the rest, as 7 rows of 200 ± 1 do among zeros. One group of n rows in
+# _LUCK has a variance that is _LUCK ** (2 / (n - 1)) times too low. Whole numbers can agree exactly,
+# so a variance counts as at least a share of the root's.
+_LUCK, _LEAST_SPREAD = 1e4, 0.01
 
 
 class Means(NamedTuple):
@@ -61,14 +65,16 @@ def shrunk(child_start: Array, means: Means, decision: Decision, loss: str) -> F
     n_rows, tiny = weight[1:] / decision.row_weight, np.finfo(float).tiny
     with np.errstate(over="ignore", under="ignore"):
         left = mean_loss[1:]  # of the parent's loss, after its split
-        if (
-            loss == "poisson"
-        ):  # A node with no events has no loss, but it is as noisy as its sibling.
+        if loss == "poisson":  # A node with no events has no loss, but is as noisy as its sibling.
             left = (left * (weight[1:] / weight[parents])).reshape(-1, 2).sum(axis=1).repeat(2)
         noise = left / np.maximum(mean_loss[parents], tiny)
-        noise = np.minimum(
-            noise + (_FEW_ROWS / np.maximum(n_rows, 1)) ** 4 * (n_rows < _ENOUGH_ROWS), 1
-        )
+        doubt = (_FEW_ROWS / np.maximum(n_rows, 1)) ** 4 * (n_rows < _ENOUGH_ROWS)
+        if loss != "poisson":
+            spread = np.maximum(left, _LEAST_SPREAD * mean_loss[0])
+            spread *= _LUCK ** (2 / np.maximum(n_rows - 1, 0.5))
+            gap = np.square(mean[1:] - mean[parents])
+            doubt = np.minimum(doubt, spread / np.maximum(gap, tiny))
+        noise = np.minimum(noise + doubt, 1)
         if loss == "poisson":  # This is large where events are rare, and then rows tell little.
             noise *= mean_loss[parents] / np.maximum(mean[parents], tiny)
         pull = np.minimum(decision.smoothing * noise / np.maximum(n_rows, tiny), _MOST_PULL)

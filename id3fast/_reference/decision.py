@@ -49,7 +49,9 @@ def decide_numbers(root: Node, decision: Decision, loss: str) -> dict[Node, Verd
         for child in node.children.values():
             own, n_rows = summaries[child], child.weight / decision.row_weight
             left = both / node.weight if loss == "poisson" else own.mean_loss
-            pull = decision.smoothing * noise_of(left, above, n_rows, loss)
+            gap = (own.mean - above.mean) ** 2
+            vagueness = max(left, summaries[root].mean_loss / 100) / gap if gap else math.inf
+            pull = decision.smoothing * noise_of(left, above, n_rows, loss, vagueness)
             value = own.mean + (verdicts[node].value - own.mean) * (pull / (n_rows + pull))
             if loss == "poisson":
                 value = max(value, 1e-15 * verdicts[root].value)

@@ -29,9 +29,15 @@ def dispersion_of(weights: Mapping[float, float], loss: str) -> float:
     return variance / mean if loss == "poisson" else variance
 
 
-def noise_of(left: float, parent: Summary, n_rows: float, loss: str) -> float:
-    """The factor on `smoothing`, at a node of so many rows with that mean loss."""
+def noise_of(left: float, parent: Summary, n_rows: float, loss: str, vagueness: float) -> float:
+    """The factor on `smoothing`, at a node of so many rows with that mean loss.
+
+    `vagueness` is its variance over its squared distance from its parent.
+    """
     if not parent.mean_loss:
         return 0.0
-    share = min(left / parent.mean_loss + (8 / max(n_rows, 1)) ** 4 * (n_rows < 30.5), 1)
+    doubt = (8 / max(n_rows, 1)) ** 4 * (n_rows < 30.5)
+    if loss != "poisson":
+        doubt = min(doubt, vagueness * 1e4 ** (2 / max(n_rows - 1, 0.5)))
+    share = min(left / parent.mean_loss + doubt, 1)
     return share * parent.mean_loss / parent.mean if loss == "poisson" else share

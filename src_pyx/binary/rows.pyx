@@ -9,10 +9,10 @@
 
 cdef enum:
     BY_NUMBER = 2  # the side of a bin that a cut goes through
-    # A leaf's histogram is kept, to subtract from, while the kept ones have few cells. Past that
+    # A leaf's histogram is cached, to subtract from, while the cache has few cells. Past that
     # it needs so many of the table's cells for each of its own, which bounds the memory.
-    FEW_KEPT_CELLS = 1 << 16
-    CELLS_TO_KEEP_ONE = 16
+    FEW_CACHED_CELLS = 1 << 16
+    CELLS_TO_CACHE_ONE = 16
 
 
 cdef struct Span:
@@ -85,8 +85,8 @@ cdef class NodeRows:
     cdef vector[int32_t] rows, spare
     cdef vector[Span] spans  # by node
     cdef vector[uint8_t] sides  # by bin
-    cdef vector[shared_ptr[Histogram]] kept  # by node
-    cdef int64_t n_kept_cells
+    cdef vector[shared_ptr[Histogram]] cached  # by node
+    cdef int64_t n_cached_cells
 
     def __init__(self, BinnedTable table not None, Target target not None,
                  const int32_t[::1] rows=None):
@@ -115,7 +115,7 @@ cdef class NodeRows:
         cdef uint8_t[256] sides
         cdef int32_t n = self.rows.size(), n_kept
         cdef Histograms roots = self.new_histograms()
-        cdef bint subtracts = self.kept.size() and self.kept[0].get() != NULL
+        cdef bint subtracts = self.cached.size() and self.cached[0].get() != NULL
         if folds.shape[0] != self.table.n_rows:
             raise ValueError("the shapes do not match")
         with nogil:
@@ -130,10 +130,10 @@ cdef class NodeRows:
             if subtracts:
                 roots.add_node(0)
                 roots.add_node(0)
-                kept.counter.subtract(self.kept[0].get(), held.rows.data(), n - n_kept,
+                kept.counter.subtract(self.cached[0].get(), held.rows.data(), n - n_kept,
                                       roots.items[0].get(), roots.items[1].get())
                 roots.items[1].get().moments = measure(self.target, kept.rows.data(), n_kept)
-                kept.keep(roots.items[1])
+                kept.cache(roots.items[1])
         return kept, held
 
     def partition(self, Splits splits not None):
@@ -190,13 +190,13 @@ cdef class NodeRows:
         cdef bint of_root = splits is None
         cdef size_t k
         with nogil:
-            if of_root and self.kept.size() and self.kept[0].get():
-                found.items.push_back(self.kept[0])
+            if of_root and self.cached.size() and self.cached[0].get():
+                found.items.push_back(self.cached[0])
             elif of_root:
                 self.counter.count(self.rows.data(), self.rows.size(), found.add_node(0))
                 found.items[0].get().moments = measure(self.target, self.rows.data(),
                                                        self.rows.size())
-                self.keep(found.items[0])
+                self.cache(found.items[0])
             for k in range(0 if of_root else splits.items.size()):
                 if not splits.items[k].is_last:
                     self.count_children(splits.items[k].node, splits.items[k].first_child, found)
@@ -209,27 +209,27 @@ cdef class NodeRows:
         for side in range(2):
             rows[side], children[side] = self.first_row(first + side), found.add_node(first + side)
             children[side].moments = measure(self.target, rows[side], self.spans[first + side].size)
-        if node < self.kept.size() and self.kept[node].get():
+        if node < self.cached.size() and self.cached[node].get():
             side = self.spans[first + 1].size < self.spans[first].size
-            self.counter.subtract(self.kept[node].get(), rows[side], self.spans[first + side].size,
+            self.counter.subtract(self.cached[node].get(), rows[side], self.spans[first + side].size,
                                   children[side], children[1 - side])
-            self.n_kept_cells -= self.kept[node].get().cells.size()
-            self.kept[node].reset()
+            self.n_cached_cells -= self.cached[node].get().cells.size()
+            self.cached[node].reset()
         else:
             for side in range(2):
                 self.counter.count(rows[side], self.spans[first + side].size, children[side])
-        self.keep(found.items[found.items.size() - 2])
-        return self.keep(found.items.back())
+        self.cache(found.items[found.items.size() - 2])
+        return self.cache(found.items.back())
 
-    cdef int keep(self, shared_ptr[Histogram] histogram) except -1 nogil:
+    cdef int cache(self, shared_ptr[Histogram] histogram) except -1 nogil:
         cdef int64_t n_cells = histogram.get().cells.size()
         cdef size_t node = histogram.get().node
         if self.target.is_exact and self.counter.suits_dense(self.table.n_rows) and (
-                self.n_kept_cells + n_cells <= FEW_KEPT_CELLS
-                or CELLS_TO_KEEP_ONE * n_cells <= self.spans[node].size * self.table.n_counted):
-            self.kept.resize(max(self.kept.size(), node + 1))
-            self.kept[node] = histogram
-            self.n_kept_cells += n_cells
+                self.n_cached_cells + n_cells <= FEW_CACHED_CELLS
+                or CELLS_TO_CACHE_ONE * n_cells <= self.spans[node].size * self.table.n_counted):
+            self.cached.resize(max(self.cached.size(), node + 1))
+            self.cached[node] = histogram
+            self.n_cached_cells += n_cells
         return 0
 
     def value_histograms(self, Splits splits not None):

@@ -242,13 +242,16 @@ cdef class SplitFinder:
                     self.move_cut(split, own)
 
     def restate(self, Splits splits not None, Histograms histograms not None, list n_bins):
-        """Each split as its node now has it, with the same bins on each side; or else none."""
+        """Each split as its node now has it, with the same bins on each side; or else none.
+
+        A bin that the cut divides joins the side with fewer bins, and `refine` divides it again.
+        """
         cdef Splits found = Splits()
         cdef vector[uint8_t] scratch
         cdef const uint8_t* sides
         cdef Histogram* histogram
         cdef Split* split
-        cdef int32_t side, n_first = 0, k
+        cdef int32_t side, n_first = 0, k, lead
         cdef size_t at
         for at in range(splits.items.size()):
             split, histogram = &splits.items[at], histograms.items.at(at).get()
@@ -261,10 +264,15 @@ cdef class SplitFinder:
             check_range(self.bins[self.n_bins - 1].bin < n_bins[split.column])
             self.direction, self.missing_bin = self.monotone.at(split.column), split.missing_bin
             self.order.clear()
-            for side in range(2):  # Missing goes first or last, and a divided bin goes to side 0.
+            lead = 0  # of side 0, in bins
+            for k in range(self.n_bins - (self.bins[self.n_bins - 1].bin == split.missing_bin)):
+                lead += (sides[self.bins[k].bin] == 0) - (sides[self.bins[k].bin] == 1)
+            if 0 <= split.low == split.high and sides[split.low] == BY_NUMBER:
+                scratch[split.low] = lead > 0
+            for side in range(2):  # Missing goes first or last.
                 n_first = self.order.size()
                 for k in range(self.n_bins):
-                    if sides[self.bins[k].bin] & 1 == side:
+                    if sides[self.bins[k].bin] == side:
                         self.order.insert(
                             self.order.begin() if self.bins[k].bin == split.missing_bin and not side
                             else self.order.end(), k)

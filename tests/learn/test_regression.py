@@ -227,3 +227,22 @@ def test_a_classifier_that_is_given_amounts_names_the_regressor():
         CompactTreeClassifier(max_leaves=2).fit(X, y // 1000)
     for codes in np.arange(2000) % 200, (np.arange(2000) % 200 * 1000).astype(str):
         assert len(CompactTreeClassifier(max_leaves=2).fit(X, codes).classes_) == 200
+
+
+@pytest.mark.parametrize("backend", ["native", "python"])
+def test_a_few_rows_that_agree_far_from_the_rest_keep_their_mean(backend):
+    x, noise = np.random.default_rng(0).normal(size=(2, 600))
+    y = noise + 200 * (x > np.sort(x)[-8])
+    model = CompactTreeRegressor(max_leaves=2, backend=backend).fit({"x": x}, y)
+    assert model.predict_one([9]) == pytest.approx(200, rel=0.01)
+
+
+@pytest.mark.parametrize("backend", ["native", "python"])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_lookahead_keeps_a_cut_inside_the_first_or_the_last_bin(sign, backend):
+    rng = np.random.default_rng(4)
+    x, (a, b, c) = rng.lognormal(size=400), rng.integers(0, 2, (3, 400))
+    X = {"x": sign * x, "a": a, "b": b, "c": c, "d": rng.normal(size=400)}
+    y = 5 * (a ^ b) + rng.normal(0, 0.1, 400) + 200 * (x > np.sort(x)[-13])
+    model = CompactTreeRegressor(max_leaves=5, lookahead=16, max_bins=16, backend=backend)
+    assert model.fit(X, y).score(X, y) > 0.999

@@ -1,4 +1,4 @@
-"""Runs exported Python and ONNX as docs/python-and-onnx.md says to, and compares with `predict`."""
+"""Runs exported Python and ONNX as docs/deploy.md says to, and compares with `predict`."""
 
 import datetime as dt
 import json

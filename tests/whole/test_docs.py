@@ -89,13 +89,13 @@ def test_the_readme_leads_to_every_page_and_every_picture_is_shown():
     assert set((ROOT / "docs").glob("*.png")) - linked == set()
 
 
-def test_the_reference_pages_have_every_public_name():
+def test_the_reference_has_every_public_name():
     names = [
         *id3fast.__all__,
         *id3fast.kernels.__all__,
         *dir(id3fast.CompactTreeClassifier),
         *id3fast.report.__all__,
     ]
-    text = "".join((ROOT / "docs" / page).read_text("utf-8") for page in ("api.md", "classic.md"))
+    text = (ROOT / "docs" / "api.md").read_text("utf-8")
     words = set(re.findall(r"\w+", text))
     assert [name for name in names if name[0] != "_" and name not in words] == []

@@ -19,9 +19,10 @@ from ..._base.types import Array, Floats, code_dtype
 from ..._encoding.schema import Schema
 from ..._encoding.tables import EncodedTable
 from ..._encoding.values import sorted_values
-from ..._model.options import MOST_BINS, CompactOptions
+from ..._model.options import CompactOptions
 
-SAMPLE_SIZE = MOST_BINS  # distinct values of a column, from which its edges are taken
+# As in src_pyx/encoding/bins.pyx: the distinct values that edges come from, beside the least
+SAMPLE_SIZE = 4095
 
 
 class ColumnBins(NamedTuple):

@@ -54,11 +54,11 @@ class Lookahead:
         histograms = self._binned.at_root(rows).histograms()
         tolerance = CLASS_TIE * histograms.weight(0)
         best = old and self._refitted(rows, old, 0, True)
-        splits = self._candidates(histograms, max(self._options.lookahead >> depth, 1))
-        for split in splits if depth != self._options.max_depth else ():
+        candidates = self._candidates(histograms, max(self._options.lookahead >> depth, 1))
+        for split in candidates if depth != self._options.max_depth else ():
             trial, margin = self._trial(rows, depth, n_leaves, split), tolerance
             # Many roots are about as good, and the tree should not change with every resample.
-            if best and depth == 0 and best.column == splits[0]["column"] != split["column"]:
+            if best and depth == 0 and best.column == candidates[0]["column"] != split["column"]:
                 margin += self._options.error_of(best.loss, histograms.weight(0))
             if best is None or trial.loss < best.loss - margin:
                 best = trial._replace(column=split["column"])

@@ -24,7 +24,7 @@ class Path:
     Costs are counted in `Decision.cost_unit`s, and a number's losses in the root's mean loss.
     `unit` turns them back.
 
-    Every subtree that is large enough has the `kept` splits, which must include all above them.
+    Every subtree that is large enough has the `fixed` splits, which must include all above them.
     The loss of a smaller one means nothing.
     """
 
@@ -34,7 +34,7 @@ class Path:
         totals: tuple[Any, Any],
         decision: Decision,
         objective: str,
-        kept: Array | None = None,
+        fixed: Array | None = None,
     ) -> None:
         """`totals` are `Totals`, or their `Means`."""
         held_out: Any
@@ -59,8 +59,8 @@ class Path:
                 costs=decision.costs_in_units(n_classes),
             )
         self.tolerance = (_NUMBER_TIE if isinstance(training, Means) else CLASS_TIE) * self.weight
-        if kept is not None:  # No subtree that has those splits loses as much as this.
-            as_leaves[kept, 0] = as_leaves[:, 0].sum() + self.weight
+        if fixed is not None:  # No subtree that has those splits loses as much as this.
+            as_leaves[fixed, 0] = as_leaves[:, 0].sum() + self.weight
         self._kernel = native.Path(child_start, as_leaves, self.tolerance)
         by_size = self._kernel.losses()  # from 1 leaf
         self.losses: Floats = by_size[0]
@@ -78,11 +78,11 @@ class Path:
         return int(np.argmax(losses <= losses.min() + self.tolerance)) + 1
 
 
-def path_of_tree(tree: Tree, objective: str, kept: Array) -> Path:
+def path_of_tree(tree: Tree, objective: str, fixed: Array) -> Path:
     if isinstance(leaves := tree._leaves, NumberLeaves):
-        return Path(tree.child_start, (leaves.means, None), leaves.decision, objective, kept)
+        return Path(tree.child_start, (leaves.means, None), leaves.decision, objective, fixed)
     cells = np.zeros(len(tree.class_index), native.CELL_TYPE)
     cells["label"], cells["weight"] = tree.class_index, tree.class_weight
     totals = native.Histograms()
     totals.__setstate__(((0, tree.n_classes, True, False, 0), [(0, tree.class_start, cells, None)]))
-    return Path(tree.child_start, (totals, None), leaves.decision, objective, kept)
+    return Path(tree.child_start, (totals, None), leaves.decision, objective, fixed)

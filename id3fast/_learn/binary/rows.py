@@ -133,22 +133,22 @@ class LocalRows:
     """A `RowSource` of one tree. It is grown without the rows of `fold`, if that is given."""
 
     def __init__(self, binned: BinnedRows, root: native.NodeRows, fold: int | None = None) -> None:
-        self._binned, self.kept, self._held_out = binned, root, None
+        self._binned, self._training, self._held_out = binned, root, None
         if fold is not None:
-            self.kept, self._held_out = root.hold_out(binned.fold_of_row, fold)
+            self._training, self._held_out = root.hold_out(binned.fold_of_row, fold)
 
     def most_splits(self, most_leaves: int) -> int:
         """With a sixteenth, few are wasted, and Python's share of the time is small."""
         return most_leaves // 16 + 1
 
     def histograms(self, splits: Sequence[native.Splits | None]) -> list[list[native.Histograms]]:
-        return [[self.kept.histograms(splits[0])]]
+        return [[self._training.histograms(splits[0])]]
 
     def value_histograms(self, splits: Sequence[native.Splits]) -> list[native.Histograms]:
-        return [self.kept.value_histograms(splits[0])]
+        return [self._training.value_histograms(splits[0])]
 
     def partition(self, splits: Sequence[native.Splits]) -> None:
-        self.kept.partition(splits[0])
+        self._training.partition(splits[0])
         if self._held_out is not None:
             self._held_out.partition(splits[0])
 
@@ -156,4 +156,4 @@ class LocalRows:
         [shape], binned, held_out = shapes, self._binned, None
         if self._held_out is not None:
             held_out = binned.totals(self._held_out, shape, held_out=True)
-        return [Totals(binned.totals(self.kept, shape), held_out)]
+        return [Totals(binned.totals(self._training, shape), held_out)]

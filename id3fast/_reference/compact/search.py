@@ -71,11 +71,22 @@ class Search:
         return [cell[0] if self.is_ordered[column] and cell else cell for cell in cells]
 
     def restated(self, split: Split) -> Split | None:
-        """With the same bins on each side, if that suits these rows. A divided bin takes side 0."""
+        """With the same bins on each side, if that suits these rows.
+
+        A divided bin joins the side with fewer bins.
+        """
         column, is_ordered = split.column, self.is_ordered[split.column]
         (histogram, rows), sides = self.histogram(self.bins_of(column)), list[list[Any]]([[], []])
+        cut: Any = split.threshold
+        lead = is_ordered and sum(
+            (key < cut[0]) - (key > cut[0]) for key in histogram if key is not None
+        )
         for key in histogram:
-            cell = (key, -math.inf) if is_ordered and key is not None else key
+            cell = (
+                (key, math.inf if lead > 0 else -math.inf)
+                if is_ordered and key is not None
+                else key
+            )
             sides[branch_of(split._replace(column=0), [cell]) or 0].append(key)
         sides[0].sort(key=lambda key: key is not None)
         allowed = dict(self._cuts(sides[0] + sides[1], histogram, rows, column))
