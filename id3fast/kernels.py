@@ -18,7 +18,7 @@ Examples
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
 from numbers import Real
@@ -32,6 +32,7 @@ from ._base.backend import HAVE_NATIVE, choose_backend, native
 from ._base.errors import InputError, InputTypeError, Subject, bad_option
 from ._base.types import Array, Floats
 from ._encoding.columns import readable
+from ._encoding.decimals import as_decimals, last_float32s
 from ._encoding.roles import column_position, is_whole
 from ._encoding.sources import check_size, read_table
 from ._encoding.tables import encode_table
@@ -101,6 +102,9 @@ class _BinnedTable:
         )
         self.all_rows = np.arange(len(table))
         self.n_bins = self.bins.n_values
+        self.edges = {j: one.edges for j, one in enumerate(found.columns) if one.edges is not None}
+        for j in encoded.float32_columns:  # whose cells mean their decimals
+            self.edges[j] = as_decimals(self.edges[j].astype(np.float32))
         if not any(name.isdecimal() for name in self.names):  # where 3 could mean either
             self.positions.update({j: j for j in range(len(self.names))})
 
@@ -147,9 +151,15 @@ class Histograms:
     """
 
     def __init__(
-        self, sums: Floats, squares: list[float] | None, table: _BinnedTable, columns: Sequence[int]
+        self,
+        sums: Floats,
+        squares: list[float] | None,
+        sizes: list[int] | None,
+        table: _BinnedTable,
+        columns: Sequence[int],
     ) -> None:
         self.sums, self._squares, self._table, self._columns = sums, squares, table, columns
+        self._sizes = sizes
 
     @property
     def columns(self) -> list[str]:
@@ -161,6 +171,9 @@ class Histograms:
         n_bins = self._table.n_bins
         ends = accumulate(n_bins[j] for j in self._columns)
         return {j: slice(end - n_bins[j], end) for j, end in zip(self._columns, ends, strict=True)}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.columns)
 
     def __getitem__(self, column: str | int) -> Floats:
         if (position := self._table.position(column, "the index")) not in self._spans:
@@ -185,7 +198,7 @@ def bins(table: Table, column: str | int) -> Floats | tuple[Any, ...]:
     binned = _binned(table)
     own = binned.bins.columns[position := binned.position(column, "column")]
     if own.edges is not None:
-        return own.edges.copy()
+        return binned.edges[position].copy()
     return binned.schema.orders.get(position, binned.schema.categories[position])
 
 
@@ -255,9 +268,9 @@ def best_splits(histograms: Histograms, *, min_leaf: float = 1) -> list[Split | 
     ----------
     histograms : Histograms
         Of labels, for the most information gain; or of one value, for the least squared error.
-        A column pays for its number of values, with a weight of 1 as one row.
+        A column pays for its number of values. Weights are relative: a node's mean one is a row.
     min_leaf : float, default 1
-        The least weight on a side.
+        The least weight on a side, in such rows.
 
     Returns
     -------
@@ -284,26 +297,33 @@ def best_splits(histograms: Histograms, *, min_leaf: float = 1) -> list[Split | 
         counts_rows=False,
         row_weight=1,
     )
-    found = finder.best_splits(native.histograms_of(histograms.sums, n_bins, histograms._squares))
-    return [
-        _split_of({**one, "column": positions[one["column"]]}, binned, histograms._squares is None)
-        if one["column"] >= 0
-        else None
-        for one in found.records()
-    ]
+    sums, squares, sizes = histograms.sums, histograms._squares, histograms._sizes
+    row_weights = [1.0] * len(sums)
+    if sizes is not None:
+        weights = sums[:, : n_bins[0], : None if squares is None else 1].sum(axis=(1, 2))
+        means = np.where(weights > 0, weights / np.maximum(sizes, 1), 1)
+        sums, row_weights = sums / means[:, None, None], means.tolist()
+        squares = squares and (squares / means).tolist()
+    splits: list[Split | None] = []
+    found = finder.best_splits(native.histograms_of(sums, n_bins, squares)).records()
+    for record, row_weight in zip(found, row_weights, strict=True):
+        unit = row_weight * (1 if squares is None else 2 * math.log(2) * record["dispersion"])
+        own = {**record, "column": positions[record["column"]], "gain": unit * record["gain"]}
+        splits.append(_split_of(own, binned) if record["column"] >= 0 else None)
+    return splits
 
 
-def _split_of(record: dict[str, Any], binned: _BinnedTable, of_classes: bool) -> Split:
+def _split_of(record: dict[str, Any], binned: _BinnedTable) -> Split:
     column, low, high = record["column"], record["low"], record["high"]
-    name, own = binned.names[column], binned.bins.columns[column]
-    gain = record["gain"] * (1 if of_classes else 2 * math.log(2) * record["dispersion"])
+    name, own, gain = binned.names[column], binned.bins.columns[column], record["gain"]
     if own.edges is None:  # The group goes left, so that an unseen value takes the heavier side.
         split, categories = split_of(record, binned.bins), binned.schema.categories[column]
         group = tuple(categories[code] for code in split.group or ())
         return Split(name, None, group, split.missing != split.rest, gain)
-    threshold = math.inf if high == own.n_known else own.edges.item(low)
+    edges = binned.edges[column]
+    threshold = math.inf if high == own.n_known else edges.item(low)
     if own.is_exact and high < own.n_known:
-        threshold = roundest_between(threshold, own.edges.item(high), binned.schema.kinds[column])
+        threshold = roundest_between(threshold, edges.item(high), binned.schema.kinds[column])
     return Split(name, threshold, (), not record["missing"], gain)
 
 
@@ -360,6 +380,8 @@ def _record_of(split: Split, binned: _BinnedTable) -> dict[str, Any]:
     subject, threshold, group = Subject(binned.names[column]), split.threshold, split.categories
     record = {**native.BLANK_SPLIT, "column": column, "first_child": 1, "rest": True}
     record.update(missing=not split.missing_left, missing_bin=own.n_known)
+    if own.n_known == 0:  # Every cell is missing, so its kind is unknown.
+        return record
     if own.edges is None:
         if threshold is not None or isinstance(group, str) or not isinstance(group, Collection):
             raise subject.error("holds categories, so its split needs a list of them")
@@ -367,9 +389,15 @@ def _record_of(split: Split, binned: _BinnedTable) -> dict[str, Any]:
         codes = [known[value] for value in group if value in known]
         ranks = binned.schema.ranks.get(column)
         record["group"] = codes if ranks is None else [ranks[code] for code in codes]
-    elif not isinstance(threshold, float | Real) or math.isnan(threshold) or len(group):
+    elif (
+        not isinstance(threshold, float | Real)
+        or math.isnan(threshold)
+        or group not in ((), [], None)
+    ):
         raise subject.error("is numeric, so its split needs a threshold and no categories")
-    elif own.n_known:  # The kernel compares the cells in the threshold's own bin.
+    else:  # The kernel compares the cells in the threshold's own bin.
+        if column in binned.schema.float32_columns:
+            threshold = last_float32s(np.array([threshold], np.float64)).item()
         inside = min(int(own.edges.searchsorted(threshold)), own.n_known - 1)
         record.update(low=inside, high=inside, below=threshold)
     return record
@@ -477,7 +505,9 @@ def _count_codes(
     """[code, label], with the columns end to end."""
     if HAVE_NATIVE:
         columns, nodes = list(range(len(heights))), [np.arange(len(codes))]
-        sums, _ = native.count_nodes(codes, columns, heights, nodes, labels, width, None, weights)
+        sums, _, _ = native.count_nodes(
+            codes, columns, heights, nodes, labels, width, None, weights
+        )
         return sums.reshape(-1, width)
     joined, lines = (
         np.zeros((sum(heights), width)),

@@ -20,13 +20,17 @@ from ._encoding.roles import listed_columns
 from ._encoding.schema import column_name
 from ._encoding.sources import Source, read_table
 from ._encoding.tables import coded
-from ._encoding.values import may_be_finer, python_values
+from ._encoding.values import python_values
 
 __all__ = ["Table"]
 
 _MOST_SHOWN_COLUMNS = 30
 _KIND_NAMES = {"M": "dates", "m": "durations", "b": "booleans", "O": "objects"}
-_TIME_TYPES = {"date": "M8[D]", "datetime": "M8[us]", "duration": "m8[us]"}
+_TIME_TYPES = {
+    "date": (dt.date, "M8[D]"),
+    "datetime": (dt.datetime, "M8[us]"),
+    "duration": (dt.timedelta, "m8[us]"),
+}
 
 
 class Table:
@@ -117,7 +121,8 @@ class Table:
                 return cells.astype(pd.CategoricalDtype(order, ordered=order is not None))
             return cells.dt.tz_localize("UTC") if column.utc else cells
 
-        return pd.DataFrame({name: series(column) for name, column in self._columns.items()})
+        frame = pd.DataFrame({name: series(column) for name, column in self._columns.items()})
+        return frame.astype({name: "category" for name in self._columns if name in self._listed})
 
     def __len__(self) -> int:
         return self._n_rows
@@ -142,7 +147,10 @@ class Table:
         return matrix if dtype is None else matrix.astype(dtype)
 
     def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, tuple) and len(key) == 1:  # as `np.where` gives
+            [key] = key
         if not isinstance(key, tuple):
+            key = np.asarray(key) if hasattr(key, "to_numpy") else key
             first = key[0] if isinstance(key, list | np.ndarray) and len(key) else key
             no_names = isinstance(first, np.ndarray) and first.dtype.kind in "OU" and not first.size
             key = (..., key) if isinstance(first, str) or no_names else (key, ...)
@@ -152,21 +160,26 @@ class Table:
             return array_of(self._columns[name])[rows]
         names = self._names(wanted)
         if isinstance(rows, int | np.integer):
-            return next(iter(self[[rows], names]))
+            return dict(zip(names, next(iter(self[[rows], names])).values(), strict=True))
         columns, n_rows = {name: self._columns[name] for name in names}, len(self)
         if rows is not ...:
-            places = np.arange(n_rows)[rows]
+            if (places := np.arange(n_rows)[rows]).ndim != 1:
+                raise InputError("rows are selected by a slice, a mask or a list of positions")
             columns, n_rows = {n: _rows_of(one, places) for n, one in columns.items()}, len(places)
         positions = {name: j for j, name in enumerate(self._columns)}
         reading = self._reading and self._reading.select([positions[name] for name in columns])
         part = copy(self)
         part._columns, part._n_rows, part._reading, part.notes = columns, n_rows, reading, ()
+        if not self._has_names:  # As in a matrix, they are known by their new positions.
+            part._columns = {column_name(None, j): one for j, one in enumerate(columns.values())}
+            listed = (j for j, name in enumerate(columns) if name in self._listed)
+            part._listed = frozenset(column_name(None, j) for j in listed)
         return part
 
     def _names(self, wanted: Any) -> list[str]:
         is_list = isinstance(wanted, list | np.ndarray)
         if not is_list or (len(wanted) and not any(isinstance(one, str) for one in wanted)):
-            return list(object_array(self.columns)[wanted])
+            wanted = list(object_array(self.columns)[wanted])
         for name in wanted:
             if name not in self._columns:
                 raise KeyError(f"no column is named {name!r}")
@@ -179,8 +192,8 @@ class Table:
             f"<id3fast.Table: {counted(len(self), 'row')}, {counted(self.shape[1], 'column')}>"
         ]
         shown = self.columns[:_MOST_SHOWN_COLUMNS]
-        for name, cells in self[:3, shown].to_dict().items():
-            nominal = isinstance(self._columns[name], Indexed)
+        for name, cells in self[:3, : len(shown)].to_dict().items():
+            nominal = isinstance(self._columns[name], Indexed) or name in self._listed
             kind = "categories" if nominal else _KIND_NAMES.get(cells.dtype.kind, "numbers")
             start = ", ".join(str(cell)[:30] for cell in cells) + ", ..." * (len(self) > 3)
             lines.append(f"  {name:{max(map(len, shown))}}  {kind:10}  {start}")
@@ -211,8 +224,8 @@ def _encoded(column: Column, name: str, *, is_listed: bool) -> Column:
             types = cell_types(typed.cells)
             if types == {float} or (types <= {int, float} and np.abs(typed.cells).max() < 2**53):
                 column = replace(typed, cells=np.array(typed.cells.tolist()))
-        elif kind in _TIME_TYPES and not any(map(may_be_finer, cell_types(typed.cells))):
-            column = replace(typed, cells=typed.cells.astype(_TIME_TYPES[kind]))
+        elif kind in _TIME_TYPES and cell_types(typed.cells) == {_TIME_TYPES[kind][0]}:
+            column = replace(typed, cells=typed.cells.astype(_TIME_TYPES[kind][1]))
     return replace(column, cells=column.cells.copy(), missing=copy(column.missing))
 
 

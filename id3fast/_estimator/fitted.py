@@ -147,6 +147,7 @@ class Fitted(SklearnEstimator):
         """ndarray of shape (n_nodes, n_classes), or (n_nodes,) for the regressor.
 
         What `predict_proba`, or the regressor's `predict`, gives a row that stops at each node.
+        A row that C4.5 shares among branches gets a blend of several.
         """
         tree = self.tree_
         if self._model.is_regression:

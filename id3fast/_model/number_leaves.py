@@ -26,8 +26,8 @@ _MOST_PULL = 1e300
 # numbers, so that rounding decides nothing.
 _FEW_ROWS, _ENOUGH_ROWS = 8, 30.5
 # Unless they agree far from the rest, as 7 rows of 200 ± 1 do among zeros. One group of n rows in
-# _LUCK has a variance that is _LUCK ** (2 / (n - 1)) times too low. Whole numbers can agree exactly,
-# so a variance counts as at least a share of the root's.
+# _LUCK has a variance that is _LUCK ** (2 / (n - 1)) times too low. Whole numbers can agree
+# exactly, so a variance counts as at least a share of the root's.
 _LUCK, _LEAST_SPREAD = 1e4, 0.01
 
 

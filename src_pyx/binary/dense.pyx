@@ -8,7 +8,7 @@ cdef enum:
     CELLS_IN_A_BLOCK = 8192  # so that a copy of its bins stays in the L1 cache
     MOST_SUMS = 1 << 25      # in one call
 
-cdef double LARGEST = 1e90  # weight or value, so that a sum of weighted squares stays finite
+cdef double LARGEST = 1e100  # weight or value, as in a fit
 
 
 def checked_rows(rows, Py_ssize_t n_rows):
@@ -62,7 +62,7 @@ cdef inline uint64_t copy_cells(const unsigned_t* cells, Py_ssize_t stride, cons
 
 
 def count_nodes(bins, list columns, list n_bins, list nodes, labels, n_classes, values, weights):
-    """The sums; and for one column of `values`, each node's squares about its mean.
+    """The sums, and two lists by node: a value's squares about its mean, and the rows with weight.
 
     `bins` is a `BinnedTable`; or a matrix of integers, and then `n_bins` is for each of `columns`.
     With `labels`, a sum is a class's weight. Otherwise they are the weight, and then the weight
@@ -72,6 +72,7 @@ def count_nodes(bins, list columns, list n_bins, list nodes, labels, n_classes, 
     cdef vector[int32_t] rows
     cdef vector[Py_ssize_t] starts = vector[Py_ssize_t](1)
     cdef vector[double] squares = vector[double](len(nodes))
+    cdef vector[Py_ssize_t] sizes = vector[Py_ssize_t](len(nodes))
     cdef Py_buffer out
     cdef size_t k
     counter.choose_columns(bins, columns, n_bins)
@@ -91,8 +92,8 @@ def count_nodes(bins, list columns, list n_bins, list nodes, labels, n_classes, 
         for k in range(squares.size()):
             counter.count(rows.data(), starts[k], starts[k + 1])
             counter.read_off(<double*>out.buf + k * counter.n_bins * counter.n_sums)
-            squares[k] = counter.moments.squares
-    return sums, None if values is None else squares
+            squares[k], sizes[k] = counter.moments.squares, counter.n_with_weight
+    return sums, None if values is None else squares, None if weights is None else sizes
 
 
 cdef object empty = np.empty
@@ -112,7 +113,8 @@ cdef class DenseCounter:
     cdef vector[uint32_t] block_bins, counts
     cdef vector[int32_t] positions
     cdef vector[double] block_amounts, amounts  # [pair, row, 2] and [pair or label, bin, 2]
-    cdef Moments moments
+    cdef Moments moments  # These two are of the last node.
+    cdef Py_ssize_t n_with_weight
 
     cdef int choose_columns(self, bins, list columns, list n_bins) except -1:
         """With no `columns`, all of a table's."""
@@ -156,6 +158,8 @@ cdef class DenseCounter:
         self.n_sums = max(min(highest, <uint64_t>MOST_SUMS - 1) + 1, 2) if n_classes is None else (
             n_classes)
         self.n_pairs = weights is not None
+        if highest >= INT64_MAX:
+            raise ValueError("labels must be from 0 up, and one is negative")
         if self.n_sums < 1 or highest >= <uint64_t>self.n_sums:
             raise ValueError(f"labels must be from 0 to {self.n_sums - 1:,}")
         return 0
@@ -180,7 +184,7 @@ cdef class DenseCounter:
         cdef const int32_t* places = self.positions.data()
         cdef Py_ssize_t n, pair
         cdef size_t j
-        self.moments = Moments(0, 0, 0)
+        self.moments, self.n_with_weight = Moments(0, 0, 0), 0
         while start < stop:
             n = min(self.block_size, stop - start)
             counted.labels = <const int32_t*>self.labels.data() + start
@@ -220,6 +224,7 @@ cdef class DenseCounter:
                 raise ValueError(f"weights has {weight} in row {rows[i]}; "
                                  f"each must be from 0 to {LARGEST}")
             amounts[2 * i] = weight
+            self.n_with_weight += weight > 0
         for k in range(1, 0 if self.values is None else self.n_sums):
             for i in range(n):
                 weight, value = amounts[2 * i], self.values.number(rows[i], k - 1)

@@ -104,6 +104,8 @@ def bins_of(table, frame, name):
     values, cells = kernels.bins(table, name), frame[name]
     if isinstance(values, tuple):
         return np.array([values.index(one) if one in values else len(values) for one in cells])
+    if name == "fine":
+        cells = cells.to_numpy().astype(str).astype(float)
     if name == "day":
         cells = cells.to_numpy().astype("M8[us]").astype(float)
     return np.array([len(values) if one != one else (values < one).sum() for one in cells])
@@ -192,6 +194,31 @@ def test_a_split_holds_values_and_suits_any_table():
         np.testing.assert_array_equal(right, rows[~goes_left.to_numpy()[rows]])
 
 
+def test_a_float32_means_its_decimal_and_a_missing_cell_needs_no_kind():
+    for cells, n_left in (np.float32([0.3, 0.7]), 1), ([None, None], 0):
+        [(left, _)] = kernels.partition(Table({"a": cells}), [kernels.Split("a", 0.3)])
+        assert len(left) == n_left
+
+
+def test_a_newton_step_finds_a_rare_event_whatever_the_scale_of_its_weights():
+    rng = np.random.default_rng(29)
+    x = rng.random(1000)
+    y, table = (
+        rng.random(1000) < np.where(x > 0.8, 0.08, 0.005),
+        Table({"x": x, "noise": x * 1e6 % 2 < 1}),
+    )
+    for scale in 1e-9, y.var(), 1e9:
+        hessians = np.full(1000, scale)
+        counted = kernels.histograms(table, values=(y - y.mean()) / hessians, weights=hessians)
+        [split] = kernels.best_splits(counted)
+        [(left, right)] = kernels.partition(table, [split])
+        assert split.column == "x"
+        assert split.gain == pytest.approx(
+            sum((y - y.mean())[one].sum() ** 2 / hessians[one].sum() for one in (left, right))
+        )
+        assert list(counted) == ["x", "noise"]
+
+
 def test_empty_and_pure_nodes_have_no_split():
     table, nodes = Table({"x": [1, 2, 3]}), [[], [0, 1], [0, 1, 2]]
     for target in {"labels": [0, 0, 1]}, {"values": [0.1, 0.1, 7]}:
@@ -208,7 +235,7 @@ def test_empty_and_pure_nodes_have_no_split():
     [
         ({"table": CODES}, "table must be an id3fast.Table"),
         ({"labels": None}, "either labels or values"),
-        ({"labels": np.int8([0, -1, 1]), "n_classes": 300}, "labels must be from 0 to 299"),
+        ({"labels": np.int8([0, -1, 1]), "n_classes": 300}, "one is negative"),
         ({"labels": -LABELS}, "labels must be from 0"),
         ({"labels": LABELS * 2**40}, "labels must be from 0"),
         ({"labels": LABELS * 2**24}, "pass the limit of 33,554,432"),

@@ -98,3 +98,15 @@ def test_a_listed_identifier_is_kept():
         assert ID3Classifier().fit(Table(X), y).get_n_leaves() == 1
     with pytest.raises(id3fast.InputError, match="categorical lists 'nom'"):
         Table(X, categorical=["nom"])
+
+
+def test_ways_to_select():
+    table, mask = Table({"a": [1, 2], "b": [3, 4], "c": [5, 6]}), np.array([False, True])
+    assert table[np.where(mask)][0] == table[pd.Series(mask)][0] == {"a": 2, "b": 4, "c": 6}
+    assert table[pd.Index(["c", "a"])].columns == ["c", "a"]
+    for key in (slice(None), [0, 0]), np.zeros((2, 2), int), None:
+        with pytest.raises(id3fast.InputError, match="selected"):
+            table[key]
+    unnamed = Table(np.array([[0, 5, 1], [1, 5, 0]]), categorical=[2])[:, [2, 0]]
+    assert unnamed[0] == {"x0": 1, "x1": 0}
+    assert ID3Classifier().fit(unnamed, [0, 1]).categories_ == [(0, 1), None]

@@ -2,7 +2,7 @@
 
 Cross-validation must never test an observation on itself, or it rewards a tree for memorising.
 So identical rows stay together, unless the table is of a kind whose rows repeat by nature; and a
-row stays whole, unless its weight counts such repeats. docs/algorithm.md gives the rules.
+row stays whole, unless its weight counts such repeats. docs/algorithm.md has the main rules.
 
     rows                                  repeats   observations
     2,000 measured rows, each twice       copies    2,000, each of weight 2
