@@ -6,6 +6,7 @@ from ._cli import evaluate, export, fit, predict
 from ._cli.console import Console
 from ._cli.failures import run_guarded
 from ._cli.options import parse_options
+from ._cli.outputs import use_utf8_when_redirected
 
 __all__ = ["main"]
 
@@ -28,6 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     console = Console()
 
     def command() -> None:
+        use_utf8_when_redirected()
         options = parse_options(argv)
         console.quiet = getattr(options, "quiet", False)
         _COMMANDS[options.command](options, console)

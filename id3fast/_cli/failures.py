@@ -1,5 +1,6 @@
 """Turns warnings and errors into single lines that use the command line's words."""
 
+import errno
 import os
 import sys
 import warnings
@@ -23,15 +24,22 @@ def run_guarded(command: Callable[[], None], console: Console) -> int:
                 _flush_output()
     except SystemExit:  # argparse, after --help or --version
         return 0
-    except BrokenPipeError:
-        return _PIPE_CLOSED
     except KeyboardInterrupt:
         console.say("id3fast: interrupted")
         return _INTERRUPTED
     except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
+        if _is_closed_pipe(error):
+            return _PIPE_CLOSED
         console.say(f"id3fast: error: {_describe(error)}")
         return 2 if isinstance(error, UsageError) else 1
     return 0
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    """Windows reports one as an invalid argument, with no file's name."""
+    if os.name == "nt" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        return error.filename is None
+    return isinstance(error, BrokenPipeError)
 
 
 def _show_warnings(console: Console) -> None:

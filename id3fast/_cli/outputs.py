@@ -1,12 +1,21 @@
 """Where results go, and the checks that come before any long work."""
 
 import contextlib
+import io
 import os
 import sys
 from collections.abc import Callable, Iterator
 
 from .._base.errors import UsageError
 from .._persist.atomic import replacing
+
+
+def use_utf8_when_redirected() -> None:
+    """Gives a pipe or a file the bytes that -o would write, whatever the locale or the system."""
+    for stream in sys.stdout, sys.stderr:
+        # Windows' console is UTF-8 already, and its NUL passes for a terminal.
+        if isinstance(stream, io.TextIOWrapper) and (os.name == "nt" or not stream.isatty()):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
 
 
 def check_output(path: str, *inputs: str) -> None:

@@ -32,7 +32,9 @@ def spawn(*arguments, **options):
     command = [sys.executable, "-m", "id3fast", *arguments]
     root = str(Path(id3fast.__file__).parent.parent)
     environment = {**os.environ, "PYTHONPATH": root, **options.pop("env", {})}
-    return subprocess.run(command, stderr=subprocess.PIPE, text=True, env=environment, **options)
+    return subprocess.run(
+        command, stderr=subprocess.PIPE, encoding="utf-8", env=environment, **options
+    )
 
 
 def test_version():
@@ -284,7 +286,6 @@ def test_interrupt(table, monkeypatch):
     assert run(*FIT_ID3, table) == (130, "", "id3fast: interrupted\n")
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes")
 def test_a_closed_pipe_is_silent_and_keeps_the_model(table):
     reading, writing = os.pipe()
     os.close(reading)
@@ -294,7 +295,7 @@ def test_a_closed_pipe_is_silent_and_keeps_the_model(table):
     assert id3fast.load("model.json").get_n_leaves() == 5
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 def test_a_full_disk(table, model):
     assert fail("predict", model, table, "-o", "/dev/full").endswith("No space left on device")
     with open("/dev/full", "w") as full:
@@ -302,12 +303,42 @@ def test_a_full_disk(table, model):
     assert (done.returncode, done.stderr) == (1, "id3fast: error: No space left on device\n")
 
 
-def test_an_output_that_cannot_encode_the_text():
+@pytest.mark.skipif(os.name == "nt", reason="Windows' console takes any text")
+def test_a_terminal_that_cannot_encode_the_text():
+    terminal = io.TextIOWrapper(io.BytesIO(), "ascii")
+    terminal.isatty, terminal.getvalue = lambda: True, str
+    assert "PYTHONIOENCODING=utf-8" in fail("fit", one_column(["黏土", "沙土"]), "-q", out=terminal)
+
+
+# What Windows gives a redirected stream in western Europe
+CODE_PAGE = {"PYTHONIOENCODING": "cp1252"}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("export", "m", "--format=python"),
+        ("export", "m", "--dialect=sqlite"),
+        ("predict", "m", "t"),
+    ],
+    ids=["python", "sql", "predict"],
+)
+def test_redirected_output_has_the_bytes_of_a_file(command):
+    succeed(*FIT_ID3, write('town,y\nGenève,été\n"北\n京",冬\n', "t"), "-o", "m")
+    succeed(*command, "-o", "named")
+    with open("redirected", "wb") as file:
+        assert spawn(*command, stdout=file, env=CODE_PAGE).returncode == 0
+    assert Path("redirected").read_bytes() == Path("named").read_bytes()
+    assert "été".encode() in Path("redirected").read_bytes()
+
+
+def test_redirected_messages_are_utf8():
+    assert "黏土.csv" in spawn("fit", "黏土.csv", env=CODE_PAGE).stderr
+
+
+def test_any_text_can_be_discarded():
     table = one_column(["黏土", "沙土"])
-    done = spawn("fit", table, "-q", stdout=subprocess.PIPE, env={"PYTHONIOENCODING": "ascii"})
-    assert done.returncode == 1
-    [line] = done.stderr.splitlines()
-    assert "PYTHONIOENCODING=utf-8" in line
+    assert spawn(*FIT_ID3, table, stdout=subprocess.DEVNULL, env=CODE_PAGE).returncode == 0
 
 
 def test_redirected_input_is_not_overwritten(table):
