@@ -244,7 +244,10 @@ def _through_narwhals(series: Any) -> Column:
     if dtype in (nw.String, nw.Categorical, nw.Enum):
         return replace(_from_texts(series.to_native()), is_category=dtype != nw.String)
     utc = isinstance(dtype, nw.Datetime) and dtype.time_zone is not None
-    if utc:
+    if utc and series.implementation.is_pyarrow():
+        # Arrow stores instants in UTC, so the cast needs no zone database, which Windows may lack.
+        series = series.cast(nw.Datetime(dtype.time_unit))
+    elif utc:
         series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
     missing = series.is_null().to_numpy() if series.null_count() else None
     if missing is not None:

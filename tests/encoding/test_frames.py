@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 import xarray as xr
 
@@ -147,3 +148,15 @@ def test_times_whose_zone_has_no_hash(zone, categorical):
     for one in model, load("model.json"), pickle.loads(pickle.dumps(model)):
         assert list(one.predict(X)) == list(one.predict(usual)) == y
         assert list(map(one.predict_one, X)) == y
+
+
+@pytest.mark.parametrize("unit", ["s", "ns"])
+@pytest.mark.parametrize("zone", ["UTC", "Asia/Tokyo", "-03:30"])
+def test_arrow_times_need_no_zone_database(zone, unit, monkeypatch):
+    for needs_database in ("local_timestamp", "assume_timezone"):
+        monkeypatch.delattr(pc, needs_database)
+    times = [*(dt.datetime(2024, 1, 1, hour, tzinfo=dt.UTC) for hour in (1, 2, 8, 9)), None]
+    X, y = pa.table({"seen": pa.array(times, pa.timestamp(unit, zone))}), list("ppqqq")
+    model = ID3Classifier().fit(X, y)
+    assert model.to_text() == ID3Classifier().fit({"seen": times}, y).to_text()
+    assert list(model.predict(X)) == list(model.predict({"seen": times})) == y
