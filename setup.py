@@ -19,7 +19,7 @@ BOUNDS_CHECKS = os.environ.get("ID3FAST_BOUNDS_CHECKS") == "1"
 # No fused multiply-add, so that every processor rounds alike.
 FLAGS = ["-std=c++17", "-O3", "-g0", "-ffp-contract=off"]
 if sys.platform == "win32":
-    FLAGS = ["/std:c++17", "/O2"]
+    FLAGS = ["/std:c++17", "/O2", "/D_USE_MATH_DEFINES"]  # M_LN2 is no part of standard C++.
 elif BOUNDS_CHECKS:
     FLAGS = ["-std=c++17", "-O1", "-D_GLIBCXX_ASSERTIONS"]
 
