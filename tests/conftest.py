@@ -1,6 +1,7 @@
 import os
 
 os.environ["SCIPY_ARRAY_API"] = "1"  # Without it, scikit-learn skips one of its checks.
+os.environ["MPLBACKEND"] = "agg"  # On a desktop, pyplot would make windows.
 
 import pytest
 

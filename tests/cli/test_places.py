@@ -27,7 +27,7 @@ def test_the_tested_columns_are_enough_in_every_format(flags, depth):
     succeed("fit", write(WEATHER), "--algorithm", *flags, "--max-depth", depth, "-o", "m")
     part = pd.read_csv("table.csv", dtype={"windy": str})[["humidity", "windy", "outlook"]]
     part.to_parquet("new.parquet")
-    rows = part.to_csv(index=False, header=False)
+    rows = part.to_csv(index=False, header=False, lineterminator="\n")
     text = "HUMIDITY,Windy,outlook\n" + rows
     Path("new.gz").write_bytes(gzip.compress(text.replace(",", "\t").encode()))
     write(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from exported import session_of
-from helpers import garden_tree
+from helpers import UNDER_WINE, garden_tree
 
 from id3fast import C45Classifier, ID3Classifier, InputError, NotFittedError
 
@@ -108,6 +108,7 @@ def test_no_rows_give_no_answers(blend):
         assert (found.shape, shares.shape) == ((0,), (0, 3))
 
 
+@pytest.mark.skipif(UNDER_WINE, reason="ONNX Runtime crashes on this error under Wine")
 def test_columns_of_different_lengths_are_an_error():
     session = session_of(garden_tree().to_onnx())
     with pytest.raises(Exception, match=r"[Ss]hape|dimensions"):

@@ -3,9 +3,12 @@
 import logging
 
 import pytest
+from helpers import UNDER_WINE
 
 
 def _two_workers(tmp_path_factory):
+    if UNDER_WINE:
+        pytest.skip("Dask's scheduler never finishes setting its clock under Wine")
     from distributed import LocalCluster
 
     return LocalCluster(

@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from helpers import UNDER_WINE
 
 from id3fast import ID3Classifier, grab_tree, store_tree
 
@@ -84,6 +85,7 @@ def write(request):
     return model.save if request.param == "save" else lambda path: store_tree("leaf", path)
 
 
+@pytest.mark.skipif(UNDER_WINE, reason="Wine lets root write any file, and has no other user")
 def test_a_read_only_file_is_not_replaced(write, folder_of_a_user):
     file = folder_of_a_user / "kept"
     file.write_text("old")

@@ -15,6 +15,7 @@ from id3fast import CompactTreeClassifier
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = ROOT / "examples"
 STORED = ROOT / "tests" / "stored"
+UNDER_WINE = os.name == "nt" and "WINEPREFIX" in os.environ  # as in tools/windows
 
 # The public tables that the repository holds, with their numeric columns
 EXAMPLE_TABLES = {

@@ -17,6 +17,8 @@ _SECONDS_TO_START = 120
 
 def _program(name, package):
     """Debian keeps servers off the PATH."""
+    if os.name != "posix":
+        pytest.skip(f"{name} is started on a Unix socket")
     folders = [os.environ["PATH"], "/usr/sbin", *sorted(glob.glob("/usr/lib/postgresql/*/bin"))]
     found = shutil.which(name, path=os.pathsep.join(folders))
     return Path(found).resolve() if found else pytest.skip(f"needs {name}, from {package}")

@@ -22,7 +22,9 @@ from id3fast._base import threads
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses /proc and resource limits")
 
 PRELUDE = """
-import gc, os, resource, signal, sys, time
+import gc, os, signal, sys, time
+if sys.platform == "linux":
+    import resource
 import numpy as np, id3fast
 from id3fast import C45Classifier, ID3Classifier
 rng = np.random.default_rng(0)
@@ -309,6 +311,7 @@ def test_a_kill_during_a_save_leaves_the_old_file(save):
     assert Path("old").read_text() == "the old file"
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX links and permissions")
 def test_saving_keeps_a_link_and_the_permissions():
     Path("real").write_text("old")
     os.chmod("real", 0o600)
