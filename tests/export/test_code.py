@@ -258,4 +258,6 @@ def test_stored_models(path):
             if kind == "utc_datetime":
                 pool = np.array([one.replace(tzinfo=dt.UTC) for one in pool.tolist()])
         X[schema.name(column)] = rng.choice(pool, 200)
-    assert_agrees(model, X)
+    assert_python_agrees(model, X)
+    if not model._model.is_regression:
+        assert_onnx_agrees(model, X)
