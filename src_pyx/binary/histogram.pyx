@@ -32,7 +32,7 @@ cdef inline int append_cell(vector[Cell]& cells, size_t first, Cell cell) except
 
 cdef int append_sorted(vector[Cell]& cells, vector[Cell]& unsorted) except -1 nogil:
     cdef size_t first = cells.size(), k
-    sort(unsorted.begin(), unsorted.end(), comes_before)
+    sort(unsorted.begin(), unsorted.end(), &comes_before)
     for k in range(unsorted.size()):
         append_cell(cells, first, unsorted[k])
     return 0
@@ -90,7 +90,7 @@ cdef class Histograms:
                 for j in range(1, one.column_start.size()):
                     cells.resize(n_cells_of(one, j - 1) + n_cells_of(two, j - 1))
                     merge(cells_of(one, j - 1), cells_of(one, j), cells_of(two, j - 1),
-                          cells_of(two, j), cells.data(), comes_before)
+                          cells_of(two, j), cells.data(), &comes_before)
                     for at in range(cells.size()):
                         append_cell(both.cells, both.column_start.back(), cells[at])
                     both.column_start.push_back(both.cells.size())
