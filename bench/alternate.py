@@ -25,7 +25,7 @@ workload = cache(named)
 
 def fit(name: str, estimator: str = "ID3Classifier()") -> Callable:
     return partial(
-        workload(name).suited(eval(estimator, vars(id3fast))).fit, *workload(name).training
+        workload(name).suited(eval(f"id3fast.{estimator}")).fit, *workload(name).training
     )
 
 

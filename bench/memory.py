@@ -26,7 +26,8 @@ def _status(field: str) -> int:
 
 
 if __name__ == "__main__":
-    data, model = eval(sys.argv[1], vars(workloads)), eval(sys.argv[2], vars(id3fast))
+    data, model = eval(sys.argv[1], vars(workloads)), eval(f"id3fast.{sys.argv[2]}", {"id3fast": id3fast})
+    type(model)().fit([[0.0], [1.0]], [0, 1])  # which imports the learner
     ctypes.CDLL(None).malloc_trim(0)  # Freed memory that the fit reuses would not be counted.
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before = _status("VmRSS")

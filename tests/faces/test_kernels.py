@@ -294,13 +294,12 @@ def test_matrices_of_codes_need_no_compiled_kernels(monkeypatch):
 
 
 def test_the_gini_example_finds_scikit_learns_tree():
-    from sklearn.tree import DecisionTreeClassifier
-
+    peer = pytest.importorskip("sklearn.tree").DecisionTreeClassifier
     rng = np.random.default_rng(0)
     X = rng.integers(0, 50, (3000, 4))
     y = ((X[:, 0] > 20) & (X[:, 1] + rng.normal(0, 9, 3000) < X[:, 2])) ^ (rng.random(3000) < 0.1)
     _, leaves = runpy.run_path(EXAMPLES / "gini.py")["grow"](Table(X), y.astype(int), 3)
-    theirs = DecisionTreeClassifier(max_depth=3).fit(X, y).apply(X)
+    theirs = peer(max_depth=3).fit(X, y).apply(X)
     assert {tuple(rows) for rows in leaves} == {
         tuple(np.flatnonzero(theirs == k)) for k in set(theirs)
     }
