@@ -1,6 +1,6 @@
 """Runs id3fast and its peers side by side, on one thread, and prints the tables of ratios.
 
-Usage: python bench/compare.py [--chart FILE] [--patient] [WORK ...]
+Usage: python bench/compare.py [--patient] [WORK ...]
 """
 
 import argparse
@@ -290,13 +290,13 @@ COSTS = {
 }
 
 
-def measure(work: dict, words: list[str], lines: dict[str, Line]) -> Iterator[list[str]]:
-    """The table's rows for the titles that contain any of the words. Each goes in `lines` too."""
+def measure(work: dict, words: list[str]) -> Iterator[list[str]]:
+    """The table's rows for the titles that contain any of the words."""
     for title, run in work.items():
         if not any(word in title for word in words):
             continue
         try:
-            against, result = lines[title] = run()
+            against, result = run()
         except FileNotFoundError as error:
             print(f"{title} skipped: {error}", file=sys.stderr)
             continue
@@ -304,35 +304,6 @@ def measure(work: dict, words: list[str], lines: dict[str, Line]) -> Iterator[li
             yield [title, "", against, "absent", "no ratio"]
         else:
             yield [title, duration(result.ours), against, duration(result.theirs), str(result)]
-
-
-def draw_chart(lines: dict[str, Line], path: str) -> None:
-    from matplotlib.figure import Figure
-
-    shown = {
-        title: line
-        for title, line in lines.items()
-        if line.race and title.startswith(("fit", "C4.5", "compact", "predict"))
-    }
-    figure = Figure(figsize=(7.5, 0.9 + 0.27 * len(shown)), layout="constrained")
-    axes = figure.subplots()
-    for label, colour, real in ("real frames", "#d9822b", True), ("other tables", "#3572a5", False):
-        ratios = {
-            f"{title}, against {line.against}": line.race.ratio
-            for title, line in shown.items()
-            if title.endswith((*FRAMES, "ames", "diamonds")) == real
-        }
-        bars = axes.barh(list(ratios), list(ratios.values()), color=colour, label=label)
-        axes.bar_label(bars, fmt=lambda x: f"{x:.0f}x" if x >= 10 else f"{x:.1f}x", padding=3)
-    axes.legend(loc="upper right", frameon=False)
-    axes.invert_yaxis()
-    axes.margins(x=0.08, y=0.01)
-    axes.set_xscale("log")
-    axes.set_xlim(left=min(1, axes.get_xlim()[0]))
-    axes.xaxis.set_major_formatter("{x:g}")
-    axes.set_xlabel("times faster, on one thread")
-    axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(path, dpi=100)
 
 
 def print_scale() -> None:
@@ -357,20 +328,17 @@ def main() -> None:
     global patient
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("work", nargs="*", help="run only the lines whose titles contain these")
-    parser.add_argument("--chart", metavar="FILE", help="also draw the ratios")
     parser.add_argument("--patient", action="store_true", help="let the slower peers finish")
     options = parser.parse_args()
-    patient, words, lines = options.patient, options.work or [""], {}
+    patient, words = options.patient, options.work or [""]
     header = ["Work", "id3fast", "Against", "Its time"]
-    print_table([*header, "Times faster (range)"], measure(SPEEDS, words, lines))
-    print_table([*header, "Times as long (range)"], measure(COSTS, words, {}))
+    print_table([*header, "Times faster (range)"], measure(SPEEDS, words))
+    print_table([*header, "Times as long (range)"], measure(COSTS, words))
     print_table(["Workload", "Learner", "Fit", "Leaves", "Held-out accuracy"], peer_rows)
     if not options.work:
         print_scale()
     versions = ", ".join(f"{peer} {version(peer) or 'absent'}" for peer in peers.PEERS)
     print(f"\nPython {platform.python_version()}, NumPy {np.__version__}, {versions}.")
-    if options.chart:
-        draw_chart(lines, options.chart)
 
 
 if __name__ == "__main__":

@@ -34,7 +34,10 @@ COMPACT["200 classes"] = "planted(100_000, [4] * 20, 200)"
 def growth(calls: dict[str, str], estimator: str) -> None:
     rows = []
     for title, call in calls.items():
-        data, model = eval(call, vars(workloads)), eval(f"id3fast.{estimator}")
+        data, model = (
+            eval(call, vars(workloads)),
+            eval(f"id3fast.{estimator}", {"id3fast": id3fast}),
+        )
         seconds, _ = median_time(data.suited(model).fit, lambda data=data: (data.X, data.y))
         tree = model.tree_
         visited = tree.weight[tree.feature >= 0].sum() * data.X.shape[1]

@@ -82,7 +82,7 @@ class _BinnedTable:
         choose_backend("native")
         encoded = encode_table(read_table(table), "auto")
         encoded = recoded(encoded, with_declared_values(encoded.schema))
-        found, cells, _, _ = bin_table(encoded, None, CompactOptions(max_leaves=1))
+        found, cells, *_ = bin_table(encoded, None, CompactOptions(max_leaves=1))
         self.schema, self.names, self.n_rows = found.schema, table.columns, len(table)
         self.positions: dict[Any, int] = {name: j for j, name in enumerate(self.names)}
         self.bins = Bins(self.schema, [one._replace(any_missing=True) for one in found.columns])

@@ -238,6 +238,7 @@ class BinnedTable:
         n_bins: list[int],
         numbers: list[Array | None],
         counted: range,
+        by_row: Array | None = None,
     ) -> None: ...
 
 @final

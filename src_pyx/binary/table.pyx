@@ -20,7 +20,7 @@ cdef class BinnedTable:
 
     `bins` has an array for each column, all of one unsigned type, and `numbers` has the cells of
     those whose bins hold several values. Either may have None. Histograms cover the range of
-    columns that is `counted`.
+    columns that is `counted`. If their bins exist `by_row` already, they are only compared.
     """
 
     cdef list owners
@@ -31,10 +31,10 @@ cdef class BinnedTable:
     cdef Matrix counted_bins
     cdef char* by_row  # its cells
 
-    def __init__(self, list bins, list n_bins, list numbers, counted):
+    def __init__(self, list bins, list n_bins, list numbers, counted, by_row=None):
         cdef Column column
         cdef Matrix cells
-        cdef bint in_range
+        cdef bint in_range, is_given = by_row is not None
         self.first_counted, self.n_counted = counted.start, len(counted)
         self.n_rows, self.itemsize = len(bins[counted[0]]), bins[counted[0]].itemsize
         if not (0 <= counted.start and counted.stop <= len(bins) and counted.step == 1
@@ -58,15 +58,20 @@ cdef class BinnedTable:
         self.first_bin.push_back(0)
         for j in counted:
             self.first_bin.push_back(self.first_bin.back() + n_bins[j])  # which checks the range
-        cells = Matrix(np.empty((self.n_rows, self.n_counted), f"u{self.itemsize}"), "u")
+        if not is_given:
+            by_row = np.empty((self.n_rows, self.n_counted), f"u{self.itemsize}")
+        if not (by_row.shape == (self.n_rows, self.n_counted) and by_row.flags.c_contiguous
+                and by_row.itemsize == self.itemsize):
+            raise ValueError("the shapes do not match")
+        cells = Matrix(by_row, "u")
         self.counted_bins, self.by_row = cells, cells.data
         with nogil:
             if self.itemsize == 1:
-                in_range = transpose(self, <uint8_t*>self.by_row)
+                in_range = transpose(self, <uint8_t*>self.by_row, is_given)
             elif self.itemsize == 2:
-                in_range = transpose(self, <uint16_t*>self.by_row)
+                in_range = transpose(self, <uint16_t*>self.by_row, is_given)
             else:
-                in_range = transpose(self, <uint32_t*>self.by_row)
+                in_range = transpose(self, <uint32_t*>self.by_row, is_given)
         if not in_range:
             raise ValueError("a bin is out of range")
 
@@ -84,12 +89,12 @@ cdef class BinnedTable:
         return (<const uint32_t*>column.bins)[row]
 
 
-cdef bint transpose(BinnedTable table, bin_t* by_row) noexcept nogil:
-    """Returns whether every bin is in range."""
+cdef bint transpose(BinnedTable table, bin_t* by_row, bint is_given) noexcept nogil:
+    """Returns whether every bin is in range, and any given ones are the same."""
     cdef Py_ssize_t width = table.n_counted, start = 0, n, i, j
     cdef const bin_t* bins
     cdef bin_t* out
-    cdef bin_t highest
+    cdef bin_t highest, differences = 0
     while start < table.n_rows:
         n = min(<Py_ssize_t>BLOCK, table.n_rows - start)
         for j in range(<Py_ssize_t>table.columns.size()):
@@ -102,10 +107,12 @@ cdef bint transpose(BinnedTable table, bin_t* by_row) noexcept nogil:
                 return False
             if 0 <= j - table.first_counted < width:
                 out = by_row + start * width + j - table.first_counted
-                for i in range(n):
+                for i in range(n if is_given else 0):
+                    differences |= out[i * width] ^ bins[i]
+                for i in range(0 if is_given else n):
                     out[i * width] = bins[i]
         start += n
-    return True
+    return differences == 0
 
 
 @cython.final

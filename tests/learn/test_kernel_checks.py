@@ -22,3 +22,12 @@ def test_a_blend_stays_within_its_arrays(tree, rows, stops, message):
     columns = router.read_arrays([np.array([1.0, np.nan])], 2)
     with pytest.raises(ValueError, match=message):
         _native.Blender(router, tree._leaves).blend(columns, np.array(rows), np.array(stops))
+
+
+def test_bins_that_are_given_by_row_must_be_those_by_column():
+    matrix = np.uint8([[0, 1], [1, 1], [1, 0]])
+    arguments = list(matrix.T.copy()), [2, 2], [None, None], range(2)
+    _native.BinnedTable(*arguments, matrix)
+    for other in matrix + 9, matrix[:2], matrix.astype("u2"), np.asfortranarray(matrix):
+        with pytest.raises(ValueError, match=r"out of range|do not match"):
+            _native.BinnedTable(*arguments, other)

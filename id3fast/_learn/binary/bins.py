@@ -23,6 +23,7 @@ from ..._model.options import CompactOptions
 
 # As in src_pyx/encoding/bins.pyx: the distinct values that edges come from, beside the least
 SAMPLE_SIZE = 4095
+_CELLS_IN_CACHE = 1 << 17
 
 
 class ColumnBins(NamedTuple):
@@ -77,6 +78,7 @@ class BinnedColumns(NamedTuple):
     cells: Sequence[Array | None]  # each row's bin
     numbers: Sequence[Array | None]  # and its number, only where a bin has several
     ranks: Sequence[Array | None]  # and then its position among the sample, if that has them all
+    by_row: Array | None = None  # [row, column]: the same bins, if the user's matrix has them so
 
 
 def with_declared_values(schema: Schema) -> Schema:
@@ -117,6 +119,11 @@ def bin_table(
     schema, n_values, max_bins = table.schema, table.n_values, options.max_bins
     is_hashed = options.max_leaves is None or weights is not None  # by `Groups`
     dtype = code_dtype(max(*n_values, (max_bins + 1) * (table.numbers.size > 0)))
+    by_row, codes = None, table.codes
+    if codes.flags.c_contiguous and not codes.flags.f_contiguous:
+        table = replace(table, codes=_by_column(codes))
+        if codes.dtype == dtype and not table.numbers.size and not schema.orders:
+            by_row = codes
 
     def bin_column(column: int) -> tuple[ColumnBins, Array, Array | None]:
         cells, n_distinct = table.cells(column), n_values[column]
@@ -134,7 +141,15 @@ def bin_table(
 
     columns, cells, ranks = zip(*map_tasks(bin_column, range(len(schema)), n_threads), strict=True)
     numbers = [None if one.is_exact else table.cells(j) for j, one in enumerate(columns)]
-    return BinnedColumns(Bins(schema, list(columns)), cells, numbers, ranks)
+    return BinnedColumns(Bins(schema, list(columns)), cells, numbers, ranks, by_row)
+
+
+def _by_column(matrix: Array) -> Array:
+    """A copy in Fortran order. A block at a time, each line of the cache is read only once."""
+    copy, step = np.empty_like(matrix, order="F"), _CELLS_IN_CACHE // matrix.shape[1] + 1
+    for start in range(0, len(matrix), step):
+        copy[start : start + step] = matrix[start : start + step]
+    return copy
 
 
 def bins_of_numbers(cells: Array, edges: Floats, dtype: np.dtype[Any]) -> Array:

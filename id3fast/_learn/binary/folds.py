@@ -81,7 +81,7 @@ class Groups:
         """A numeric target is one more column, in which equal `words` stand for equal numbers."""
         own = ColumnBins(0, False, min(n_distinct, SAMPLE_SIZE + 1), edges=np.empty(0))
         bins = replace(columns.bins, columns=[*columns.bins.columns, own])
-        cells, numbers, ranks = columns[1:]
+        cells, numbers, ranks = columns.cells, columns.numbers, columns.ranks
         wider = BinnedColumns(bins, [*cells, words], [*numbers, None], [*ranks, None])
         return cls(wider, np.zeros(len(words), np.uint8), 1)
 
@@ -202,7 +202,8 @@ class Groups:
 def _hashed_rows(columns: BinnedColumns, n_rows: int) -> Array:
     """A number counts by its rank if that is known, so a float32 frame and its CSV agree."""
     varying = []
-    for one, codes, numbers, ranks in zip(columns.bins.columns, *columns[1:], strict=True):
+    lists = columns.bins.columns, columns.cells, columns.numbers, columns.ranks
+    for one, codes, numbers, ranks in zip(*lists, strict=True):
         if one.n_distinct > 1 and numbers is not None and ranks is None:
             known = np.where(np.isnan(numbers), np.nan, numbers.astype(np.float64) + 0.0)
             varying.append(native.mixed_bits(known.view(np.uint64)))

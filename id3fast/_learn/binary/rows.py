@@ -75,11 +75,11 @@ class BinnedRows:
         folds: Folds | None = None,
         counted: range | None = None,
     ) -> None:
-        (bins, cells, numbers, _), scales = columns, options.class_scales
+        (bins, cells, numbers, _, by_row), scales = columns, options.class_scales
         if folds is not None:
             weights = folds.weights
             if (rows := folds.rows) is not None:
-                labels = labels[rows]
+                labels, by_row = labels[rows], None
                 cells, numbers = (
                     [one if one is None else one[rows] for one in each] for each in (cells, numbers)
                 )
@@ -87,7 +87,7 @@ class BinnedRows:
             self.observation_weights = scaled_weights(folds.observation_weights, labels, scales)
         self.weights, self.n_classes = scaled_weights(weights, labels, scales), n_classes
         self.table = native.BinnedTable(
-            list(cells), bins.n_values, list(numbers), counted or range(len(cells))
+            list(cells), bins.n_values, list(numbers), counted or range(len(cells)), by_row
         )
         is_exact = step is not None or self.weights is None
         by_class, amounts, values = scale is None and (n_classes > 2 or not is_exact), None, None
