@@ -208,7 +208,7 @@ class CompactTreeClassifier(CompactTree, TreeClassifier):
         "auto" is accuracy, unless no tree is more accurate than guessing one class.
     lookahead : int, default 0
         How many splits to try at the root by growing the tree below them; lower nodes try fewer.
-        16 is a good number for a budget of about 8 leaves, and takes about 15 times as long.
+        16 is a good number for a budget of about 8 leaves, and takes over 10 times as long.
     min_leaf : float, default 1
         The fewest rows in a leaf. Below 1, a share of the rows.
     max_depth : int, optional

@@ -284,7 +284,7 @@ def test_bad_splits_are_named():
 
 def test_matrices_of_codes_need_no_compiled_kernels(monkeypatch):
     expected = kernels.count_tables(CODES, LABELS, weights=[1, 2, 3])
-    monkeypatch.setattr(kernels, "HAVE_NATIVE", False)
+    monkeypatch.setattr(kernels._codes, "HAVE_NATIVE", False)
     for table, other in zip(
         kernels.count_tables(CODES, LABELS, weights=[1, 2, 3]), expected, strict=True
     ):

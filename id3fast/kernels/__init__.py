@@ -28,28 +28,26 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._base.backend import HAVE_NATIVE, choose_backend, native
-from ._base.errors import InputError, InputTypeError, Subject, bad_option
-from ._base.types import Array, Floats
-from ._encoding.columns import readable
-from ._encoding.decimals import as_decimals, last_float32s
-from ._encoding.roles import column_position, is_whole
-from ._encoding.sources import check_size, read_table
-from ._encoding.tables import encode_table
-from ._encoding.targets import check_total_weight, encode_training, read_weights
-from ._learn.binary.bins import Bins, bin_table, recoded, with_declared_values
-from ._learn.binary.splits import roundest_between, split_of
-from ._learn.engine import score_columns, scores_of
-from ._model.options import CompactOptions, ID3Options
-from .table import Table
+from .._base.backend import HAVE_NATIVE, choose_backend, native
+from .._base.errors import InputError, InputTypeError, Subject, bad_option
+from .._base.types import Array, Floats
+from .._encoding.columns import readable
+from .._encoding.decimals import as_decimals, last_float32s
+from .._encoding.roles import column_position, is_whole
+from .._encoding.sources import check_size, read_table
+from .._encoding.tables import encode_table
+from .._encoding.targets import check_total_weight, encode_training, read_weights
+from .._learn.binary.bins import Bins, bin_table, recoded, with_declared_values
+from .._learn.binary.splits import roundest_between, split_of
+from .._learn.engine import score_columns, scores_of
+from .._model.options import CompactOptions, ID3Options
+from ..table import Table
+from ._codes import MOST_CELLS, count_tables, gains, integers, partition_by_code
 
 __all__ = [
     "Histograms", "Split", "best_splits", "bins", "count_tables", "gains", "histograms",
     "partition",
 ]  # fmt: skip
-
-_MOST_CELLS = 2**25  # in all the tables of one call
-_SMALL_TABLE = 2**16  # cells
 
 
 class Split(NamedTuple):
@@ -122,7 +120,7 @@ class _BinnedTable:
             return [self.all_rows]
         if not hasattr(rows, "__len__") or (len(rows) and not hasattr(rows[0], "__len__")):
             raise InputError("rows must be a list of nodes; for one, pass [rows]", option="rows")
-        return [_integers(one, "each node in rows", 1) for one in rows]
+        return [integers(one, "each node in rows", 1) for one in rows]
 
 
 _binned_tables: WeakKeyDictionary[Table, _BinnedTable] = WeakKeyDictionary()
@@ -239,9 +237,9 @@ def histograms(
     if (labels is None) == (values is None):
         raise InputError("give either labels or values", option="labels")
     if n_classes is not None and not (
-        (type(n_classes) is int or is_whole(n_classes)) and 0 < n_classes < _MOST_CELLS
+        (type(n_classes) is int or is_whole(n_classes)) and 0 < n_classes < MOST_CELLS
     ):
-        raise bad_option("n_classes", f"a whole number from 1 to {_MOST_CELLS - 1:,}", n_classes)
+        raise bad_option("n_classes", f"a whole number from 1 to {MOST_CELLS - 1:,}", n_classes)
     chosen = None if columns is None else binned.chosen(columns)
     if values is not None:
         values = _floats(values, "values", binned.n_rows, 2).reshape(binned.n_rows, -1)
@@ -254,7 +252,7 @@ def histograms(
         found = None  # They may only need converting. If not, the error comes again, with names.
     if found is None:
         if labels is not None:
-            labels = _one_a_row(_integers(labels, "labels", 1, "biu"), "labels", binned.n_rows)
+            labels = _one_a_row(integers(labels, "labels", 1, "biu"), "labels", binned.n_rows)
         found = native.count_nodes(
             binned.native, chosen, None, binned.nodes(rows), labels, n_classes, values, weights
         )
@@ -353,7 +351,7 @@ def partition(
         Arrays of positions of rows.
     """
     if not isinstance(table, Table) and not isinstance(splits, list | tuple):
-        return _by_code(
+        return partition_by_code(
             table if codes is None else codes, splits if column is None else column, rows
         )
     binned = _binned(table)
@@ -403,161 +401,6 @@ def _record_of(split: Split, binned: _BinnedTable) -> dict[str, Any]:
     return record
 
 
-# For a matrix that already holds codes, with a branch for each
-
-
-def count_tables(
-    codes: ArrayLike,
-    labels: ArrayLike,
-    *,
-    rows: ArrayLike | None = None,
-    weights: ArrayLike | None = None,
-    n_values: int | Sequence[int] | None = None,
-    n_classes: int | None = None,
-) -> list[Floats]:
-    """For each column, the weight of the rows by code and label.
-
-    Parameters
-    ----------
-    codes : array-like of int, shape (n_rows, n_columns)
-        Each at least 0.
-    labels : array-like of int, shape (n_rows,)
-        Each row's class, at least 0.
-    rows : array-like of int, shape (n_picked,), optional
-        The rows to use, by position. One may be repeated.
-    weights : array-like of float, shape (n_rows,), optional
-    n_values : int, or sequence of int of shape (n_columns,), optional
-        The tables' heights. By default each reaches the largest code that has weight.
-    n_classes : int, optional
-        Their width. By default it reaches the largest label.
-
-    Returns
-    -------
-    list of ndarray of float64, each of shape (n_values, n_classes)
-
-    Examples
-    --------
-    >>> from id3fast.kernels import count_tables
-    >>> count_tables([[0], [1], [1]], [0, 1, 1])[0].tolist()
-    [[1.0, 0.0], [0.0, 2.0]]
-    """
-    codes, labels, weights = _picked(codes, labels, rows, weights)
-    [width] = _sizes(n_classes, [int(labels.max())], "n_classes")
-    codes, labels, weights = _with_weight(codes, labels, weights)
-    heights = _sizes(n_values, codes.max(axis=0).tolist(), "n_values")
-    if sum(heights) * width > _MOST_CELLS:
-        raise ValueError(
-            f"the tables would have {sum(heights) * width:,} cells, and the limit is "
-            f"{_MOST_CELLS:,}; number the codes and labels from 0"
-        )
-    joined, ends = _count_codes(codes, labels, weights, heights, width), accumulate(heights)
-    return [joined[end - height : end] for end, height in zip(ends, heights, strict=True)]
-
-
-def gains(
-    codes: ArrayLike,
-    labels: ArrayLike,
-    *,
-    rows: ArrayLike | None = None,
-    weights: ArrayLike | None = None,
-    criterion: str = "gain",
-) -> Floats:
-    """Each column's score.
-
-    Parameters
-    ----------
-    codes : array-like of int, shape (n_rows, n_columns)
-        Each at least 0.
-    labels : array-like of int, shape (n_rows,)
-        Each row's class, at least 0.
-    rows : array-like of int, shape (n_picked,), optional
-        The rows to use, by position. One may be repeated.
-    weights : array-like of float, shape (n_rows,), optional
-    criterion : {"gain", "gain_ratio"}, default "gain"
-
-    Returns
-    -------
-    ndarray of float64, shape (n_columns,)
-        Gains are in bits. A column with one code scores 0.
-    """
-    codes, labels, weights = _with_weight(*_picked(codes, labels, rows, weights))
-    heights, width = [code + 1 for code in codes.max(axis=0).tolist()], int(labels.max()) + 1
-    if sum(heights) * width > max(_SMALL_TABLE, codes.size):  # ID3 lists only the cells in use.
-        training = encode_training(read_table(codes), labels, weights, categorical="all")
-        return score_columns(training, criterion=criterion, backend=choose_backend("auto"))
-    shares = _count_codes(codes, labels, weights, heights, width)
-    shares /= shares[: heights[0]].sum()
-    starts = [0, *accumulate(heights[:-1])]
-    of_codes = np.add.reduceat(_bits(shares.sum(axis=1)), starts)
-    of_both = np.add.reduceat(_bits(shares).sum(axis=1), starts)
-    of_labels = _bits(shares[: heights[0]].sum(axis=0)).sum()
-    return scores_of(of_labels + of_codes - of_both, of_codes, ID3Options(criterion=criterion))
-
-
-def _bits(shares: Floats) -> Floats:
-    terms: Floats = -shares * np.log2(np.where(shares > 0, shares, 1))
-    return terms
-
-
-def _count_codes(
-    codes: Array, labels: Array, weights: Floats | None, heights: list[int], width: int
-) -> Floats:
-    """[code, label], with the columns end to end."""
-    if HAVE_NATIVE:
-        columns, nodes = list(range(len(heights))), [np.arange(len(codes))]
-        sums, _, _ = native.count_nodes(
-            codes, columns, heights, nodes, labels, width, None, weights
-        )
-        return sums.reshape(-1, width)
-    joined, lines = (
-        np.zeros((sum(heights), width)),
-        codes.astype(int) + np.cumsum([0, *heights[:-1]]),
-    )
-    np.add.at(joined, (lines.T, labels), 1 if weights is None else weights)
-    return joined
-
-
-def _by_code(codes: Any, column: Any, rows: Any) -> dict[int, Array]:
-    matrix = _integers(codes, "codes", 2)
-    if not isinstance(column, int | np.integer) or not 0 <= column < matrix.shape[1]:
-        raise ValueError(f"column must be a position below {matrix.shape[1]}, not {column!r}")
-    picked = np.arange(len(matrix)) if rows is None else _positions(rows, len(matrix))
-    cells = matrix[picked, int(column)]
-    _refuse_negative(cells.min(initial=0), f"column {column} of codes")
-    order = np.argsort(cells, kind="stable")
-    values, starts = np.unique(cells[order], return_index=True)
-    return dict(zip(values.tolist(), np.split(picked[order], starts)[1:], strict=True))
-
-
-def _picked(codes: Any, labels: Any, rows: Any, weights: Any) -> tuple[Array, Array, Floats | None]:
-    codes, labels = _integers(codes, "codes", 2), _integers(labels, "labels", 1)
-    if len(labels) != len(codes):
-        raise ValueError(f"codes has {len(codes)} rows, but labels has {len(labels)}")
-    if weights is not None and np.shape(weights) != labels.shape:
-        raise ValueError(f"codes has {len(codes)} rows, but weights has shape {np.shape(weights)}")
-    weights = read_weights(weights, len(codes))
-    if rows is not None:
-        rows = _positions(rows, len(codes))
-        codes, labels = codes.take(rows, axis=0), labels[rows]
-        weights = None if weights is None else weights[rows]
-    if codes.size == 0:
-        raise ValueError("there is nothing to count: codes or rows is empty")
-    _refuse_negative(labels.min(), "labels")
-    return codes, labels, weights
-
-
-def _with_weight(
-    codes: Array, labels: Array, weights: Floats | None
-) -> tuple[Array, Array, Floats | None]:
-    if weights is not None:
-        check_total_weight(float(weights.sum()))
-        if not (kept := weights > 0).all():
-            codes, labels, weights = codes[kept], labels[kept], weights[kept]
-    if (least := codes.min()) < 0:
-        _refuse_negative(least, f"column {codes.min(axis=0).argmin()} of codes")
-    return codes, labels, weights
-
-
 # Checks of arguments
 
 
@@ -577,39 +420,3 @@ def _floats(given: Any, name: str, n_rows: int, most_dimensions: int) -> Array:
         )
     is_read = array.dtype.char in "fd"
     return _one_a_row(readable(array) if is_read else array.astype(np.float64), name, n_rows)
-
-
-def _integers(given: Any, name: str, ndim: int, kinds: str = "iu") -> Array:
-    array = np.asarray(given)
-    if array.ndim != ndim or (array.dtype.kind not in kinds and array.size):
-        raise ValueError(
-            f"{name} must be a {ndim}-dimensional array of integers, but it has "
-            f"{array.ndim} dimensions and holds {array.dtype}"
-        )
-    check_size(len(array), array.shape[1] if ndim == 2 else 1)
-    return readable(array) if array.size else np.empty(array.shape, np.intp)
-
-
-def _positions(rows: Any, n_rows: int) -> Array:
-    positions = _integers(rows, "rows", 1)
-    if len(positions) and not 0 <= positions.min() <= positions.max() < n_rows:
-        raise ValueError(f"rows must be positions from 0 to {n_rows - 1}")
-    return positions.astype(np.intp, copy=False)
-
-
-def _refuse_negative(least: int, what: str) -> None:
-    if least < 0:
-        raise ValueError(f"{what} holds {least}, but codes and labels start at 0")
-
-
-def _sizes(given: Any, largest: list[int], name: str) -> list[int]:
-    if given is None:
-        return [code + 1 for code in largest]
-    sizes: list[int] = _integers(np.atleast_1d(given), name, 1).tolist()
-    sizes = sizes * len(largest) if np.ndim(given) == 0 else sizes
-    if len(sizes) != len(largest):
-        raise ValueError(f"{name} has {len(sizes)} sizes, but needs {len(largest)}")
-    for size, code in zip(sizes, largest, strict=True):
-        if code >= size:
-            raise ValueError(f"{name} gives a size of {size}, so {code} is out of range")
-    return sizes
