@@ -28,19 +28,17 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._base.backend import HAVE_NATIVE, choose_backend, native
+from .._base.backend import choose_backend, native
 from .._base.errors import InputError, InputTypeError, Subject, bad_option
 from .._base.types import Array, Floats
 from .._encoding.columns import readable
 from .._encoding.decimals import as_decimals, last_float32s
 from .._encoding.roles import column_position, is_whole
-from .._encoding.sources import check_size, read_table
+from .._encoding.sources import read_table
 from .._encoding.tables import encode_table
-from .._encoding.targets import check_total_weight, encode_training, read_weights
 from .._learn.binary.bins import Bins, bin_table, recoded, with_declared_values
 from .._learn.binary.splits import roundest_between, split_of
-from .._learn.engine import score_columns, scores_of
-from .._model.options import CompactOptions, ID3Options
+from .._model.options import CompactOptions
 from ..table import Table
 from ._codes import MOST_CELLS, count_tables, gains, integers, partition_by_code
 
