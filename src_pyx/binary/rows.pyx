@@ -211,8 +211,8 @@ cdef class NodeRows:
             children[side].moments = measure(self.target, rows[side], self.spans[first + side].size)
         if node < self.cached.size() and self.cached[node].get():
             side = self.spans[first + 1].size < self.spans[first].size
-            self.counter.subtract(self.cached[node].get(), rows[side], self.spans[first + side].size,
-                                  children[side], children[1 - side])
+            self.counter.subtract(self.cached[node].get(), rows[side],
+                                  self.spans[first + side].size, children[side], children[1 - side])
             self.n_cached_cells -= self.cached[node].get().cells.size()
             self.cached[node].reset()
         else:
