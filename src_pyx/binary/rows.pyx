@@ -59,7 +59,8 @@ cdef int32_t move_rows(const bin_t* bins, const uint8_t* sides, const Column* co
         rows[i - n_second], spare[n_second] = row, row
         n_second += side
     n_first = n - n_second
-    memcpy(rows + n_first, spare, n_second * sizeof(int32_t))
+    if n_second:  # An empty node may have no list at all.
+        memcpy(rows + n_first, spare, n_second * sizeof(int32_t))
     return n_first
 
 
