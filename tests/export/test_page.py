@@ -1,6 +1,7 @@
 """The page from `to_html`, in a real browser."""
 
 import datetime as dt
+import os
 import re
 import runpy
 import shutil
@@ -29,7 +30,8 @@ def browser():
     if (path := shutil.which("chromium")) is None:
         pytest.skip("the page's tests need Debian's chromium")
     with api.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path)
+        # It doesn't start with the libraries that tools/sanitize preloads.
+        yield driver.chromium.launch(executable_path=path, env={**os.environ, "LD_PRELOAD": ""})
 
 
 @pytest.fixture
