@@ -219,6 +219,12 @@ def test_a_newton_step_finds_a_rare_event_whatever_the_scale_of_its_weights():
         assert list(counted) == ["x", "noise"]
 
 
+def test_the_spread_of_a_nodes_values_is_pooled_over_its_blocks_of_rows():
+    values = 1e9 + np.arange(3000.0)
+    counted = kernels.histograms(Table({"x": values % 2}), values=values)
+    assert counted._squares == pytest.approx([3000 * values.var()])
+
+
 def test_empty_and_pure_nodes_have_no_split():
     table, nodes = Table({"x": [1, 2, 3]}), [[], [0, 1], [0, 1, 2]]
     for target in {"labels": [0, 0, 1]}, {"values": [0.1, 0.1, 7]}:
