@@ -275,3 +275,8 @@ def test_published_figures_of_the_watermelon_table(id3, backend):
         [0.108, 0.143, 0.141, 0.381, 0.289, 0.006], abs=0.001
     )
     assert list(id3().fit(X, y).to_dict()["纹理"]["清晰"]) == ["根蒂"]
+
+
+def test_classes_that_differ_only_by_rounding_are_tied():
+    model = ID3Classifier(weighting="counts").fit([["x"]] * 2, ["a", "b"], [0.3, 0.3 + 1e-12])
+    assert model.tree_.label.tolist() == [0]
