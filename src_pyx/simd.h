@@ -182,6 +182,28 @@ static ptrdiff_t drop_stopped_portable(int32_t *rows, int32_t *slots, ptrdiff_t 
     return kept;
 }
 
+template <class T>
+ALWAYS_INLINE bool as_whole_portable(const T *cells, ptrdiff_t stride, ptrdiff_t n, int32_t *out) {
+    int32_t any_other = 0;
+    for (ptrdiff_t i = 0; i < n; i++) {
+        T cell = *(const T *)((const char *)cells + i * stride);
+        T bounded = cell > (T)-2e9 ? cell : (T)-2e9;  // A cast of NaN would be undefined.
+        out[i] = (int32_t)(bounded < (T)2e9 ? bounded : (T)2e9);
+        any_other |= (T)out[i] != cell;
+    }
+    return !any_other;
+}
+
+ALWAYS_INLINE void widen_range_portable(const int32_t *items, ptrdiff_t n, int32_t *low,
+                                        int32_t *high) {
+    int32_t least = *low, most = *high;
+    for (ptrdiff_t i = 0; i < n; i++) {
+        least = items[i] < least ? items[i] : least;
+        most = items[i] > most ? items[i] : most;
+    }
+    *low = least, *high = most;
+}
+
 #ifdef HAVE_AVX2
 #define LOAD(address) _mm256_loadu_si256((const __m256i *)(address))
 #define STORE(address, vector) _mm256_storeu_si256((__m256i *)(address), vector)
@@ -431,6 +453,22 @@ AVX2 static ptrdiff_t drop_stopped_avx2(int32_t *rows, int32_t *slots, ptrdiff_t
     }
     return drop_stopped_portable(rows, slots, i, kept, n, stops);
 }
+
+template <class T> AVX2 static bool as_whole_avx2(const T *cells, ptrdiff_t n, int32_t *out) {
+    __m256d others = _mm256_setzero_pd();
+    ptrdiff_t i = 0;
+    for (; i + 4 <= n; i += 4) {
+        __m256d some = four(cells + i);
+        __m128i whole = _mm256_cvttpd_epi32(some);
+        _mm_storeu_si128((__m128i *)(out + i), whole);
+        others = _mm256_or_pd(others, _mm256_cmp_pd(_mm256_cvtepi32_pd(whole), some, _CMP_NEQ_UQ));
+    }
+    return as_whole_portable(cells + i, sizeof(T), n - i, out + i) && !_mm256_movemask_pd(others);
+}
+
+AVX2 static void widen_range_avx2(const int32_t *items, ptrdiff_t n, int32_t *low, int32_t *high) {
+    widen_range_portable(items, n, low, high);
+}
 #undef LOAD
 #undef STORE
 #endif
@@ -518,51 +556,6 @@ static inline ptrdiff_t drop_stopped(int32_t *rows, int32_t *slots, ptrdiff_t n,
 #endif
     return drop_stopped_portable(rows, slots, 0, 0, n, stops);
 }
-
-template <class T>
-ALWAYS_INLINE bool as_whole_portable(const T *cells, ptrdiff_t stride, ptrdiff_t n, int32_t *out) {
-    int32_t any_other = 0;
-    for (ptrdiff_t i = 0; i < n; i++) {
-        T cell = *(const T *)((const char *)cells + i * stride);
-        T bounded = cell > (T)-2e9 ? cell : (T)-2e9;  // A cast of NaN would be undefined.
-        out[i] = (int32_t)(bounded < (T)2e9 ? bounded : (T)2e9);
-        any_other |= (T)out[i] != cell;
-    }
-    return !any_other;
-}
-
-ALWAYS_INLINE void widen_range_portable(const int32_t *items, ptrdiff_t n, int32_t *low,
-                                        int32_t *high) {
-    int32_t least = *low, most = *high;
-    for (ptrdiff_t i = 0; i < n; i++) {
-        least = items[i] < least ? items[i] : least;
-        most = items[i] > most ? items[i] : most;
-    }
-    *low = least, *high = most;
-}
-
-#ifdef HAVE_AVX2
-AVX2 static inline __m256d four_doubles(const double *cells) { return _mm256_loadu_pd(cells); }
-AVX2 static inline __m256d four_doubles(const float *cells) {
-    return _mm256_cvtps_pd(_mm_loadu_ps(cells));
-}
-
-template <class T> AVX2 static bool as_whole_avx2(const T *cells, ptrdiff_t n, int32_t *out) {
-    __m256d others = _mm256_setzero_pd();
-    ptrdiff_t i = 0;
-    for (; i + 4 <= n; i += 4) {
-        __m256d four = four_doubles(cells + i);
-        __m128i whole = _mm256_cvttpd_epi32(four);
-        _mm_storeu_si128((__m128i *)(out + i), whole);
-        others = _mm256_or_pd(others, _mm256_cmp_pd(_mm256_cvtepi32_pd(whole), four, _CMP_NEQ_UQ));
-    }
-    return as_whole_portable(cells + i, sizeof(T), n - i, out + i) && !_mm256_movemask_pd(others);
-}
-
-AVX2 static void widen_range_avx2(const int32_t *items, ptrdiff_t n, int32_t *low, int32_t *high) {
-    widen_range_portable(items, n, low, high);
-}
-#endif
 
 // Sets out[i] to each cell that is a whole number of ordinary size; returns whether all are.
 template <class T>
