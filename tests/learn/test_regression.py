@@ -211,6 +211,30 @@ def test_a_bad_target_is_named(y, loss, complaint):
         CompactTreeRegressor(loss=loss).fit([[1], [2], [3]], y)
 
 
+@pytest.mark.parametrize("placeholder", [999_999_999, -99_999_999, 99_999_999.99])
+def test_a_placeholder_in_the_target_is_refused(placeholder):
+    X, y, _ = houses()
+    model, spoilt = CompactTreeRegressor().fit(X, y), np.array(y, float)
+    spoilt[[7, 30, 31]] = placeholder, placeholder, 0.9999 * placeholder
+    parts = dd.from_pandas(pd.DataFrame(X).assign(y=spoilt), npartitions=2)
+    for call in (
+        lambda: CompactTreeRegressor().fit(X, spoilt),
+        lambda: CompactTreeRegressor().fit(parts.drop(columns="y"), parts["y"]),
+        lambda: model.evaluate((X, spoilt)),
+    ):
+        with pytest.raises(InputError, match=f"{placeholder} in row 7; .* placeholder"):
+            call()
+
+
+@pytest.mark.parametrize(
+    ("others", "largest"), [([99, 499], 9999), ([0, 0], 9999), ([1, 2], 10_000), ([1, 2], 999)]
+)
+def test_a_large_amount_is_no_placeholder(others, largest):
+    y = np.repeat([*others, largest], 40)
+    model = CompactTreeRegressor(smoothing=0).fit(np.repeat([1, 2, 3], 40)[:, None], y)
+    assert model.predict([[3]]).tolist() == [largest]
+
+
 @pytest.mark.parametrize("y", [[0] * 40, [True] * 40, [decimal.Decimal("2.5")] * 40])
 @pytest.mark.parametrize("loss", ["squared_error", "poisson"])
 def test_a_constant_target_is_one_leaf(y, loss):
