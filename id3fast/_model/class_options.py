@@ -134,10 +134,15 @@ class _Places:
         kinds = {_kind_of(value) for value in map(self._key, self._values)}
         if _kind_of(label) not in kinds or any(_is_slip(label, one) for one in self._values):
             raise self.unknown(label, name, option)
-        warn(
-            name + f" names {quoted(label)}, which no row has as its class, so that has no effect",
-            option=option,
-        )
+        complaint = f" names {quoted(label)}, which no row has as its class, so that has no effect"
+        warn(name + complaint + self._hint, option=option)
+
+    @property
+    def _hint(self) -> str:
+        """Rows can't show whether their classes were renumbered, only that they may have been."""
+        if not all(type(value) is int and value == at for at, value in enumerate(self._values)):
+            return ""
+        return ". If a scikit-learn ensemble has renumbered the classes from 0, name them that way"
 
     def unknown(self, label: Any, name: Phrase, option: str) -> InputError:
         if not self._values:
@@ -145,7 +150,7 @@ class _Places:
         shown = ", ".join(map(quoted, self._values[:_MOST_LISTED]))
         more = ", ..." * (len(self._values) > _MOST_LISTED)
         complaint = f" names {quoted(plain(label))}, which is not a class; the classes are "
-        return InputError(name + complaint + shown + more, option=option)
+        return InputError(name + complaint + shown + more + self._hint, option=option)
 
 
 def _is_slip(label: Any, known: Any) -> bool:

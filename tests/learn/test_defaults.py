@@ -387,3 +387,15 @@ def test_noise_grows_back_as_it_was_fitted(seed):
     rng = np.random.default_rng(seed)
     X, y = rng.normal(size=(200, 4)), rng.integers(0, 2, 200)
     assert splits(fit(X, y).collapse(0).regrow(0, X, y)) == splits(fit(X, y))
+
+
+def test_classes_that_an_ensemble_renumbered_are_pointed_out():
+    from sklearn.ensemble import BaggingClassifier
+
+    X, tree = np.arange(40.0)[:, None], CompactTreeClassifier
+    with pytest.warns(InputWarning, match="names 2, .* renumbered the classes"):
+        BaggingClassifier(tree(costs={(2, 1): 5}), 1).fit(X, [1] * 20 + [2] * 20)
+    with pytest.raises(InputError, match=r"names 'b', .* renumbered the classes"):
+        BaggingClassifier(tree(class_weight={"b": 5}), 1).fit(X, ["a"] * 20 + ["b"] * 20)
+    with pytest.raises(InputError, match=r"the classes are 1, 2$"):
+        tree(class_weight={"b": 5}).fit(X, [1] * 20 + [2] * 20)
