@@ -12,7 +12,7 @@ from ._base.errors import UsageError
 from ._base.types import Floats
 from ._encoding.targets import read_numbers, read_weights
 from ._estimator.classifier import TreeClassifier
-from ._estimator.sizes import CompactTree
+from ._estimator.compact import CompactTree
 from ._model.options import C45Options, CompactOptions, ID3Options, RegressionOptions
 
 __all__ = [

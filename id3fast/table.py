@@ -68,7 +68,8 @@ class Table:
     ndim = 2
     _id3fast_target: tuple[str, Array] | None = None  # its name in the file, and its values
     notes: tuple[str, ...] = ()
-    _listed: frozenset[str] = frozenset()  # by `categorical`
+    # By `categorical`. That says more than a column's `is_category`: it is never an identifier.
+    _listed: frozenset[str] = frozenset()
     _has_names = True
 
     def __init__(self, X: Any, *, categorical: str | Collection[str | int] = "auto") -> None:

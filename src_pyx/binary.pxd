@@ -7,7 +7,7 @@
 #   table      the bins and the target that those read
 #   moments    the mean of a numeric target at a node, and its spread
 #   queue      `GrownTree`, which says which nodes to split next
-#   refit      better splits for a tree whose leaves are fixed
+#   refit      for lookahead: better splits above fixed leaves, and a split on other rows
 #   leaves     what each node would lose as a leaf
 #   path       the best subtree of every size
 #   dense      the first step for `id3fast.kernels`, whose histograms are arrays

@@ -17,6 +17,7 @@ from .._encoding.suspects import refuse_other_order
 from .._encoding.tables import check_not_empty
 from .._encoding.targets import check_total_weight, labels_like, read_weights
 from .._model.model import Model
+from .._model.options import check_seed
 from ..table import Table
 from .fitted import Fitted, refuse_dask
 
@@ -97,8 +98,7 @@ class Judging(Fitted):
 
         if not (is_whole(n_resamples) and n_resamples >= 1):
             raise bad_option("n_resamples", "a whole number of at least 1", n_resamples)
-        if not (is_whole(random_state) and 0 <= random_state < 2**32):
-            raise bad_option("random_state", "a whole number from 0 to 2**32 - 1", random_state)
+        check_seed(random_state)
         model, (rows, _, weights), source = (
             self._model,
             self._sample(X, y, sample_weight),

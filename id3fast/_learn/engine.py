@@ -109,10 +109,7 @@ def score_columns(training: Training, *, criterion: str, backend: Backend) -> Fl
     """Each column's gain or gain ratio at the root, by ID3's rules; 0 if it can't split."""
     options = ID3Options(criterion=criterion)
     scores = engine_for(backend).learner(training, options, 1).best_splits(None)
-    return scores_of(np.array(scores.gains), np.array(scores.split_infos), options)
-
-
-def scores_of(gains: Floats, split_infos: Floats, options: ID3Options) -> Floats:
+    gains, split_infos = np.array(scores.gains), np.array(scores.split_infos)
     gains = np.where(gains > _NO_GAIN, gains, 0.0)
     if not options.by_ratio:
         return gains

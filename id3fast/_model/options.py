@@ -178,11 +178,8 @@ class CompactOptions(Options):
 
     def _check_draws(self) -> None:
         drawn: Any = self.max_features
-        seed = self.random_state
-        if seed is not None and not (_is_number(seed, Integral) and 0 <= seed < 2**32):
-            raise bad_option(
-                "random_state", "a whole number from 0 to 2**32 - 1", seed, or_none=True
-            )
+        if self.random_state is not None:
+            check_seed(self.random_state)
         if drawn is None:
             return
         is_amount = _is_number(drawn, Real) and drawn > 0
@@ -284,6 +281,11 @@ class RegressionOptions(CompactOptions):
     def error_of(self, loss: float, weight: float) -> float:
         """As for normal errors, whose squares vary by the root of 2 times their mean."""
         return loss * math.sqrt(2 * self.row_weight / weight)
+
+
+def check_seed(seed: Any) -> None:
+    if not (_is_number(seed, Integral) and 0 <= seed < 2**32):
+        raise bad_option("random_state", "a whole number from 0 to 2**32 - 1", seed)
 
 
 def _is_number(value: Any, kind: type) -> bool:

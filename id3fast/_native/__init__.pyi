@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, final
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._base.types import Array, Floats
 from .._model.leaves import ClassLeaves
@@ -292,7 +293,6 @@ class SplitFinder:
         self, histograms: Histograms, rivals: Splits | None = None, tree: GrownTree | None = None
     ) -> Splits: ...
     def best_by_column(self, histograms: Histograms) -> Splits: ...
-    def restate(self, splits: Splits, histograms: Histograms, n_bins: list[int]) -> Splits: ...
     def refine(self, splits: Splits, values: Histograms) -> None: ...
 
 @final
@@ -314,6 +314,10 @@ class Refitter:
         self, table: BinnedTable, target: Target, finder: SplitFinder, costs: Floats | None
     ) -> None: ...
     def sweep(self, rows: NodeRows, splits: Splits, answers: Array, keeps_root: bool) -> bool: ...
+
+def restate(
+    finder: SplitFinder, splits: Splits, histograms: Histograms, n_bins: list[int]
+) -> Splits: ...
 
 @final
 class GrownTree:
@@ -348,11 +352,12 @@ def count_nodes(
     bins: BinnedTable | Array,
     columns: list[int] | None,
     n_bins: list[int] | None,
-    nodes: list[Array],
-    labels: Array | None,
+    nodes: Sequence[ArrayLike],
+    labels: ArrayLike | None,
     n_classes: int | None,
     values: Array | None,
     weights: Array | None,
+    most_sums: int,
 ) -> tuple[Floats, list[float] | None, list[int] | None]: ...
-def checked_rows(rows: Array, n_rows: int) -> Array: ...
+def checked_rows(rows: ArrayLike, n_rows: int) -> Array: ...
 def histograms_of(sums: Floats, n_bins: list[int], squares: list[float] | None) -> Histograms: ...

@@ -40,7 +40,7 @@ from .._learn.binary.bins import Bins, bin_table, recoded, with_declared_values
 from .._learn.binary.splits import roundest_between, split_of
 from .._model.options import CompactOptions
 from ..table import Table
-from ._codes import MOST_CELLS, count_tables, gains, integers, partition_by_code
+from ._codes import MOST_SUMS, count_tables, gains, partition_by_code
 
 __all__ = [
     "Histograms", "Split", "best_splits", "bins", "count_tables", "gains", "histograms",
@@ -113,12 +113,12 @@ class _BinnedTable:
             raise bad_option("columns", "a list of names or positions", columns, or_none=True)
         return [self.position(one, "columns") for one in columns]
 
-    def nodes(self, rows: Any) -> list[Array]:
+    def nodes(self, rows: Any) -> list[ArrayLike]:
         if rows is None:
             return [self.all_rows]
         if not hasattr(rows, "__len__") or (len(rows) and not hasattr(rows[0], "__len__")):
             raise InputError("rows must be a list of nodes; for one, pass [rows]", option="rows")
-        return [integers(one, "each node in rows", 1) for one in rows]
+        return list(rows)
 
 
 _binned_tables: WeakKeyDictionary[Table, _BinnedTable] = WeakKeyDictionary()
@@ -235,25 +235,18 @@ def histograms(
     if (labels is None) == (values is None):
         raise InputError("give either labels or values", option="labels")
     if n_classes is not None and not (
-        (type(n_classes) is int or is_whole(n_classes)) and 0 < n_classes < MOST_CELLS
+        (type(n_classes) is int or is_whole(n_classes)) and 0 < n_classes < MOST_SUMS
     ):
-        raise bad_option("n_classes", f"a whole number from 1 to {MOST_CELLS - 1:,}", n_classes)
+        raise bad_option("n_classes", f"a whole number from 1 to {MOST_SUMS - 1:,}", n_classes)
     chosen = None if columns is None else binned.chosen(columns)
     if values is not None:
         values = _floats(values, "values", binned.n_rows, 2).reshape(binned.n_rows, -1)
     if weights is not None:
         weights = _floats(weights, "weights", binned.n_rows, 1)
-    given: Any = rows, labels, n_classes, values, weights
-    try:  # The kernel checks its arguments, and a small call can't afford to do that twice.
-        found = native.count_nodes(binned.native, chosen, None, *given)
-    except (AttributeError, LookupError, TypeError, ValueError):
-        found = None  # They may only need converting. If not, the error comes again, with names.
-    if found is None:
-        if labels is not None:
-            labels = _one_a_row(integers(labels, "labels", 1, "biu"), "labels", binned.n_rows)
-        found = native.count_nodes(
-            binned.native, chosen, None, binned.nodes(rows), labels, n_classes, values, weights
-        )
+    nodes = binned.nodes(rows)
+    found = native.count_nodes(
+        binned.native, chosen, None, nodes, labels, n_classes, values, weights, MOST_SUMS
+    )
     return Histograms(*found, binned, chosen or range(len(binned.names)))
 
 
@@ -399,15 +392,6 @@ def _record_of(split: Split, binned: _BinnedTable) -> dict[str, Any]:
     return record
 
 
-# Checks of arguments
-
-
-def _one_a_row(array: Array, name: str, n_rows: int) -> Array:
-    if len(array) != n_rows:
-        raise InputError(f"the table has {n_rows} rows, but {name} has {len(array)}", option=name)
-    return array
-
-
 def _floats(given: Any, name: str, n_rows: int, most_dimensions: int) -> Array:
     array = np.asarray(given)
     if not 1 <= array.ndim <= most_dimensions or array.dtype.kind not in "biuf" or not array.size:
@@ -416,5 +400,6 @@ def _floats(given: Any, name: str, n_rows: int, most_dimensions: int) -> Array:
             f"holds {array.dtype}",
             option=name,
         )
-    is_read = array.dtype.char in "fd"
-    return _one_a_row(readable(array) if is_read else array.astype(np.float64), name, n_rows)
+    if len(array) != n_rows:
+        raise InputError(f"the table has {n_rows} rows, but {name} has {len(array)}", option=name)
+    return readable(array) if array.dtype.char in "fd" else array.astype(np.float64)

@@ -14,11 +14,9 @@ from .._base.types import Array, Floats
 from .._encoding.columns import readable
 from .._encoding.sources import check_size, read_table
 from .._encoding.targets import check_total_weight, encode_training, read_weights
-from .._learn.engine import score_columns, scores_of
-from .._model.options import ID3Options
+from .._learn.engine import score_columns
 
-MOST_CELLS = 2**25  # in all the tables of one call
-_SMALL_TABLE = 2**16  # cells
+MOST_SUMS = 2**25  # in the result of one call
 
 
 def count_tables(
@@ -60,10 +58,10 @@ def count_tables(
     [width] = _sizes(n_classes, [int(labels.max())], "n_classes")
     codes, labels, weights = _with_weight(codes, labels, weights)
     heights = _sizes(n_values, codes.max(axis=0).tolist(), "n_values")
-    if sum(heights) * width > MOST_CELLS:
+    if sum(heights) * width > MOST_SUMS:
         raise ValueError(
             f"the tables would have {sum(heights) * width:,} cells, and the limit is "
-            f"{MOST_CELLS:,}; number the codes and labels from 0"
+            f"{MOST_SUMS:,}; number the codes and labels from 0"
         )
     joined, ends = _count_codes(codes, labels, weights, heights, width), accumulate(heights)
     return [joined[end - height : end] for end, height in zip(ends, heights, strict=True)]
@@ -96,22 +94,8 @@ def gains(
         Gains are in bits. A column with one code scores 0.
     """
     codes, labels, weights = _with_weight(*_picked(codes, labels, rows, weights))
-    heights, width = [code + 1 for code in codes.max(axis=0).tolist()], int(labels.max()) + 1
-    if sum(heights) * width > max(_SMALL_TABLE, codes.size):  # ID3 lists only the cells in use.
-        training = encode_training(read_table(codes), labels, weights, categorical="all")
-        return score_columns(training, criterion=criterion, backend=choose_backend("auto"))
-    shares = _count_codes(codes, labels, weights, heights, width)
-    shares /= shares[: heights[0]].sum()
-    starts = [0, *accumulate(heights[:-1])]
-    of_codes = np.add.reduceat(_bits(shares.sum(axis=1)), starts)
-    of_both = np.add.reduceat(_bits(shares).sum(axis=1), starts)
-    of_labels = _bits(shares[: heights[0]].sum(axis=0)).sum()
-    return scores_of(of_labels + of_codes - of_both, of_codes, ID3Options(criterion=criterion))
-
-
-def _bits(shares: Floats) -> Floats:
-    terms: Floats = -shares * np.log2(np.where(shares > 0, shares, 1))
-    return terms
+    training = encode_training(read_table(codes), labels, weights, categorical="all")
+    return score_columns(training, criterion=criterion, backend=choose_backend("auto"))
 
 
 def _count_codes(
@@ -121,7 +105,7 @@ def _count_codes(
     if HAVE_NATIVE:
         columns, nodes = list(range(len(heights))), [np.arange(len(codes))]
         sums, _, _ = native.count_nodes(
-            codes, columns, heights, nodes, labels, width, None, weights
+            codes, columns, heights, nodes, labels, width, None, weights, MOST_SUMS
         )
         return sums.reshape(-1, width)
     joined, lines = (
@@ -133,7 +117,8 @@ def _count_codes(
 
 
 def partition_by_code(codes: Any, column: Any, rows: Any) -> dict[int, Array]:
-    matrix = integers(codes, "codes", 2)
+    """One stable sort. Splits in two would each read a side for every code, which is quadratic."""
+    matrix = _integers(codes, "codes", 2)
     if not isinstance(column, int | np.integer) or not 0 <= column < matrix.shape[1]:
         raise ValueError(f"column must be a position below {matrix.shape[1]}, not {column!r}")
     picked = np.arange(len(matrix)) if rows is None else _positions(rows, len(matrix))
@@ -145,7 +130,7 @@ def partition_by_code(codes: Any, column: Any, rows: Any) -> dict[int, Array]:
 
 
 def _picked(codes: Any, labels: Any, rows: Any, weights: Any) -> tuple[Array, Array, Floats | None]:
-    codes, labels = integers(codes, "codes", 2), integers(labels, "labels", 1)
+    codes, labels = _integers(codes, "codes", 2), _integers(labels, "labels", 1)
     if len(labels) != len(codes):
         raise ValueError(f"codes has {len(codes)} rows, but labels has {len(labels)}")
     if weights is not None and np.shape(weights) != labels.shape:
@@ -173,9 +158,9 @@ def _with_weight(
     return codes, labels, weights
 
 
-def integers(given: Any, name: str, ndim: int, kinds: str = "iu") -> Array:
+def _integers(given: Any, name: str, ndim: int) -> Array:
     array = np.asarray(given)
-    if array.ndim != ndim or (array.dtype.kind not in kinds and array.size):
+    if array.ndim != ndim or (array.dtype.kind not in "iu" and array.size):
         raise ValueError(
             f"{name} must be a {ndim}-dimensional array of integers, but it has "
             f"{array.ndim} dimensions and holds {array.dtype}"
@@ -185,7 +170,7 @@ def integers(given: Any, name: str, ndim: int, kinds: str = "iu") -> Array:
 
 
 def _positions(rows: Any, n_rows: int) -> Array:
-    positions = integers(rows, "rows", 1)
+    positions = _integers(rows, "rows", 1)
     if len(positions) and not 0 <= positions.min() <= positions.max() < n_rows:
         raise ValueError(f"rows must be positions from 0 to {n_rows - 1}")
     return positions.astype(np.intp, copy=False)
@@ -199,7 +184,7 @@ def _refuse_negative(least: int, what: str) -> None:
 def _sizes(given: Any, largest: list[int], name: str) -> list[int]:
     if given is None:
         return [code + 1 for code in largest]
-    sizes: list[int] = integers(np.atleast_1d(given), name, 1).tolist()
+    sizes: list[int] = _integers(np.atleast_1d(given), name, 1).tolist()
     sizes = sizes * len(largest) if np.ndim(given) == 0 else sizes
     if len(sizes) != len(largest):
         raise ValueError(f"{name} has {len(sizes)} sizes, but needs {len(largest)}")

@@ -6,9 +6,9 @@
 
 cdef enum:
     CELLS_IN_A_BLOCK = 8192  # so that a copy of its bins stays in the L1 cache
-    MOST_SUMS = 1 << 25      # in one call
 
 cdef double LARGEST = 1e100  # weight or value, as in a fit
+cdef object asarray = np.asarray, empty = np.empty
 
 
 def checked_rows(rows, Py_ssize_t n_rows):
@@ -18,8 +18,20 @@ def checked_rows(rows, Py_ssize_t n_rows):
     return to_array(found.data(), found.size(), np.int32)
 
 
+cdef Matrix integers_in(given, str name, str kinds):
+    """A caller's list or array. In Python, these checks would take as long as counting 100 rows."""
+    array = asarray(given)
+    dtype = array.dtype
+    if array.ndim != 1 or (dtype.kind not in kinds and array.size):
+        raise ValueError(f"{name} must be a 1-dimensional array of integers, but it has "
+                         f"{array.ndim} dimensions and holds {dtype}")
+    if not (len(array) and dtype.isnative and array.flags.aligned):
+        array = array.astype(np.int64)
+    return Matrix(array[:, None], kinds)
+
+
 cdef int append_rows(rows, Py_ssize_t n_rows, vector[int32_t]& found) except -1:
-    cdef Matrix given = Matrix(rows[:, None], "iu")
+    cdef Matrix given = integers_in(rows, "each node in rows", "iu")
     cdef Py_ssize_t start = found.size()
     cdef uint64_t highest
     check_range(given.n_rows <= INT32_MAX and n_rows <= INT32_MAX)
@@ -61,7 +73,8 @@ cdef inline uint64_t copy_cells(const unsigned_t* cells, Py_ssize_t stride, cons
     return highest
 
 
-def count_nodes(bins, list columns, list n_bins, list nodes, labels, n_classes, values, weights):
+def count_nodes(bins, list columns, list n_bins, nodes, labels, n_classes, values, weights,
+                Py_ssize_t most_sums):
     """The sums, and two lists by node: a value's squares about its mean, and the rows with weight.
 
     `bins` is a `BinnedTable`; or a matrix of integers, and then `n_bins` is for each of `columns`.
@@ -76,14 +89,14 @@ def count_nodes(bins, list columns, list n_bins, list nodes, labels, n_classes, 
     cdef Py_buffer out
     cdef size_t k
     counter.choose_columns(bins, columns, n_bins)
-    for node in nodes:
-        append_rows(node, counter.bins.n_rows, rows)
+    for k in range(squares.size()):
+        append_rows(nodes[k], counter.bins.n_rows, rows)
         starts.push_back(rows.size())
-    counter.take_target(labels, n_classes, values, weights, rows)
-    if (<double>max(squares.size(), <size_t>1)) * counter.n_bins * counter.n_sums > MOST_SUMS:
+    counter.take_target(labels, n_classes, values, weights, rows, most_sums)
+    if (<double>max(squares.size(), <size_t>1)) * counter.n_bins * counter.n_sums > most_sums:
         raise ValueError(
             f"{squares.size():,} nodes of {counter.n_bins:,} bins and {counter.n_sums:,} sums "
-            f"pass the limit of {<int>MOST_SUMS:,}; take fewer nodes, columns or classes at a time")
+            f"pass the limit of {most_sums:,}; take fewer nodes, columns or classes at a time")
     sums = empty((squares.size(), counter.n_bins, counter.n_sums))
     PyObject_GetBuffer(sums, &out, PyBUF_WRITABLE)
     PyBuffer_Release(&out)  # `sums` keeps the memory.
@@ -94,9 +107,6 @@ def count_nodes(bins, list columns, list n_bins, list nodes, labels, n_classes, 
             counter.read_off(<double*>out.buf + k * counter.n_bins * counter.n_sums)
             squares[k], sizes[k] = counter.moments.squares, counter.n_with_weight
     return sums, None if values is None else squares, None if weights is None else sizes
-
-
-cdef object empty = np.empty
 
 
 @cython.final
@@ -137,16 +147,17 @@ cdef class DenseCounter:
         self.n_bins = self.first_bin.back()
         return check_range(self.n_bins > 0)
 
-    cdef int take_target(self, labels, n_classes, values, weights,
-                         vector[int32_t]& rows) except -1:
+    cdef int take_target(self, labels, n_classes, values, weights, vector[int32_t]& rows,
+                         uint64_t most_sums) except -1:
         cdef Matrix given = (Matrix(values, "f") if labels is None
-                             else Matrix(labels[:, None], "biu"))
+                             else integers_in(labels, "labels", "biu"))
         cdef uint64_t highest
         if weights is not None:
             self.weights = Matrix(weights[:, None], "f")
-        if given.n_rows != self.bins.n_rows or (
-                weights is not None and self.weights.n_rows != given.n_rows):
-            raise ValueError("the shapes do not match")
+            check_range(self.weights.n_rows == self.bins.n_rows)
+        if given.n_rows != self.bins.n_rows:
+            raise ValueError(f"the table has {self.bins.n_rows} rows, but "
+                             f"{'values' if labels is None else 'labels'} has {given.n_rows}")
         self.stop_check = StopCheck.__new__(StopCheck)
         self.labels.resize(rows.size())
         if labels is None:
@@ -155,8 +166,7 @@ cdef class DenseCounter:
             return 0
         with nogil:
             highest = copy_integers(given, 0, rows.data(), rows.size(), self.labels.data(), 1)
-        self.n_sums = max(min(highest, <uint64_t>MOST_SUMS - 1) + 1, 2) if n_classes is None else (
-            n_classes)
+        self.n_sums = max(min(highest, most_sums - 1) + 1, 2) if n_classes is None else n_classes
         self.n_pairs = weights is not None
         if highest >= INT64_MAX:
             raise ValueError("labels must be from 0 up, and one is negative")

@@ -75,7 +75,7 @@ cdef class Refitter:
         histogram.column_start.push_back(0)
         self.counter.count(own, n, &histogram)
         split.score = -BITS_PER_ERROR * regret
-        if not self.finder.lessen_regret(&histogram, split):
+        if not lessen_regret(self.finder, &histogram, split):
             return False
         split.first_child = first_child
         rows.apply(split)
@@ -100,3 +100,61 @@ cdef class Refitter:
                 costs[label * self.target.n_classes + answer] if costs
                 else <double>(label != answer))
         return 0
+
+
+cdef int lessen_regret(SplitFinder finder, Histogram* regrets, Split* split) except -1 nogil:
+    """Replace the split with any of a better score; return whether one was."""
+    cdef double before = split.score
+    cdef Py_ssize_t k
+    finder.by_class, finder.by_regret, finder.weight, finder.total = False, True, 0, 0
+    for k in range(n_cells_of(regrets, 0)):
+        finder.weight += regrets.cells[k].weight
+    finder.tolerance, finder.loss, finder.dispersion = TIE * finder.weight, ENTROPY, 1
+    finder.search(regrets, 0, 0, regrets.column_start.size() - 1, split)
+    split.is_coarse = False
+    return split.score > before
+
+
+def restate(SplitFinder finder not None, Splits splits not None, Histograms histograms not None,
+            list n_bins):
+    """Each split as its node now has it, with the same bins on each side; or else none.
+
+    A bin that the cut divides joins the side with fewer bins, and `refine` divides it again.
+    """
+    cdef Splits found = Splits()
+    cdef vector[uint8_t] scratch
+    cdef const uint8_t* sides
+    cdef Histogram* histogram
+    cdef Split* split
+    cdef int32_t side, n_first = 0, k, lead
+    cdef size_t at
+    for at in range(splits.items.size()):
+        split, histogram = &splits.items[at], histograms.items.at(at).get()
+        sides = list_sides(split, n_bins[split.column], scratch)
+        found.items.push_back(no_split(histogram.node))
+        if not finder.enter(histograms, histogram):
+            continue
+        check_range(<size_t>split.column + 1 < histogram.column_start.size())
+        finder.list_bins(histogram, split.column)
+        check_range(finder.bins[finder.n_bins - 1].bin < n_bins[split.column])
+        finder.direction, finder.missing_bin = finder.monotone.at(split.column), split.missing_bin
+        finder.order.clear()
+        lead = 0  # of side 0, in bins
+        for k in range(finder.n_bins - (finder.bins[finder.n_bins - 1].bin == split.missing_bin)):
+            lead += (sides[finder.bins[k].bin] == 0) - (sides[finder.bins[k].bin] == 1)
+        if 0 <= split.low == split.high and sides[split.low] == BY_NUMBER:
+            scratch[split.low] = lead > 0
+        for side in range(2):  # Missing goes first or last.
+            n_first = finder.order.size()
+            for k in range(finder.n_bins):
+                if sides[finder.bins[k].bin] == side:
+                    finder.order.insert(
+                        finder.order.begin() if finder.bins[k].bin == split.missing_bin and not side
+                        else finder.order.end(), k)
+        finder.best_score, finder.least_penalty, finder.penalises_size = -INFINITY, 0, False
+        if not finder.ordered[split.column] or n_first != 1 or (
+                finder.bins[finder.order[0]].bin != split.missing_bin):
+            finder.scan(finder.order.data(), max(n_first, 1), min(n_first, finder.n_bins - 1))
+        if finder.best_score > -INFINITY:
+            finder.describe(split.column, &found.items.back())
+    return found

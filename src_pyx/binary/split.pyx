@@ -241,61 +241,6 @@ cdef class SplitFinder:
                 if self.n_first:
                     self.move_cut(split, own)
 
-    def restate(self, Splits splits not None, Histograms histograms not None, list n_bins):
-        """Each split as its node now has it, with the same bins on each side; or else none.
-
-        A bin that the cut divides joins the side with fewer bins, and `refine` divides it again.
-        """
-        cdef Splits found = Splits()
-        cdef vector[uint8_t] scratch
-        cdef const uint8_t* sides
-        cdef Histogram* histogram
-        cdef Split* split
-        cdef int32_t side, n_first = 0, k, lead
-        cdef size_t at
-        for at in range(splits.items.size()):
-            split, histogram = &splits.items[at], histograms.items.at(at).get()
-            sides = list_sides(split, n_bins[split.column], scratch)
-            found.items.push_back(no_split(histogram.node))
-            if not self.enter(histograms, histogram):
-                continue
-            check_range(<size_t>split.column + 1 < histogram.column_start.size())
-            self.list_bins(histogram, split.column)
-            check_range(self.bins[self.n_bins - 1].bin < n_bins[split.column])
-            self.direction, self.missing_bin = self.monotone.at(split.column), split.missing_bin
-            self.order.clear()
-            lead = 0  # of side 0, in bins
-            for k in range(self.n_bins - (self.bins[self.n_bins - 1].bin == split.missing_bin)):
-                lead += (sides[self.bins[k].bin] == 0) - (sides[self.bins[k].bin] == 1)
-            if 0 <= split.low == split.high and sides[split.low] == BY_NUMBER:
-                scratch[split.low] = lead > 0
-            for side in range(2):  # Missing goes first or last.
-                n_first = self.order.size()
-                for k in range(self.n_bins):
-                    if sides[self.bins[k].bin] == side:
-                        self.order.insert(
-                            self.order.begin() if self.bins[k].bin == split.missing_bin and not side
-                            else self.order.end(), k)
-            self.best_score, self.least_penalty, self.penalises_size = -INFINITY, 0, False
-            if not self.ordered[split.column] or n_first != 1 or (
-                    self.bins[self.order[0]].bin != split.missing_bin):
-                self.scan(self.order.data(), max(n_first, 1), min(n_first, self.n_bins - 1))
-            if self.best_score > -INFINITY:
-                self.describe(split.column, &found.items.back())
-        return found
-
-    cdef int lessen_regret(self, Histogram* regrets, Split* split) except -1 nogil:
-        """Replace it with any of a better score, as refit.pyx describes; return whether one was."""
-        cdef double before = split.score
-        cdef Py_ssize_t k
-        self.by_class, self.by_regret, self.weight, self.total = False, True, 0, 0
-        for k in range(n_cells_of(regrets, 0)):
-            self.weight += regrets.cells[k].weight
-        self.tolerance, self.loss, self.dispersion = TIE * self.weight, ENTROPY, 1
-        self.search(regrets, 0, 0, regrets.column_start.size() - 1, split)
-        split.is_coarse = False
-        return split.score > before
-
     cdef void move_cut(self, Split* split, Histogram* values) noexcept nogil:
         cdef int64_t below = self.bins[self.n_first - 1].bin, above = self.bins[self.n_first].bin
         split.below, split.above = number_of_key(below), number_of_key(above)

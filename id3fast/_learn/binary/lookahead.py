@@ -97,8 +97,8 @@ class Lookahead:
     def _restate(
         self, split: dict[str, Any], histograms: native.Histograms
     ) -> list[dict[str, Any]]:
-        return self._finder.restate(
-            native.Splits([split]), histograms, self._bins.n_values
+        return native.restate(
+            self._finder, native.Splits([split]), histograms, self._bins.n_values
         ).records()
 
     def _trial(
