@@ -7,7 +7,7 @@ from typing import Any
 
 from .._base.errors import InputError, Subject, warn
 from .._base.phrases import keyword
-from .._base.types import Array, Floats
+from .._base.types import Array
 from .._base.words import counted, quoted
 from .schema import Schema
 
@@ -17,8 +17,6 @@ MOST_CLASS_CODES = 100  # More whole numbers in a target are probably amounts.
 _FEWEST_ROWS_A_CODE = 20
 _MOST_SAMPLED = 200
 _USUAL_SHARE = 0.8  # of a column's values that must look like quantities
-_NINES = re.compile(r"-?9{4,}\.(0|9+)")  # such as 9999999.0 and -9999.99
-_FAR_OUT = 50  # times the size of any other number. A price of 9999 has neighbours.
 
 # What text may hold, the Python types that it stands for, and the function of pandas that reads it
 _QUANTITIES: list[tuple[str, re.Pattern[str], tuple[type, ...], str]] = [
@@ -114,25 +112,6 @@ def warn_of_many_classes(classes: Array, n_rows: int, *, is_chosen: bool) -> Non
         warn(
             f"y has {counted(n_classes, 'value')} in {counted(n_rows, 'row')}, and each becomes a "
             "class. If it is an amount, use CompactTreeRegressor"
-        )
-
-
-def refuse_placeholder(numbers: Floats, largest: float) -> None:
-    """In a regression's target, where a few such rows outweigh all the others.
-
-    `largest` is the number furthest from 0. Surveys use its neighbours too, as in 9998 and 9999.
-    """
-    if not _NINES.fullmatch(repr(largest)):
-        return
-    others = numbers[abs(numbers) < 0.99 * abs(largest)]
-    low, high = (others.min(), others.max()) if len(others) else (0, 0)
-    if low < high and max(-low, high) * _FAR_OUT < abs(largest):
-        row = int((numbers == largest).argmax())
-        raise InputError(
-            f"y is {largest:.15g} in row {row}; that looks like a placeholder for missing, since "
-            f"the others are from {low:g} to {high:g}. Leave out such rows, or if the amount is "
-            "real, round it",
-            row=row,
         )
 
 

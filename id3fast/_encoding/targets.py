@@ -17,7 +17,6 @@ from .columns import Column, Indexed, Plain, object_array
 from .factorize import encode_nominal
 from .near_misses import KnownValues
 from .sources import Source, n_rows_of, read_column, read_table
-from .suspects import refuse_placeholder
 from .tables import EncodedTable, check_not_empty, encode_table
 
 _Y = Subject(argument="y")
@@ -148,8 +147,7 @@ def read_numbers(y: Any, n_rows: int, loss: str | None = None) -> Floats:
         floats = [float(Decimal(one) if isinstance(one, int) else one) for one in values]
         numbers = np.array([*floats, np.nan])[index]
     least = 0 if loss == "poisson" else -LARGEST_NUMBER
-    low, high = (float(numbers.min()), float(numbers.max())) if n_rows else (0.0, 0.0)
-    if not least <= low <= high <= LARGEST_NUMBER:
+    if n_rows and not least <= numbers.min() <= numbers.max() <= LARGEST_NUMBER:
         row = int(np.argmin((numbers >= least) & (numbers <= LARGEST_NUMBER)))
         if math.isnan(number := numbers.item(row)):
             raise InputError(f"y is missing (None or NaN) in row {row}; leave it out", row=row)
@@ -157,8 +155,6 @@ def read_numbers(y: Any, n_rows: int, loss: str | None = None) -> Floats:
         if -LARGEST_NUMBER <= number < 0:
             rule = "a count or a rate can't be negative"
         raise InputError(f"y is {number} in row {row}; {rule}", row=row)
-    if loss is not None:
-        refuse_placeholder(numbers, max(low, high, key=abs))
     return numbers
 
 

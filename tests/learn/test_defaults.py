@@ -5,12 +5,20 @@ import pandas as pd
 import pytest
 from cli_runner import fail, succeed
 from helpers import EXAMPLES, assert_same_tree, public_table
+from sklearn.base import clone
 from sklearn.datasets import load_digits
-from sklearn.ensemble import AdaBoostClassifier
+from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier
 from sklearn.model_selection import TimeSeriesSplit, cross_val_score
 
 import id3fast
-from id3fast import C45Classifier, CompactTreeClassifier, ID3Classifier, InputError, InputWarning
+from id3fast import (
+    C45Classifier,
+    CompactTreeClassifier,
+    CompactTreeRegressor,
+    ID3Classifier,
+    InputError,
+    InputWarning,
+)
 
 pytestmark = pytest.mark.filterwarnings("error::id3fast.InputWarning")
 each_seed = pytest.mark.parametrize("seed", range(4))
@@ -390,8 +398,6 @@ def test_noise_grows_back_as_it_was_fitted(seed):
 
 
 def test_classes_that_an_ensemble_renumbered_are_pointed_out():
-    from sklearn.ensemble import BaggingClassifier
-
     X, tree = np.arange(40.0)[:, None], CompactTreeClassifier
     with pytest.warns(InputWarning, match="names 2, .* renumbered the classes"):
         BaggingClassifier(tree(costs={(2, 1): 5}), 1).fit(X, [1] * 20 + [2] * 20)
@@ -399,3 +405,59 @@ def test_classes_that_an_ensemble_renumbered_are_pointed_out():
         BaggingClassifier(tree(class_weight={"b": 5}), 1).fit(X, ["a"] * 20 + ["b"] * 20)
     with pytest.raises(InputError, match=r"the classes are 1, 2$"):
         tree(class_weight={"b": 5}).fit(X, [1] * 20 + [2] * 20)
+
+
+def rare_claims(seed, kind, n_rows, factor=4):
+    """Drivers up to 25 claim `factor` times as often. Rows with no claim repeat by chance."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame({"age": rng.integers(18, 80, n_rows), "town": rng.choice([*"abc"], n_rows)})
+    years = rng.uniform(0.1, 1, n_rows) if kind == "rate" else np.full(n_rows, 0.5)
+    claims = rng.poisson(years * 0.08 * np.where(X["age"] <= 25, factor, 1))
+    if kind == "class":
+        return CompactTreeClassifier(), X, claims > 0, None
+    if kind == "cost":
+        return CompactTreeRegressor(), X, claims * rng.uniform(900, 1100, n_rows), None
+    return CompactTreeRegressor(loss="poisson"), X, claims / years, years
+
+
+@each_seed
+@pytest.mark.parametrize("kind", ["class", "cost", "rate"])
+@pytest.mark.filterwarnings("ignore:.*for every row")
+def test_a_rare_event_among_rows_that_repeat_by_chance(kind, seed):
+    model, X, y, years = rare_claims(seed, kind, 20_000)
+    assert splits(model.fit(X, y, years)) == ["age <= 25", "age > 25"]
+    young, counts = X["age"] <= 25, np.ones(len(X)) if years is None else years
+    predicted = model.node_values_[1].flat[-1]
+    assert predicted == pytest.approx(np.average(y[young], weights=counts[young]), rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("kind", "way"),
+    [(kind, way) for kind in ("cost", "rate") for way in (*REPEATS, "a long tail")]
+    # With classes, an uneven join into few cells looks just like cells with rates of their own.
+    + [("class", way) for way in ("twice", "ten times", "bootstrap")],
+)
+@pytest.mark.filterwarnings("ignore::id3fast.InputWarning")
+def test_copies_of_rows_that_repeat_by_chance(kind, way):
+    def long_tail(rng, n):
+        return np.repeat(np.arange(n), np.ceil(rng.lognormal(0, 1.2, n)).astype(int))
+
+    sizes, repeat = [], REPEATS.get(way, long_tail)
+    for seed in range(6):
+        model, X, y, years = rare_claims(seed, kind, 1500, factor=1)
+        rows = repeat(np.random.default_rng(seed), len(y))
+        table = X.iloc[rows], y[rows], None if years is None else years[rows]
+        sizes.append(model.fit(*table).get_n_leaves())
+    assert sorted(sizes)[-2] <= 2
+
+
+@pytest.mark.parametrize("kind", ["class", "cost", "rate"])
+@pytest.mark.parametrize("n_copies", [1, 3])
+@pytest.mark.filterwarnings("ignore::id3fast.InputWarning")
+def test_the_oracle_tells_chance_from_copies_alike(kind, n_copies):
+    model, X, y, years = rare_claims(n_copies, kind, 900, factor=8)
+    rows = np.arange(900 * n_copies) % 900
+    table = X.iloc[rows], y[rows], None if years is None else years[rows]
+    oracle = clone(model).set_params(backend="python").fit(*table)
+    assert model.fit(*table).to_text() == oracle.to_text()
+    assert np.allclose(model.path_, oracle.path_, equal_nan=True)

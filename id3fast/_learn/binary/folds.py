@@ -9,6 +9,8 @@ row stays whole, unless its weight counts such repeats. docs/algorithm.md has th
     the same, and 600 rows of all zeros   copies    2,000, and 150 of weight 4
     2,000 rows of four 3-valued columns   natural   2,000
     32 cells of a table of counts         natural   the sum of the counts
+    4,000 rows of age, sex and region     natural   about 4,000, as the target's dispersion shows
+    the same, each twice                  both      about 4,000, each of weight 2
 """
 
 import math
@@ -31,6 +33,10 @@ _FEW = 100  # distinct rows. A numeric column with more values is a measurement,
 _MIXED_SHARE = 0.02  # of the distinct rows occur with several classes, as no copy does
 # Of a table of counts less a column: the pairs of a row and a class that occur, and how often
 _FULL_SHARE, _MOST_ROWS_A_CELL = 0.75, 20
+# Of a group's repeats, the most that the target's dispersion may leave to be copies, and the
+# degrees of freedom that it needs to say so
+_MOST_COPIED_SHARE, _FEWEST_DEGREES = 0.25, 30
+_TELLING_SIZE = 1.25  # rows a group. With fewer, little is lost by taking all repeats for copies.
 # Among copies, a group is divided only if it has over twice the rows of 9 groups in 10.
 _USUAL_QUANTILE, _FEWEST_GROUPS = 0.9, 10  # The second is what a class needs, to have its own.
 
@@ -61,6 +67,7 @@ class Groups:
         self._n_groups = 1 + int(np.count_nonzero(changes))
         self._n_distinct = n_distinct = 1 + int(np.count_nonzero(changes > self._label_mask))
         self._sorted_keys, self._changes = keys, changes
+        self._columns, self._targets = columns, labels
         numeric = [one.n_distinct for one in bins.columns if one.edges is not None]
         nominal = [one.n_distinct for one in bins.columns if one.edges is None]
         varying = [n for n in numeric + nominal if n > 1]
@@ -83,7 +90,9 @@ class Groups:
         bins = replace(columns.bins, columns=[*columns.bins.columns, own])
         cells, numbers, ranks = columns.cells, columns.numbers, columns.ranks
         wider = BinnedColumns(bins, [*cells, words], [*numbers, None], [*ranks, None])
-        return cls(wider, np.zeros(len(words), np.uint8), 1)
+        groups = cls(wider, np.zeros(len(words), np.uint8), 1)
+        groups._columns, groups._targets = columns, words
+        return groups
 
     def are_counted_by(self, whole_weights: Floats) -> bool:
         """Whether this looks like a table of counts, and not like a weighted sample."""
@@ -133,6 +142,8 @@ class Groups:
         else:  # A row's classes share a fold, or each would be judged by the other.
             row_keys, multiple = self._row_keys & ~self._label_mask, 1
             n_each = np.ceil(sizes / self._most_copies(sizes, labels, n_rows))
+            if (by_chance := self._n_by_dispersion(rows, starts, sizes)) is not None:
+                row_keys, n_each = self._row_keys + np.uint64(salt), np.maximum(n_each, by_chance)
         keys, n_observations = row_keys[rows[starts]], n_each.sum() + self._n_groups - len(keys)
         if not are_counts:
             of_row = _draw_folds(row_keys, 0).astype(np.uint8)
@@ -179,6 +190,34 @@ class Groups:
         unlisted = self._n_unlisted(labels, n_rows)
         beyond = np.bincount(labels, sizes - _MANY_REPEATS, len(unlisted))
         return bool((beyond >= (_MANY_REPEATS - 1) * unlisted).all())
+
+    def _n_by_dispersion(self, rows: Array, starts: Array, sizes: Floats) -> Floats | None:
+        """By listed group: its observations, if the target shows that most repeats are by chance.
+
+        Rows that are alike by chance each draw their own target, and copies share one. So in the
+        table of distinct rows by target, chi-squared over its degrees of freedom is about 1 for
+        natural repeats, and k for k copies of each. A real effect only raises it.
+        """
+        n_single = self._n_groups - len(sizes)
+        if (mean_size := (sizes.sum() + n_single) / self._n_groups) < _TELLING_SIZE:
+            return None
+        weights = np.ones(len(self._targets))  # A group's first row takes all its size.
+        weights[rows], weights[rows[starts]] = 0, sizes
+        firsts = np.flatnonzero(weights)
+        own, shares, degrees = weights[firsts], np.square(weights[firsts]), 1
+        for keys in _hashed_rows(self._columns, len(weights)), self._targets:
+            distinct, places = np.unique(keys[firsts], return_inverse=True)
+            shares /= np.bincount(places, own)[places]
+            degrees *= len(distinct) - 1
+        if degrees < _FEWEST_DEGREES:
+            return None
+        # Rounded, so that the order of the sum decides nothing
+        dispersion = max(round(float(own.sum() * (shares.sum() - 1) / degrees), 5), 1)
+        if dispersion - 1 >= _MOST_COPIED_SHARE * (mean_size - 1):
+            return None
+        # A rare target, such as an amount, doesn't recur by chance. `places` are the targets'.
+        is_common = np.bincount(places)[places[firsts.searchsorted(rows[starts])]] >= _FEWEST_GROUPS
+        return np.where(is_common, np.floor(sizes / dispersion + 0.5), 1)
 
     def _most_copies(self, sizes: Floats, labels: Array, n_rows: Array) -> Floats | float:
         """By group: the most rows that an observation may have. One class may be oversampled."""

@@ -28,6 +28,7 @@ class Groups:
 
     def __init__(self, examples: list[Example], bins: Bins, *, has_classes: bool) -> None:
         labels = [example.label for example in examples]
+        cells = list(map(tuple, bins.cells))
         if not has_classes:  # A number is one more column.
             bins, labels = bins.with_column(labels), [0] * len(labels)
         columns = range(len(bins.words))
@@ -36,9 +37,11 @@ class Groups:
         classes = sorted(set(labels))
         n_bits = len(classes).bit_length()
         self.groups: dict[int, list[Example]] = {}
+        self.cells: dict[int, object] = {}  # of each group, without the target
         for at, example in enumerate(examples):
             key = _hashed(bins, at, varying) >> n_bits << n_bits | classes.index(labels[at])
             self.groups.setdefault(key, []).append(example)
+            self.cells[key] = cells[at]
 
         self.n_bits, self.n_classes = n_bits, len(classes)
         self.classes_of_row = Counter(key >> n_bits for key in self.groups)
@@ -83,6 +86,7 @@ class Groups:
         are_natural = self.are_surely_natural or (self.may_be_natural and are_many)
         overall = _usual(list(sizes.values()))
         usual = {label: _usual(own) if len(own) >= 10 else 0 for label, own in by_class.items()}
+        by_chance = {} if are_natural else self._n_by_dispersion(sizes)
         shares, n_observations = [], 0
         for key, group in self.groups.items():
             size, total = sizes[key], totals[key]
@@ -90,7 +94,8 @@ class Groups:
                 n_own = size // multiple
             else:
                 n_own = math.ceil(size / (2 * max(overall, usual[key % 2**self.n_bits])))
-                key, multiple = key >> self.n_bits << self.n_bits, 1
+                n_own, multiple = max(n_own, by_chance.get(key, 1)), 1
+                key = key if by_chance else key >> self.n_bits << self.n_bits
             n_observations += n_own
             ends = [math.ceil(float(end) * size / n_own) for end in _fold_ends(key, n_own)[:-1]]
             counts = [end - start for start, end in pairwise([0, *ends, size])]
@@ -104,6 +109,26 @@ class Groups:
                     Share(fold, one, one.weight * multiple if are_natural else total / n_own)
                 )
         return shares, n_observations
+
+    def _n_by_dispersion(self, sizes: dict[int, int]) -> dict[int, int]:
+        """Each group's observations, if the target's dispersion explains few of the repeats."""
+        of_cells, of_target = Counter[object](), Counter[object]()
+        pairs = {key: (self.cells[key], group[0].label) for key, group in self.groups.items()}
+        for key, (cells, target) in pairs.items():
+            of_cells[cells] += sizes[key]
+            of_target[target] += sizes[key]
+        degrees, mean_size = (len(of_cells) - 1) * (len(of_target) - 1), fmean(sizes.values())
+        if degrees < 30 or mean_size < 1.25:
+            return {}
+        terms = (sizes[key] ** 2 / of_cells[c] / of_target[t] for key, (c, t) in pairs.items())
+        dispersion = max(round(of_cells.total() * (math.fsum(terms) - 1) / degrees, 5), 1)
+        if dispersion - 1 >= (mean_size - 1) / 4:
+            return {}
+        n_groups = Counter(target for _, target in pairs.values())
+        return {
+            key: math.floor(sizes[key] / dispersion + 0.5) if n_groups[target] >= 10 else 1
+            for key, (_, target) in pairs.items()
+        }
 
     def _common_multiple(self, sizes: list[int]) -> int:
         is_noisy = len(sizes) > len(self.classes_of_row)
