@@ -120,11 +120,15 @@ class _Tally:
         overall: Any = np.average(actual, weights=self.weights)
         if model.is_regression:
             value = self._of_node + self._sums(actual - self.predicted) / weight
-            low, high = student(value, self._sums((actual - value[self.stops]) ** 2) / weight, n)
+            variance = self._sums((actual - value[self.stops]) ** 2) / weight
+            low, high = student(value, variance, n)
             if model.objective == "poisson":
                 events = self._sums(actual)
                 value, is_counted = events / weight, (weight > 0) & ((events == 0) | np.isnan(low))
                 ends = np.array(poisson(events)) / weight
+                # Few events are skewed. So many Poisson events would be as uncertain as these.
+                as_many = value**2 * n / variance
+                high = np.fmax(high, value * poisson(as_many)[1] / as_many)
                 low, high = np.where(is_counted, ends, [np.maximum(low, 0), high])
             overall = overall if actual.min() >= 0 else math.nan  # Of both signs, it is no base.
         else:

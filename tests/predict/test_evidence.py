@@ -107,6 +107,16 @@ def test_a_leaf_with_no_claims_has_an_interval():
     assert leaf.high == pytest.approx(stats.chi2.ppf(0.975, 2) / 2 / 100)
 
 
+@pytest.mark.parametrize("n_events", [1, 2, 5])
+@pytest.mark.parametrize("unit", [1, 1000])
+def test_few_events_get_poissons_upper_limit(n_events, unit):
+    X, rows = {"age": np.zeros(1000)}, np.arange(1000)
+    model = CompactTreeRegressor(loss="poisson").fit(X, unit * (rows < 3))
+    [leaf] = model.evaluate((X, unit * (rows < n_events))).leaves
+    exact = stats.chi2.ppf(0.975, 2 * n_events + 2) / 2 / 1000
+    assert (leaf.high, leaf.outside) == (pytest.approx(unit * exact, rel=0.01), False)
+
+
 def test_many_classes_drift_and_counts():
     X, y = {"soil": list("aaaabbbbcc")}, list("pppqqqqqrr")
     model = ID3Classifier().fit(X, y)
