@@ -16,6 +16,8 @@ from libcpp.vector cimport vector
 
 import numpy as np
 
+from id3fast._base.errors import InputError
+
 include "binary/table.pyx"
 include "binary/moments.pyx"
 include "binary/histogram.pyx"

@@ -116,9 +116,10 @@ class _BinnedTable:
     def nodes(self, rows: Any) -> list[ArrayLike]:
         if rows is None:
             return [self.all_rows]
-        if not hasattr(rows, "__len__") or (len(rows) and not hasattr(rows[0], "__len__")):
+        nodes: list[Any] = list(rows) if hasattr(rows, "__len__") else [None]
+        if nodes and not hasattr(nodes[0], "__len__"):
             raise InputError("rows must be a list of nodes; for one, pass [rows]", option="rows")
-        return list(rows)
+        return nodes
 
 
 _binned_tables: WeakKeyDictionary[Table, _BinnedTable] = WeakKeyDictionary()

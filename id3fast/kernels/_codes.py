@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._base.backend import HAVE_NATIVE, choose_backend, native
+from .._base.errors import InputError
 from .._base.types import Array, Floats
 from .._encoding.columns import readable
 from .._encoding.sources import check_size, read_table
@@ -59,7 +60,7 @@ def count_tables(
     codes, labels, weights = _with_weight(codes, labels, weights)
     heights = _sizes(n_values, codes.max(axis=0).tolist(), "n_values")
     if sum(heights) * width > MOST_SUMS:
-        raise ValueError(
+        raise InputError(
             f"the tables would have {sum(heights) * width:,} cells, and the limit is "
             f"{MOST_SUMS:,}; number the codes and labels from 0"
         )
@@ -120,7 +121,7 @@ def partition_by_code(codes: Any, column: Any, rows: Any) -> dict[int, Array]:
     """One stable sort. Splits in two would each read a side for every code, which is quadratic."""
     matrix = _integers(codes, "codes", 2)
     if not isinstance(column, int | np.integer) or not 0 <= column < matrix.shape[1]:
-        raise ValueError(f"column must be a position below {matrix.shape[1]}, not {column!r}")
+        raise InputError(f"column must be a position below {matrix.shape[1]}, not {column!r}")
     picked = np.arange(len(matrix)) if rows is None else _positions(rows, len(matrix))
     cells = matrix[picked, int(column)]
     _refuse_negative(cells.min(initial=0), f"column {column} of codes")
@@ -132,16 +133,16 @@ def partition_by_code(codes: Any, column: Any, rows: Any) -> dict[int, Array]:
 def _picked(codes: Any, labels: Any, rows: Any, weights: Any) -> tuple[Array, Array, Floats | None]:
     codes, labels = _integers(codes, "codes", 2), _integers(labels, "labels", 1)
     if len(labels) != len(codes):
-        raise ValueError(f"codes has {len(codes)} rows, but labels has {len(labels)}")
+        raise InputError(f"codes has {len(codes)} rows, but labels has {len(labels)}")
     if weights is not None and np.shape(weights) != labels.shape:
-        raise ValueError(f"codes has {len(codes)} rows, but weights has shape {np.shape(weights)}")
+        raise InputError(f"codes has {len(codes)} rows, but weights has shape {np.shape(weights)}")
     weights = read_weights(weights, len(codes))
     if rows is not None:
         rows = _positions(rows, len(codes))
         codes, labels = codes.take(rows, axis=0), labels[rows]
         weights = None if weights is None else weights[rows]
     if codes.size == 0:
-        raise ValueError("there is nothing to count: codes or rows is empty")
+        raise InputError("there is nothing to count: codes or rows is empty")
     _refuse_negative(labels.min(), "labels")
     return codes, labels, weights
 
@@ -161,7 +162,7 @@ def _with_weight(
 def _integers(given: Any, name: str, ndim: int) -> Array:
     array = np.asarray(given)
     if array.ndim != ndim or (array.dtype.kind not in "iu" and array.size):
-        raise ValueError(
+        raise InputError(
             f"{name} must be a {ndim}-dimensional array of integers, but it has "
             f"{array.ndim} dimensions and holds {array.dtype}"
         )
@@ -172,13 +173,13 @@ def _integers(given: Any, name: str, ndim: int) -> Array:
 def _positions(rows: Any, n_rows: int) -> Array:
     positions = _integers(rows, "rows", 1)
     if len(positions) and not 0 <= positions.min() <= positions.max() < n_rows:
-        raise ValueError(f"rows must be positions from 0 to {n_rows - 1}")
+        raise InputError(f"rows must be positions from 0 to {n_rows - 1}")
     return positions.astype(np.intp, copy=False)
 
 
 def _refuse_negative(least: int, what: str) -> None:
     if least < 0:
-        raise ValueError(f"{what} holds {least}, but codes and labels start at 0")
+        raise InputError(f"{what} holds {least}, but codes and labels start at 0")
 
 
 def _sizes(given: Any, largest: list[int], name: str) -> list[int]:
@@ -187,8 +188,8 @@ def _sizes(given: Any, largest: list[int], name: str) -> list[int]:
     sizes: list[int] = _integers(np.atleast_1d(given), name, 1).tolist()
     sizes = sizes * len(largest) if np.ndim(given) == 0 else sizes
     if len(sizes) != len(largest):
-        raise ValueError(f"{name} has {len(sizes)} sizes, but needs {len(largest)}")
+        raise InputError(f"{name} has {len(sizes)} sizes, but needs {len(largest)}")
     for size, code in zip(sizes, largest, strict=True):
         if code >= size:
-            raise ValueError(f"{name} gives a size of {size}, so {code} is out of range")
+            raise InputError(f"{name} gives a size of {size}, so {code} is out of range")
     return sizes

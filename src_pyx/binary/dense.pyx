@@ -23,7 +23,7 @@ cdef Matrix integers_in(given, str name, str kinds):
     array = asarray(given)
     dtype = array.dtype
     if array.ndim != 1 or (dtype.kind not in kinds and array.size):
-        raise ValueError(f"{name} must be a 1-dimensional array of integers, but it has "
+        raise InputError(f"{name} must be a 1-dimensional array of integers, but it has "
                          f"{array.ndim} dimensions and holds {dtype}")
     if not (len(array) and dtype.isnative and array.flags.aligned):
         array = array.astype(np.int64)
@@ -39,7 +39,7 @@ cdef int append_rows(rows, Py_ssize_t n_rows, vector[int32_t]& found) except -1:
     with nogil:
         highest = copy_integers(given, 0, NULL, given.n_rows, <uint32_t*>found.data() + start, 1)
     if given.n_rows and highest >= <uint64_t>n_rows:
-        raise ValueError(f"rows must be positions from 0 to {n_rows - 1}")
+        raise InputError(f"rows must be positions from 0 to {n_rows - 1}")
     return 0
 
 
@@ -94,7 +94,7 @@ def count_nodes(bins, list columns, list n_bins, nodes, labels, n_classes, value
         starts.push_back(rows.size())
     counter.take_target(labels, n_classes, values, weights, rows, most_sums)
     if (<double>max(squares.size(), <size_t>1)) * counter.n_bins * counter.n_sums > most_sums:
-        raise ValueError(
+        raise InputError(
             f"{squares.size():,} nodes of {counter.n_bins:,} bins and {counter.n_sums:,} sums "
             f"pass the limit of {most_sums:,}; take fewer nodes, columns or classes at a time")
     sums = empty((squares.size(), counter.n_bins, counter.n_sums))
@@ -156,7 +156,7 @@ cdef class DenseCounter:
             self.weights = Matrix(weights[:, None], "f")
             check_range(self.weights.n_rows == self.bins.n_rows)
         if given.n_rows != self.bins.n_rows:
-            raise ValueError(f"the table has {self.bins.n_rows} rows, but "
+            raise InputError(f"the table has {self.bins.n_rows} rows, but "
                              f"{'values' if labels is None else 'labels'} has {given.n_rows}")
         self.stop_check = StopCheck.__new__(StopCheck)
         self.labels.resize(rows.size())
@@ -169,9 +169,9 @@ cdef class DenseCounter:
         self.n_sums = max(min(highest, most_sums - 1) + 1, 2) if n_classes is None else n_classes
         self.n_pairs = weights is not None
         if highest >= INT64_MAX:
-            raise ValueError("labels must be from 0 up, and one is negative")
+            raise InputError("labels must be from 0 up, and one is negative")
         if self.n_sums < 1 or highest >= <uint64_t>self.n_sums:
-            raise ValueError(f"labels must be from 0 to {self.n_sums - 1:,}")
+            raise InputError(f"labels must be from 0 to {self.n_sums - 1:,}")
         return 0
 
     cdef int make_room(self, Py_ssize_t n_rows) except -1 nogil:
@@ -231,7 +231,7 @@ cdef class DenseCounter:
             if self.weights is not None:
                 weight = self.weights.number(rows[i], 0)
             if not 0 <= weight <= LARGEST:
-                raise ValueError(f"weights has {weight} in row {rows[i]}; "
+                raise InputError(f"weights has {weight} in row {rows[i]}; "
                                  f"each must be from 0 to {LARGEST}")
             amounts[2 * i] = weight
             self.n_with_weight += weight > 0
@@ -239,7 +239,7 @@ cdef class DenseCounter:
             for i in range(n):
                 weight, value = amounts[2 * i], self.values.number(rows[i], k - 1)
                 if not fabs(value) <= LARGEST:
-                    raise ValueError(f"values has {value} in row {rows[i]}; "
+                    raise InputError(f"values has {value} in row {rows[i]}; "
                                      f"each must be at most {LARGEST} in size")
                 amounts[2 * (k // 2 * self.block_size + i) + k % 2] = weight * value
                 first = first if sums.weight else value
