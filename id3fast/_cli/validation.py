@@ -106,6 +106,7 @@ class Folds:
                     target,
                     None if weights is None else weights[~held_out],
                     partial(self._tell, fold),
+                    is_refit=True,
                 )
             # The file's reader has settled which spellings are one value, so none is a near miss.
             schema, used = trained._model.schema, trained._model.used_columns

@@ -5,9 +5,11 @@ import re
 from collections.abc import Collection
 from typing import Any
 
+import numpy as np
+
 from .._base.errors import InputError, Subject, warn
-from .._base.phrases import keyword
-from .._base.types import Array
+from .._base.phrases import Phrase, keyword
+from .._base.types import Array, Floats
 from .._base.words import counted, quoted
 from .schema import Schema
 
@@ -17,6 +19,9 @@ MOST_CLASS_CODES = 100  # More whole numbers in a target are probably amounts.
 _FEWEST_ROWS_A_CODE = 20
 _MOST_SAMPLED = 200
 _USUAL_SHARE = 0.8  # of a column's values that must look like quantities
+_FAR_OUT = (
+    50  # A placeholder is so many times the size of the rest. A price of 9999 has neighbours.
+)
 
 # What text may hold, the Python types that it stands for, and the function of pandas that reads it
 _QUANTITIES: list[tuple[str, re.Pattern[str], tuple[type, ...], str]] = [
@@ -112,6 +117,38 @@ def warn_of_many_classes(classes: Array, n_rows: int, *, is_chosen: bool) -> Non
         warn(
             f"y has {counted(n_classes, 'value')} in {counted(n_rows, 'row')}, and each becomes a "
             "class. If it is an amount, use CompactTreeRegressor"
+        )
+
+
+def outline(numbers: Floats) -> Floats:
+    """The few of them that `refuse_placeholder` judges by: the ends, with and without the nines."""
+    ends = np.array([numbers.min(), numbers.max()])
+    if not _are_nines(ends).any() or not len(others := numbers[~_are_nines(numbers)]):
+        return ends
+    return np.append(ends, [others.min(), others.max()])
+
+
+def _are_nines(numbers: Floats) -> Array:
+    """Such as 999, -9999.99, and the 9997 and 9998 that surveys use beside 9999."""
+    sizes = np.maximum(abs(numbers), 1)
+    shortfalls = 10 ** np.rint(np.log10(sizes)) - sizes
+    found: Array = (sizes > 990) & (shortfalls > 0) & (shortfalls <= 3)
+    return found
+
+
+def refuse_placeholder(numbers: Floats) -> None:
+    """In a regression's target, where a few such rows would outweigh all the others."""
+    numbers = outline(numbers)
+    if abs(largest := max(numbers, key=abs)) < 9990:
+        return
+    others = numbers[~_are_nines(numbers)]
+    if len(set(others)) > 1 and abs(others).max() * _FAR_OUT < abs(largest):
+        raise InputError(
+            Phrase("y", "the target")
+            + f" has {round(largest, 2):.15g}, which looks like a placeholder, since the others "
+            f"are from {others.min():g} to {others.max():g}. "
+            + Phrase("Leave out such rows", "List it in --missing, as it is typed")
+            + "; or if the amount is real, round it"
         )
 
 

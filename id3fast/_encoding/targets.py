@@ -238,7 +238,8 @@ def refuse_continuous(classes: Array) -> None:
             if isinstance(value, float) and not value.is_integer():
                 raise InputError(
                     f"Unknown label type: continuous. y holds {value!r}, but a classifier needs "
-                    "classes. For a number, use CompactTreeRegressor; or convert y to text"
+                    "classes. For a number, use CompactTreeRegressor; or convert y to text, or "
+                    "give id3fast.read its column as categorical"
                 )
 
 

@@ -15,7 +15,12 @@ from .._base.threads import count_threads
 from .._base.types import Floats, Progress
 from .._encoding.roles import listed_columns
 from .._encoding.sources import read_table, table_of_row
-from .._encoding.suspects import refuse_amounts, refuse_other_order, refuse_quantities_as_text
+from .._encoding.suspects import (
+    refuse_amounts,
+    refuse_other_order,
+    refuse_placeholder,
+    refuse_quantities_as_text,
+)
 from .._encoding.tables import check_not_empty, encode_like
 from .._encoding.targets import (
     check_total_weight,
@@ -85,8 +90,13 @@ class TreeEstimator(Showing, Editing, Exporting, Judging):
         sample_weight: Any = None,
         progress: Progress | None = None,
         names: tuple[str | None, str | None] = (None, None),
+        *,
+        is_refit: bool = False,
     ) -> Self:
-        """`names` are those of the target and the weights, where a file gave them."""
+        """`names` are those of the target and the weights, where a file gave them.
+
+        A refit is on some of the rows that a fit has accepted.
+        """
         options, backend = self._options(), choose_backend(self.backend)
         class_options = ClassOptions(self.class_weight, self.costs)
         constraints = Constraints(self.event, self.monotone)
@@ -118,6 +128,8 @@ class TreeEstimator(Showing, Editing, Exporting, Judging):
             )
             if not (is_chosen := has_chosen_classes(y)):
                 refuse_amounts(training.classes, len(training.table))
+            if options.loss and not is_refit:
+                refuse_placeholder(training.labels)
             options, training = class_options.applied(options, training)
             options, schema = constraints.applied(options, training.table.schema, training.classes)
             if schema is not training.table.schema:

@@ -57,7 +57,7 @@ class Fitted(SklearnEstimator):
     # All that `fit` learns is set in one step, so a failed fit leaves the earlier model whole.
     _predictor: Predictor | None = None
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def _fit(self, X: Any, y: Any, sample_weight: Any = None, *, is_refit: bool = False) -> Self:
         raise NotImplementedError
 
     def _options(self) -> Options:

@@ -125,7 +125,7 @@ class Judging(Fitted):
                     warnings.catch_warnings()
                 ):  # The fit itself has said what is true of the table.
                     warnings.simplefilter("ignore", UserWarning)
-                    refit = twin._fit(table, y, drawn)._model
+                    refit = twin._fit(table, y, drawn, is_refit=True)._model
                 yield refit
 
         return stability_of(model, refits())

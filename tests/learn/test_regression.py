@@ -6,6 +6,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
+from cli_runner import fail, succeed
 from helpers import assert_same_nodes, fit_quietly, houses, random_table
 from sklearn.metrics import mean_poisson_deviance, mean_squared_error, r2_score
 from sklearn.tree import DecisionTreeRegressor
@@ -211,19 +212,34 @@ def test_a_bad_target_is_named(y, loss, complaint):
         CompactTreeRegressor(loss=loss).fit([[1], [2], [3]], y)
 
 
-@pytest.mark.parametrize("placeholder", [999_999_999, -99_999_999, 99_999_999.99])
-def test_a_placeholder_in_the_target_is_refused(placeholder):
-    X, y, _ = houses()
-    model, spoilt = CompactTreeRegressor().fit(X, y), np.array(y, float)
-    spoilt[[7, 30, 31]] = placeholder, placeholder, 0.9999 * placeholder
-    parts = dd.from_pandas(pd.DataFrame(X).assign(y=spoilt), npartitions=2)
-    for call in (
-        lambda: CompactTreeRegressor().fit(X, spoilt),
-        lambda: CompactTreeRegressor().fit(parts.drop(columns="y"), parts["y"]),
-        lambda: model.evaluate((X, spoilt)),
-    ):
-        with pytest.raises(InputError, match=f"{placeholder} in row 7; .* placeholder"):
-            call()
+@pytest.mark.parametrize(
+    "codes",
+    [[9999], [-9999, -999], [99_999, 9999, -9999], [9_999_999, 9_999_998], np.float32([9999.99])],
+)
+def test_a_placeholder_in_the_target_is_refused(codes):
+    X = pd.DataFrame({"x": np.arange(200)})
+    y = np.where(X["x"] < 100, 22.0, 32.0)
+    y[: len(codes)] = codes
+    parts = dd.from_pandas(X.assign(y=y), npartitions=4)
+    for table in (X, y), (parts[["x"]], parts["y"]):
+        with pytest.raises(InputError, match=f"y has {codes[0]!s}, .* placeholder.* 22 to 32"):
+            CompactTreeRegressor().fit(*table)
+    model = CompactTreeRegressor().fit(X, y, sample_weight=abs(y) < 100)
+    assert model.predict(X)[[0, -1]].tolist() == [22, 32]
+
+
+def test_a_real_9999_is_not_refused_in_some_of_the_rows(tmp_path):
+    frame = pd.DataFrame({"x": np.arange(200) % 50, "y": [*range(100, 199)] * 2 + [7500, 9999]})
+    X, y = frame[["x"]], frame["y"]
+    model = CompactTreeRegressor(max_leaves=2).fit(X, y)
+    assert len(model.stability(X, y, n_resamples=20)) == 1
+    assert model.evaluate((X[1::2], y[1::2])).summary[0].rows == 100
+    parts = dd.from_pandas(frame.sort_values("x", key=lambda x: x % 2, ignore_index=True), 2)
+    assert CompactTreeRegressor(max_leaves=2).fit(parts[["x"]], parts["y"]).get_n_leaves() == 2
+    frame.to_csv(path := tmp_path / "prices.csv", index=False)
+    succeed("fit", path, "--task", "regression", "--cv", "5")
+    frame.drop(198).to_csv(path, index=False)
+    assert "List it in --missing" in fail("fit", path, "--task", "regression")
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ from ..._encoding.numeric import holds_float32, training_numbers
 from ..._encoding.roles import listed_columns
 from ..._encoding.schema import Kind, Schema, column_name
 from ..._encoding.sources import Source, read_table
+from ..._encoding.suspects import outline, refuse_placeholder
 from ..._encoding.tables import check_not_empty, order_of, width_of
 from ..._encoding.targets import (
     NO_CLASSES,
@@ -99,6 +100,7 @@ class _Summary(NamedTuple):
     are_whole: bool
     least_weight: float
     scale: TargetScale | None
+    outline: Floats  # of a regression's target
 
 
 def take_survey(
@@ -116,6 +118,8 @@ def take_survey(
     found = passes.reduce("finding the schema", summaries, partial(_merge, subjects, sampled))
     check_not_empty(found is not None, width)
     check_total_weight(found.class_weights.sum())
+    if loss:
+        refuse_placeholder(found.outline)
     kinds, categories, numbers, n_codes = zip(*map(_describe, found.columns, subjects), strict=True)
     pairs = zip(kinds, found.columns, strict=True)
     schema = Schema(
@@ -175,6 +179,7 @@ def _summarize(
         for j, subject in enumerate(subjects)
     ]
     scale = TargetScale.of(labels, weights, loss) if loss and len(labels) else None
+    ends = outline(labels) if scale else np.empty(0)
     labels = np.zeros(len(labels)) if loss else labels
     class_weights = np.bincount(labels.astype(np.intp), weights, len(classes)).astype(np.float64)
     least = 1.0 if weights is None else float(weights.min(initial=np.inf))
@@ -187,6 +192,7 @@ def _summarize(
         are_whole(weights),
         least,
         scale,
+        ends,
     )
 
 
@@ -256,6 +262,7 @@ def _merge(subjects: list[Subject], sampled: bool, summaries: list[_Summary]) ->
         all(one.are_whole for one in summaries),
         min(one.least_weight for one in summaries),
         reduce(TargetScale.joined, scales) if scales else None,
+        np.concatenate([one.outline for one in summaries]),
     )
 
 
