@@ -45,16 +45,6 @@ def listed_columns(categorical: Any, source: Source) -> Collection[int]:
     return listed
 
 
-def named_columns(categorical: Any, schema: Schema) -> Collection[int]:
-    """The columns that a sound `categorical` option makes nominal on purpose."""
-    if isinstance(categorical, str):
-        return range(len(schema) if categorical == "all" else 0)
-    names = schema.names or ()
-    return {
-        names.index(one) if isinstance(one, str) else int(one) % len(schema) for one in categorical
-    }
-
-
 def is_whole(value: Any) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool)
 

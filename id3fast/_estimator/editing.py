@@ -10,7 +10,7 @@ from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
-from .._encoding.roles import column_position, named_columns
+from .._encoding.roles import column_position, listed_columns
 from .._encoding.suspects import refuse_other_order
 from .._learn.engine import without_identifiers_of
 from .._model.model import Model
@@ -182,7 +182,7 @@ class Editing(Fitted):
         refuse_other_order(X, y=y, sample_weight=sample_weight)
         # Only a column that the model has no values for can have been left out.
         kept = {j for j, values in enumerate(fitted.schema.categories) if values}
-        kept.update(named_columns(self.categorical, model.schema), source.listed)
+        kept.update(listed_columns(self.categorical, replace(source, names=model.schema.names)))
         table = (training := without_identifiers_of(training, options, kept)).table
         identifiers = table.schema.identifiers
         schema = replace(model.schema.without_values(identifiers), identifiers=identifiers)

@@ -453,3 +453,12 @@ def test_regrow_counts_the_errors_of_the_classes_that_smoothing_gives(backend):
     model = CompactTreeClassifier(max_leaves=2, objective="log_loss", backend=backend).fit(X, y)
     assert model.predict(X).tolist() == ["p"] * 43
     assert model.collapse(0).set_params(objective="accuracy").regrow(0, X, y).get_n_leaves() == 1
+
+
+@pytest.mark.parametrize("categorical", [1.5, None, ["gone"], [7], "x"])
+def test_an_edit_checks_categorical_as_a_fit_does(categorical):
+    X, y = {"x": [1, 2] * 20}, ["p", "q"] * 20
+    model = CompactTreeClassifier(categorical=["x"]).fit(X, y)
+    assert model.candidates(np.array(X["x"])[:, None], y)[0].chosen
+    with pytest.raises(id3fast.InputError, match="categorical"):
+        model.set_params(categorical=categorical).candidates(X, y)

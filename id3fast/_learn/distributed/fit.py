@@ -13,7 +13,7 @@ from ..._base.backend import Backend
 from ..._base.errors import InputError
 from ..._base.phrases import keyword, named
 from ..._base.types import MAX_ROWS, Progress
-from ..._encoding.roles import named_columns
+from ..._encoding.roles import listed_columns
 from ..._encoding.sources import read_table
 from ..._encoding.suspects import refuse_amounts, refuse_quantities_as_text
 from ..._encoding.targets import has_chosen_classes
@@ -77,7 +77,7 @@ def fit_partitions(
             option="weighting",
         )  # fmt: skip
     survey = survey.without_identifiers(
-        named_columns(categorical, survey.schema),
+        listed_columns(categorical, blank),
         may_be_counts=survey.weighted and may_be_counts(options, whole=whole),
     )
     refuse_quantities_as_text(schema, survey.schema.identifiers)
