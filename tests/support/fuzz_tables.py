@@ -221,6 +221,8 @@ def fuzz_partitions(rng):
         options["lookahead"] = 0
     kind = _ESTIMATORS[algorithm]
     expected = kind(**options).fit(X, y, weights)
+    if algorithm == "compact":  # which on Dask doesn't guess what whole weights mean
+        options["weighting"] = expected.weighting_
     settings = {"dataframe.convert-string": False, "id3fast.task-bytes": rng.choice([1, 5000])}
     with dask.config.set(settings, scheduler="synchronous"), never_refused():
         table = dd.from_pandas(X.assign(y=y, weight=1 if weights is None else weights), 3)
